@@ -1,0 +1,6 @@
+# The tools that `./dev bench` measures anydelta against.
+channels: [conda-forge]
+dependencies:
+  - duckdb-cli=1.5.1
+  - polars=1.44.2
+  - qsv=14.0.0
