@@ -1,0 +1,191 @@
+#include "base/disk.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.h"
+
+namespace anydelta {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Descriptor {
+ public:
+  Descriptor(std::string path, int flags)
+      : path_(std::move(path)), number_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+    check(number_ >= 0, "open");
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { ::close(number_); }
+
+  int number() const { return number_; }
+  void check(bool worked, std::string_view action) const {
+    if (!worked) fail("cannot ", action, ' ', path_, ": ", system_message());
+  }
+
+ private:
+  std::string path_;
+  int number_;
+};
+
+class LocalWritableFile final : public WritableFile {
+ public:
+  explicit LocalWritableFile(const std::string& path) : file_(path, O_WRONLY | O_CREAT | O_TRUNC) {}
+
+  void append(std::string_view bytes) override {
+    constexpr size_t buffer_size = 256 << 10;
+    if (buffer_.size() + bytes.size() >= buffer_size) flush(false);
+    if (bytes.size() >= buffer_size) {
+      write(bytes);
+    } else {
+      buffer_ += bytes;
+    }
+  }
+
+  void flush(bool durable) override {
+    write(buffer_);
+    buffer_.clear();
+    if (durable) file_.check(::fdatasync(file_.number()) == 0, "sync");
+  }
+
+ private:
+  void write(std::string_view bytes) {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(file_.number(), bytes.data(), bytes.size());
+      file_.check(written > 0, "write");
+      bytes.remove_prefix(written);
+    }
+  }
+
+  Descriptor file_;
+  std::string buffer_;
+};
+
+class LocalReadableFile final : public ReadableFile {
+ public:
+  explicit LocalReadableFile(const std::string& path) : file_(path, O_RDONLY) {
+    struct stat status{};
+    file_.check(::fstat(file_.number(), &status) == 0, "read");
+    size_ = status.st_size;
+  }
+  ~LocalReadableFile() override {
+    if (mapping_ != nullptr) ::munmap(mapping_, size_);
+  }
+
+  uint64_t size() const override { return size_; }
+
+  bool read(uint64_t offset, std::span<char> out) const override {
+    const ssize_t got = ::pread(file_.number(), out.data(), out.size(), static_cast<off_t>(offset));
+    file_.check(got >= 0, "read");
+    return std::cmp_equal(got, out.size());
+  }
+
+  std::string_view map() override {
+    if (mapping_ == nullptr && size_ > 0) {
+      void* address = ::mmap(nullptr, size_, PROT_READ, MAP_SHARED, file_.number(), 0);
+      file_.check(address != MAP_FAILED, "map");
+      mapping_ = address;
+    }
+    return {static_cast<const char*>(mapping_), size_};
+  }
+
+  void release_pages() const override {
+    if (mapping_ != nullptr) ::madvise(mapping_, size_, MADV_DONTNEED);
+  }
+
+ private:
+  Descriptor file_;
+  uint64_t size_ = 0;
+  void* mapping_ = nullptr;
+};
+
+class LocalLock final : public FileLock {
+ public:
+  explicit LocalLock(const std::string& path) : file_(path, O_RDONLY | (path_exists(path) ? 0 : O_CREAT)) {}
+
+  bool acquire(LockMode mode) {
+    const int operation = mode == LockMode::shared ? LOCK_SH : LOCK_EX;
+    if (::flock(file_.number(), operation | (mode == LockMode::exclusive_if_free ? LOCK_NB : 0)) == 0) return true;
+    file_.check(errno == EWOULDBLOCK, "lock");
+    return false;
+  }
+
+ private:
+  Descriptor file_;
+};
+
+class LocalDisk final : public Disk {
+ public:
+  std::unique_ptr<WritableFile> create(const std::string& path) override {
+    return std::make_unique<LocalWritableFile>(path);
+  }
+  std::unique_ptr<ReadableFile> open(const std::string& path) override {
+    return std::make_unique<LocalReadableFile>(path);
+  }
+  void remove(const std::string& path) override { fs::remove(path); }
+
+  Names list(const std::string& directory) override {
+    Names names;
+    for (const auto& entry : fs::directory_iterator(directory)) names.push_back(entry.path().filename());
+    return names;
+  }
+
+  void make_directory(const std::string& directory) override {
+    if (fs::is_directory(directory)) return;
+    const std::string parent = parent_directory(directory);
+    make_directory(parent);
+    if (::mkdir(directory.c_str(), 0777) != 0 && !(errno == EEXIST && fs::is_directory(directory))) {
+      fail("cannot create the directory ", directory, ": ", system_message());
+    }
+    sync_directory(parent);
+  }
+
+  void sync_directory(const std::string& directory) override {
+    const Descriptor file(directory, O_RDONLY | O_DIRECTORY);
+    file.check(::fsync(file.number()) == 0, "sync");
+  }
+
+  std::unique_ptr<FileLock> lock(const std::string& path, LockMode mode) override {
+    auto held = std::make_unique<LocalLock>(path);
+    return held->acquire(mode) ? std::move(held) : nullptr;
+  }
+};
+
+}  // namespace
+
+Disk& local_disk() {
+  static LocalDisk disk;
+  return disk;
+}
+
+bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
+
+std::string resolve_path(const std::string& base, const std::string& path) {
+  if (base == "." || path == "-" || path.find("://") != std::string::npos) return path;
+  return fs::path(base) / path;
+}
+
+std::string parent_directory(const std::string& path) {
+  const fs::path parent = fs::path(path).parent_path();
+  return parent.empty() ? "." : parent.string();
+}
+
+ScratchDirectory::ScratchDirectory() : path_(fs::temp_directory_path() / "anydelta-scratch-XXXXXX") {
+  if (::mkdtemp(path_.data()) == nullptr) fail("cannot create ", path_, ": ", system_message(), ". Set TMPDIR");
+}
+
+ScratchDirectory::~ScratchDirectory() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace anydelta

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace anydelta {
+
+class WritableFile {
+ public:
+  virtual ~WritableFile() = default;
+  virtual void append(std::string_view bytes) = 0;
+  /// Makes what was appended visible to readers, and with `durable` safe from a power cut.
+  virtual void flush(bool durable) = 0;
+};
+
+/// Safe to share between threads.
+class ReadableFile {
+ public:
+  virtual ~ReadableFile() = default;
+  virtual uint64_t size() const = 0;
+  /// False if the file ends before `out` is full.
+  virtual bool read(uint64_t offset, std::span<char> out) const = 0;
+  /// The whole file, valid while this object lives.
+  virtual std::string_view map() = 0;
+  /// Hands the mapped pages back to the system. They return when touched.
+  virtual void release_pages() const = 0;
+};
+
+/// Released when destroyed, or when the process dies.
+class FileLock {
+ public:
+  virtual ~FileLock() = default;
+};
+
+enum class LockMode : uint8_t { shared, exclusive, exclusive_if_free };
+
+/// Every data file of the store goes through this seam, so that tests can make any step fail.
+class Disk {
+ public:
+  virtual ~Disk() = default;
+  virtual std::unique_ptr<WritableFile> create(const std::string& path) = 0;
+  virtual std::unique_ptr<ReadableFile> open(const std::string& path) = 0;
+  virtual void remove(const std::string& path) = 0;
+  virtual Names list(const std::string& directory) = 0;
+  /// Makes the directory and its parents, durably.
+  virtual void make_directory(const std::string& directory) = 0;
+  virtual void sync_directory(const std::string& directory) = 0;
+  /// Null if the mode is `exclusive_if_free` and someone holds the lock.
+  virtual std::unique_ptr<FileLock> lock(const std::string& path, LockMode mode) = 0;
+};
+
+Disk& local_disk();
+bool path_exists(const std::string& path);
+/// `path` as it is if absolute or a URL, else under `base`.
+std::string resolve_path(const std::string& base, const std::string& path);
+std::string parent_directory(const std::string& path);
+
+/// A private directory under $TMPDIR that is removed with its content.
+class ScratchDirectory {
+ public:
+  ScratchDirectory();
+  ScratchDirectory(const ScratchDirectory&) = delete;
+  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
+  ~ScratchDirectory();
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace anydelta

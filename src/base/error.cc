@@ -1,0 +1,47 @@
+#include "base/error.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <mutex>
+#include <system_error>
+
+namespace anydelta {
+namespace {
+
+struct Secrets {
+  std::mutex mutex;
+  Names longest_first;
+};
+
+Secrets& secrets() {
+  static Secrets instance;
+  return instance;
+}
+
+}  // namespace
+
+Exit exit_of(const std::exception& error) {
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  return ours != nullptr ? ours->exit() : Exit::fault;
+}
+
+Exit combine(Exit a, Exit b) { return a == Exit::done || b == Exit::done ? std::max(a, b) : std::min(a, b); }
+
+std::string system_message() { return std::generic_category().message(errno); }
+
+void hide_secret(std::string_view secret) {
+  const std::scoped_lock lock(secrets().mutex);
+  Names& known = secrets().longest_first;
+  if (secret.empty() || std::ranges::find(known, secret) != known.end()) return;
+  known.emplace(std::ranges::find_if(known, [&](const std::string& other) { return other.size() < secret.size(); }),
+                secret);
+}
+
+std::string redact(std::string_view message) {
+  const std::scoped_lock lock(secrets().mutex);
+  std::string out(message);
+  for (const std::string& secret : secrets().longest_first) out = replace_all(out, secret, "***");
+  return out;
+}
+
+}  // namespace anydelta

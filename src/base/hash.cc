@@ -1,0 +1,41 @@
+#include "base/hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <random>
+
+#include "base/text.h"
+
+namespace anydelta {
+
+Fingerprint hash128(std::string_view bytes, uint64_t seed) {
+  const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), seed);
+  return {.low = hash.low64, .high = hash.high64};
+}
+
+uint64_t hash64(std::string_view bytes, uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::string to_hex(const Fingerprint& fingerprint) { return to_hex(bytes_of(fingerprint)); }
+
+uint64_t random_id() {
+  std::random_device device;
+  return std::uniform_int_distribution<uint64_t>(1, INT64_MAX)(device);
+}
+
+std::string random_uuid() {
+  std::string text = uuid_text(bytes_of(Fingerprint{.low = random_id(), .high = random_id()}));
+  text[14] = '4';  // version: random
+  text[19] = '8';  // variant
+  return text;
+}
+
+std::string uuid_text(std::string_view bytes) {
+  std::string text = to_hex(bytes);
+  for (const size_t dash : {8, 13, 18, 23}) text.insert(dash, "-");
+  return text;
+}
+
+}  // namespace anydelta

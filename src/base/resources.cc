@@ -1,0 +1,34 @@
+#include "base/resources.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "base/text.h"
+
+namespace anydelta {
+
+unsigned available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+uint64_t resident_bytes() {
+  uint64_t total = 0;
+  uint64_t resident = 0;
+  std::ifstream("/proc/self/statm") >> total >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
+}
+
+std::optional<uint64_t> parse_size(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto count = parse_integer(text.substr(0, digits));
+  const std::string unit = lower(trim(text.substr(digits)));
+  if (!count || *count > 1'000'000) return std::nullopt;
+  if (unit == "mb" || unit == "mib" || unit == "m") return static_cast<uint64_t>(*count) << 20U;
+  if (unit == "gb" || unit == "gib" || unit == "g") return static_cast<uint64_t>(*count) << 30U;
+  return std::nullopt;
+}
+
+}  // namespace anydelta

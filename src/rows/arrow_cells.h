@@ -1,0 +1,50 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <span>
+
+#include "base/hash.h"
+#include "rows/row.h"
+
+namespace anydelta {
+
+/// Lists, structs, maps and the like become `json`.
+Type type_of(const arrow::DataType& type);
+
+/// One Arrow array, read as cells.
+class ArrowColumn {
+ public:
+  explicit ArrowColumn(const std::shared_ptr<arrow::Array>& array);
+
+  void read(int64_t row, Row& out, size_t column) const {
+    if (validity_ != nullptr && ((validity_[(offset_ + row) / 8] >> ((offset_ + row) % 8)) & 1U) == 0) {
+      out[column].reset();
+    } else if (indices_ != nullptr) {
+      dictionary_->read(indices_[row], out, column);
+    } else if (offsets_ != nullptr) {
+      out[column] = std::string_view(bytes_ + offsets_[row], offsets_[row + 1] - offsets_[row]);
+    } else {
+      read_other(row, out, column);
+    }
+  }
+
+  /// Adds each value's hash to its row's fingerprint. How the array is encoded makes no difference.
+  void add_hashes(uint64_t seed, std::span<Fingerprint> out) const;
+  /// The first row whose text is not UTF-8, or -1.
+  int64_t find_invalid_text() const;
+
+ private:
+  void read_other(int64_t row, Row& out, size_t column) const;
+
+  std::shared_ptr<arrow::Array> array_;
+  int64_t offset_ = 0;
+  const uint8_t* validity_ = nullptr;
+  const int32_t* offsets_ = nullptr;
+  const char* bytes_ = nullptr;
+  const int32_t* indices_ = nullptr;
+  std::shared_ptr<ArrowColumn> dictionary_;
+};
+
+}  // namespace anydelta

@@ -1,0 +1,89 @@
+#include "rows/json.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "rows/number.h"
+
+namespace anydelta {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using ondemand::json_type;
+
+std::string_view number_text(ondemand::value value) {
+  const std::string_view text = trim(value.raw_json_token());
+  std::string canonical;
+  if (text.ends_with('-') || !append_number(canonical, text)) fail(shown(text), " is not a number");
+  return text;
+}
+
+void append_compact(std::string& out, ondemand::value value, int depth) {
+  if (depth > JsonParser::kMaxDepth) fail("it is nested deeper than the limit of ", JsonParser::kMaxDepth, " levels");
+  Names parts;
+  switch (value.type().value()) {
+    case json_type::object:
+      for (ondemand::field member : value.get_object()) {
+        append_json_string(parts.emplace_back(), member.unescaped_key().value());
+        append_compact(parts.back() += ':', member.value(), depth + 1);
+      }
+      std::ranges::sort(parts);
+      out += cat('{', join(parts, ","), '}');
+      break;
+    case json_type::array:
+      for (auto item : value.get_array()) append_compact(parts.emplace_back(), item.value(), depth + 1);
+      out += cat('[', join(parts, ","), ']');
+      break;
+    case json_type::string:
+      append_json_string(out, value.get_string().value());
+      break;
+    case json_type::number:
+      append_number(out, number_text(value));
+      break;
+    case json_type::boolean:
+      out += value.get_bool().value() ? "true" : "false";
+      break;
+    default:
+      if (!value.is_null().value()) fail(shown(value.raw_json_token()), " is not a value");
+      out += "null";
+  }
+}
+
+}  // namespace
+
+struct JsonParser::State {
+  ondemand::parser parser;
+  std::string padded;
+  std::string compact;
+};
+
+JsonParser::JsonParser() : state_(std::make_unique<State>()) {}
+JsonParser::~JsonParser() = default;
+
+void JsonParser::read_object(std::string_view text, const Visit& visit) {
+  std::string& padded = state_->padded.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
+  try {
+    ondemand::document document = state_->parser.iterate(padded.data(), text.size(), padded.size());
+    for (ondemand::field member : document.get_object()) {
+      const std::string_view name = member.unescaped_key().value();
+      ondemand::value value = member.value();
+      const json_type type = value.type().value();
+      if (type == json_type::string) {
+        visit(name, value.get_string().value());
+      } else if (type == json_type::number) {
+        visit(name, number_text(value));
+      } else {
+        state_->compact.clear();
+        append_compact(state_->compact, value, 2);
+        visit(name, type == json_type::null ? Cell() : state_->compact);
+      }
+    }
+    if (!document.at_end()) fail("more text follows the object");
+  } catch (const simdjson::simdjson_error& error) {
+    fail(error.error() == simdjson::INCORRECT_TYPE ? "it is not a JSON object" : "it is not valid JSON");
+  }
+}
+
+}  // namespace anydelta

@@ -1,0 +1,99 @@
+#include "rows/layout.h"
+
+#include <algorithm>
+
+#include "rows/values.h"
+
+namespace anydelta {
+
+void negate_measures(Row& row, const Layout& layout) {
+  for (const size_t i : layout.measures) {
+    if (const Cell cell = row[i]) row.copy(i, negate_number(*cell));
+  }
+}
+
+bool contains(const std::vector<size_t>& columns, size_t column) {
+  return std::ranges::find(columns, column) != columns.end();
+}
+
+std::vector<size_t> Layout::identity_columns() const {
+  if (keyed()) return key;
+  std::vector<size_t> all;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (!contains(ignored, i)) all.push_back(i);
+  }
+  return all;
+}
+
+void Layout::append_identity(std::string& out, Cells cells) const {
+  if (!keyed()) append_compared(out, cells);
+  for (const size_t column : key) append_cell(out, cells[column]);
+}
+
+void Layout::append_compared(std::string& out, Cells cells) const {
+  if (ignored.empty()) {
+    append_row(out, cells, columns);
+    return;
+  }
+  std::vector<Cell> compared(cells.begin(), cells.end());
+  for (const size_t column : ignored) compared[column] = blank_of(columns[column]);
+  append_row(out, compared, columns);
+}
+
+std::string Layout::describe_identity(Cells cells) const {
+  Names parts;
+  for (const size_t i : identity_columns()) {
+    const Cell& cell = cells[i];
+    parts.push_back(cat(printable(columns[i].name), " = ", cell ? shown(value_text(*cell, columns[i].type)) : "NULL"));
+  }
+  return join(parts);
+}
+
+bool Layout::continues(const Layout& earlier) const {
+  if (earlier.columns.size() > columns.size() || key != earlier.key) return false;
+  for (size_t i = 0; i < earlier.columns.size(); ++i) {
+    const Column& then = earlier.columns[i];
+    if (then.name != columns[i].name || then.blank_is_text != columns[i].blank_is_text ||
+        widest(then.type, columns[i].type) != columns[i].type ||
+        (!keyed() && contains(ignored, i) != contains(earlier.ignored, i))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::string Layout::serialize() const {
+  std::string out;
+  append_varint(out, columns.size());
+  for (const Column& column : columns) {
+    append_cell(out, column.name);
+    for (const int number : {static_cast<int>(column.type.kind), column.type.precision, column.type.scale,
+                             static_cast<int>(column.type.zoned), static_cast<int>(column.blank_is_text)}) {
+      append_varint(out, number);
+    }
+  }
+  for (const auto* list : {&key, &ignored, &measures, &dropped}) {
+    append_varint(out, list->size());
+    for (const size_t column : *list) append_varint(out, column);
+  }
+  return out;
+}
+
+Layout Layout::deserialize(std::string_view bytes) {
+  Layout layout;
+  for (uint64_t count = take_varint(bytes); count > 0 && !bytes.empty(); --count) {
+    Column& column = layout.columns.emplace_back();
+    column.name = take_cell(bytes).value_or("");
+    column.type.kind = static_cast<Kind>(take_varint(bytes));
+    column.type.precision = static_cast<int>(take_varint(bytes));
+    column.type.scale = static_cast<int>(take_varint(bytes));
+    column.type.zoned = take_varint(bytes) != 0;
+    column.blank_is_text = take_varint(bytes) != 0;
+  }
+  for (auto* list : {&layout.key, &layout.ignored, &layout.measures, &layout.dropped}) {
+    for (uint64_t count = take_varint(bytes); count > 0 && !bytes.empty(); --count) list->push_back(take_varint(bytes));
+  }
+  return layout;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,48 @@
+#include "rows/row.h"
+
+#include <cstring>
+
+namespace anydelta {
+
+void append_cells(std::string& out, Cells cells) {
+  size_t size = 0;
+  for (const Cell& cell : cells) {
+    const size_t length = cell ? cell->size() : 0;
+    size += length + 1;
+    for (size_t tag = length + 1; tag >= 0x80; tag >>= 7U) ++size;
+  }
+  const size_t start = out.size();
+  out.resize(start + size);
+  char* at = out.data() + start;
+  for (const Cell& cell : cells) {
+    at = write_varint(at, cell ? cell->size() + 1 : 0);
+    if (!cell || cell->empty()) continue;
+    std::memcpy(at, cell->data(), cell->size());
+    at += cell->size();
+  }
+}
+
+void append_row(std::string& out, Cells cells, const Schema& schema) {
+  size_t count = cells.size();
+  while (count > 0 && cells[count - 1] == blank_of(schema[count - 1])) --count;
+  append_cells(out, cells.first(count));
+}
+
+void unpack_row(std::string_view packed, const Schema& schema, Row& out) {
+  out.resize(schema.size());
+  for (size_t i = 0; i < schema.size(); ++i) out[i] = packed.empty() ? blank_of(schema[i]) : take_cell(packed);
+}
+
+std::string pack_strings(const Names& strings) {
+  std::string packed;
+  for (const std::string& text : strings) append_cell(packed, text);
+  return packed;
+}
+
+Names unpack_strings(std::string_view packed) {
+  Names strings;
+  while (!packed.empty()) strings.emplace_back(take_cell(packed).value_or(""));
+  return strings;
+}
+
+}  // namespace anydelta

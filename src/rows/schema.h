@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace anydelta {
+
+/// Stores hold these numbers: add at the end only.
+enum class Kind : uint8_t { text, integer, decimal, real, boolean, date, time, timestamp, binary, json };
+
+struct Type {
+  Kind kind = Kind::text;
+  /// A decimal's digits; 0 for a decimal with any number of digits on either side of the point.
+  int precision = 0;
+  /// Digits after the point, of a decimal, time or timestamp.
+  int scale = 0;
+  /// A timestamp that is an instant, held in UTC, and not a wall-clock reading.
+  bool zoned = false;
+
+  bool operator==(const Type&) const = default;
+  bool is_exact_number() const { return kind == Kind::integer || kind == Kind::decimal; }
+  bool is_number() const { return is_exact_number() || kind == Kind::real; }
+};
+
+constexpr int kMaxPrecision = 76;
+constexpr size_t kMaxColumns = 10'000;
+
+/// Reads a name from `types`, such as "decimal(15,2)". Throws a usage error that lists the known names.
+Type parse_type(std::string_view name);
+std::string type_name(const Type& type);
+/// The narrowest type that holds every value of both, with each value's canonical text unchanged.
+std::optional<Type> widest(const Type& a, const Type& b);
+
+struct Column {
+  std::string name;
+  Type type;
+  /// What the column holds in a row that lacks it: empty text if set, else NULL.
+  bool blank_is_text = false;
+  /// The source holds some other type and only spells it as text, so it would compare the values differently.
+  bool spelled_out = false;
+
+  bool operator==(const Column&) const = default;
+};
+
+using Schema = std::vector<Column>;
+
+/// Column names match whatever their letter case or padding; this is the form in which they compare.
+std::string fold_name(std::string_view name);
+std::optional<size_t> find_column(const Schema& schema, std::string_view name);
+/// Throws a message that starts with `who`, such as "key", and names the nearest column.
+size_t require_column(const Schema& schema, std::string_view name, std::string_view who);
+bool lists_column(const Names& names, std::string_view name);
+Names column_names(const Schema& schema);
+/// Refuses too many columns, and names that would match each other.
+void check_column_names(const Schema& schema, std::string_view origin);
+
+}  // namespace anydelta
