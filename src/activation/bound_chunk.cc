@@ -1,0 +1,91 @@
+#include "activation/binder.h"
+#include "base/error.h"
+
+namespace anydelta {
+namespace {
+
+class BoundChunk final : public InboundChunk {
+ public:
+  BoundChunk(std::shared_ptr<const Binder::Binding> binding, std::unique_ptr<Chunk> chunk,
+             std::unique_ptr<Inspector> inspector)
+      : InboundChunk(binding->layout, binding->header),
+        binding_(std::move(binding)),
+        chunk_(std::move(chunk)),
+        inspector_(std::move(inspector)),
+        filtered_(!binding_->where.is_trivial()) {}
+
+  std::span<const Fingerprint> prepare() override {
+    prints_.resize(chunk_->load());
+    chunk_->fingerprint(binding_->seed, binding_->used, prints_);
+    if (inspector_) inspect();
+    return prints_;
+  }
+
+  RowMode read(size_t row, Row& out) override {
+    RowMode mode = inspector_ ? modes_[row] : RowMode::put;
+    if (mode == RowMode::skip) return mode;
+    const Row& cells = decode(row);
+    const Schema& columns = layout().columns;
+    out.resize(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const size_t source = binding_->source_of[i];
+      out[i] = source == Binder::Binding::kAbsent ? blank_of(columns[i]) : cells[source];
+    }
+    if (mode == RowMode::reverse) {
+      negate_measures(out, layout());
+      mode = RowMode::remove;
+    }
+    if (!filtered_ || mode == RowMode::hold || binding_->where.accepts(cells.cells())) return mode;
+    if (mode == RowMode::add) {
+      fail(header()->place(position(row)), ": an additive row does not meet `where`, so its sum would be incomplete. ",
+           "Let `where` test only the key");
+    }
+    return binding_->partial && layout().keyed() ? RowMode::leave : RowMode::skip;
+  }
+
+  uint64_t position(size_t row) const override { return chunk_->position(row); }
+
+ private:
+  const Row& decode(size_t row) {
+    chunk_->read(row, raw_);
+    if (binding_->converted.empty()) return raw_;
+    typed_.assign(raw_.cells());
+    for (const size_t i : binding_->converted) {
+      const Column& from = header()->columns[i];
+      const Type& to = binding_->typed[i].type;
+      if (!convert_value(raw_[i], from.type, to, header()->format, typed_, i)) {
+        fail(header()->place(position(row)), ", column ", shown(from.name), ": ",
+             explain_misfit(raw_[i].value_or(""), to, header()->format));
+      }
+    }
+    return typed_;
+  }
+
+  void inspect() {
+    modes_.resize(prints_.size());
+    for (size_t row = 0; row < prints_.size(); ++row) {
+      const Row& typed = decode(row);
+      modes_[row] = inspector_->judge(raw_.cells(), typed.cells());
+      if (modes_[row] != RowMode::put) prints_[row] = {};
+    }
+    inspector_->finish();
+  }
+
+  std::shared_ptr<const Binder::Binding> binding_;
+  std::unique_ptr<Chunk> chunk_;
+  std::unique_ptr<Inspector> inspector_;
+  bool filtered_;
+  std::vector<Fingerprint> prints_;
+  std::vector<RowMode> modes_;
+  Row raw_;
+  Row typed_;
+};
+
+}  // namespace
+
+std::unique_ptr<InboundChunk> make_bound_chunk(std::shared_ptr<const Binder::Binding> binding,
+                                               std::unique_ptr<Chunk> chunk, std::unique_ptr<Inspector> inspector) {
+  return std::make_unique<BoundChunk>(std::move(binding), std::move(chunk), std::move(inspector));
+}
+
+}  // namespace anydelta

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "activation/duplicates.h"
+#include "activation/matcher.h"
+#include "base/pipeline.h"
+#include "store/records.h"
+
+namespace anydelta {
+
+/// What a comparison wrote. None of it counts until the catalog lists it.
+struct Delta {
+  Counts counts;
+  Log log;
+  /// The image afterwards.
+  std::vector<FileId> segments;
+  uint64_t rows = 0;
+};
+
+/// Compares inbound rows with an image, and writes the changes and the image's next segment in one pass.
+/// The result does not depend on the number of threads. A key that comes twice stops it.
+class Comparison {
+ public:
+  /// `rewrite` writes every row anew, in source order, in place of adding to the tail.
+  Comparison(const Image& image, const Area& out, const Resources& resources, bool rewrite);
+
+  void consume(const Inbound& inbound);
+  /// `layout` is the final one. `guard` gets the counts before the deletes are written, and may throw.
+  Delta finish(const Layout& layout, const Scope& scope, const std::function<void(const Counts&)>& guard);
+
+ private:
+  void compare(InboundChunk& chunk, Matcher& matcher, Pipeline::Turn& turn);
+  void claim(InboundChunk& chunk, Matcher& matcher);
+  std::vector<RowId> find_missing(const Layout& layout, const Scope& scope) const;
+  void log_deletes(const std::vector<RowId>& missing);
+
+  const Image& image_;
+  Area out_;
+  Resources resources_;
+  bool rewrite_;
+  bool first_load_;
+  SegmentWriter segment_;
+  RowFileWriter log_;
+  /// Image rows that are dead, or that an inbound row has matched.
+  Bitmap claimed_;
+  std::vector<RowId> kills_;
+  std::unordered_map<uint64_t, RowId> next_copy_;
+  Places places_;
+  Counts counts_;
+};
+
+}  // namespace anydelta

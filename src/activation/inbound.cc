@@ -1,0 +1,20 @@
+#include "activation/inbound.h"
+
+#include "base/error.h"
+
+namespace anydelta {
+
+void add_measures(Row& row, Cells stored, const Layout& layout) {
+  for (const size_t i : layout.measures) {
+    const Cell& sum = stored[i];
+    if (!sum) continue;
+    row.copy(i, add_numbers(*sum, row[i].value_or("0")));
+    const Column& column = layout.columns[i];
+    if (!fits(row.buffer(i), column.type)) {
+      fail("the sum for ", layout.describe_identity(row.cells()), ", column ", shown(column.name), ": ",
+           explain_misfit(row.buffer(i), column.type, {}));
+    }
+  }
+}
+
+}  // namespace anydelta

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "rows/chunk.h"
+#include "rows/layout.h"
+
+namespace anydelta {
+
+/// What an inbound row does to the image. Stores hold these numbers: add at the end only.
+enum class RowMode : uint8_t {
+  /// The row is as given. With no key: one such row is there, perhaps one that the image has already.
+  put,
+  /// The row with this identity goes.
+  remove,
+  /// The row is present, but its change is held back.
+  hold,
+  /// The measures add to the stored ones, and the other columns are as given.
+  add,
+  /// With no key: one more copy.
+  append,
+  /// Not part of the read.
+  skip,
+  /// The row no longer meets the feed's `where`. It acts as `remove`, but was not inside the selection.
+  leave,
+  /// A `remove` whose measures come negated, as in BW's reverse image. Binding turns it into `remove`.
+  reverse,
+};
+
+/// Rows in the feed's own columns and types, on their way to activation. Used like a Chunk.
+class InboundChunk {
+ public:
+  InboundChunk(LayoutPtr layout, HeaderPtr header) : layout_(std::move(layout)), header_(std::move(header)) {}
+  virtual ~InboundChunk() = default;
+
+  const Layout& layout() const { return *layout_; }
+  const HeaderPtr& header() const { return header_; }
+  /// Does the costly work and gives a fingerprint per row. A stored row with the same fingerprint proves that this
+  /// is a `put` of that row, unchanged; it need not be read.
+  virtual std::span<const Fingerprint> prepare() = 0;
+  /// The cells are valid until the next call, and unspecified for `skip`.
+  virtual RowMode read(size_t row, Row& out) = 0;
+  virtual uint64_t position(size_t row) const = 0;
+
+ private:
+  LayoutPtr layout_;
+  HeaderPtr header_;
+};
+
+/// Gives the next chunk, or null at the end.
+using Inbound = std::function<std::unique_ptr<InboundChunk>()>;
+
+/// Hands one stream after another to `consume`, which returns only when the stream is fully processed.
+using InboundStreams = std::function<void(const std::function<void(const Inbound&)>& consume)>;
+
+/// Whether a row counts as read: it was inside the selection.
+inline bool is_selected(RowMode mode) {
+  return mode != RowMode::skip && mode != RowMode::leave && mode != RowMode::hold;
+}
+
+/// Adds the measures of `stored` to those of `row`. Throws if a sum does not fit its column.
+void add_measures(Row& row, Cells stored, const Layout& layout);
+
+}  // namespace anydelta

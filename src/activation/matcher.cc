@@ -1,0 +1,197 @@
+#include "activation/matcher.h"
+
+namespace anydelta {
+namespace {
+
+/// How many image rows to try past the expected one; deleted and changed rows leave such gaps.
+constexpr RowId kLookAhead = 8;
+constexpr size_t kWidestWindow = 64;
+
+}  // namespace
+
+void Matcher::match(InboundChunk& chunk) {
+  chunk_ = &chunk;
+  prints_ = chunk.prepare();
+  ids_.assign(prints_.size(), kNoRow);
+  pending_.clear();
+  bytes_.clear();
+  unselected_ = 0;
+  // Starting each chunk with no expectation makes the result independent of which thread had the last one.
+  expected_ = image_->end();
+  size_t misses = 0;
+  size_t found_by_print = 0;
+  for (size_t row = 0; row < prints_.size();) {
+    const size_t next = follow_order(row);
+    if (next > row) {
+      row = next;
+      misses = 0;
+    } else if (misses > kWidestWindow || !catch_up(row)) {
+      // Unchanged rows out of order come in windows, whose look-ups overlap. Others are settled one by one.
+      if (misses >= 4 && found_by_print > 0) {
+        const size_t count = std::min({misses, kWidestWindow, prints_.size() - row});
+        found_by_print = match_window(row, count) * 2 / count;
+        row += count;
+        misses += count;
+      } else {
+        found_by_print = match_window(row++, 1);
+        ++misses;
+      }
+    }
+  }
+}
+
+size_t Matcher::follow_order(size_t row) {
+  constexpr size_t step = kSealedPage / sizeof(Fingerprint);
+  while (row < prints_.size() && expected_ < image_->end()) {
+    const auto& [first, segment] = image_->part_of(expected_);
+    const size_t local = expected_ - first;
+    const size_t count = std::min({step - (local % step), segment->rows() - local, prints_.size() - row});
+    for (const Fingerprint& stored : segment->prints(local, count)) {
+      if (image_->dead()[expected_]) {
+        ++expected_;
+        continue;
+      }
+      if (stored != prints_[row] || !stored) return row;
+      keep_unchanged(row++, expected_++);
+    }
+  }
+  return row;
+}
+
+bool Matcher::catch_up(size_t row) {
+  for (RowId id = expected_ + 1; prints_[row] && id < image_->end() && id <= expected_ + kLookAhead; ++id) {
+    if (!image_->dead()[id] && image_->print(id) == prints_[row]) {
+      expected_ = id;
+      return true;
+    }
+  }
+  return false;
+}
+
+RowMode Matcher::decode(size_t row) {
+  const RowMode mode = chunk_->read(row, row_);
+  if (mode == RowMode::skip) return mode;
+  identity_.clear();
+  chunk_->layout().append_identity(identity_, row_.cells());
+  key_hash_ = hash_identity(identity_);
+  return mode;
+}
+
+/// Returns how many of the rows a fingerprint settled.
+size_t Matcher::match_window(size_t row, size_t count) {
+  RowMode mode = RowMode::skip;
+  window_.clear();
+  for (size_t i = row; i < row + count; ++i) {
+    mode = decode(i);
+    window_.push_back(key_hash_);
+  }
+  if (count > 1) image_->prefetch(window_);
+  size_t settled = 0;
+  for (size_t i = row; i < row + count; ++i) {
+    if (settle_by_print(i, window_[i - row])) {
+      ++settled;
+      continue;
+    }
+    if (count > 1) mode = decode(i);
+    if (!is_selected(mode)) ++unselected_;
+    if (mode == RowMode::skip) continue;
+    const bool always_new = mode == RowMode::append;
+    settle_by_value(i, mode,
+                    always_new ? kNoRow : image_->find(key_hash_, 0, [&](RowId id) { return is_same_identity(id); }));
+  }
+  return settled;
+}
+
+bool Matcher::settle_by_print(size_t row, uint64_t key_hash) {
+  if (!prints_[row]) return false;
+  // Copies in a keyless feed share a hash. Trying only the first few keeps a million of them from going quadratic.
+  int tried = 0;
+  const RowId id =
+      image_->find(key_hash, 0, [&](RowId at) { return ++tried > 4 || image_->print(at) == prints_[row]; });
+  if (id == kNoRow || tried > 4) return false;
+  keep_unchanged(row, id);
+  // A hit in the tail is a row that changed earlier; the rows around it are still where they were.
+  if (expected_ >= image_->end() || id < image_->parts().front().segment->rows() || image_->parts().size() == 1 ||
+      expected_ >= image_->parts()[1].first) {
+    expected_ = id + 1;
+  }
+  return true;
+}
+
+bool Matcher::is_same_identity(RowId id) {
+  unpack_row(image_->row(id, cursor_), chunk_->layout().columns, stored_);
+  theirs_.clear();
+  chunk_->layout().append_identity(theirs_, stored_.cells());
+  return theirs_ == identity_;
+}
+
+/// Expects the row to be decoded, and the stored row `id`, if any, to be in `stored_`.
+void Matcher::settle_by_value(size_t row, RowMode mode, RowId id) {
+  ids_[row] = id;
+  const bool writes = mode == RowMode::put || mode == RowMode::add || mode == RowMode::append;
+  if (id == kNoRow) {
+    if (writes) push(row, Verdict::insert, {}, true);
+    return;
+  }
+  const std::string_view stored = image_->row(id, cursor_);
+  if (mode == RowMode::hold) {
+    if (rewrite_) push(row, Verdict::refresh, stored, false);
+    return;
+  }
+  if (!writes) {
+    push(row, Verdict::remove, stored, false);
+    return;
+  }
+  if (mode == RowMode::add) add_measures(row_, stored_.cells(), chunk_->layout());
+  ours_.clear();
+  theirs_.clear();
+  chunk_->layout().append_compared(ours_, row_.cells());
+  chunk_->layout().append_compared(theirs_, stored_.cells());
+  if (ours_ != theirs_) {
+    push(row, Verdict::update, stored, true);
+  } else if (prints_[row] || rewrite_) {
+    push(row, Verdict::refresh, stored, false);
+  }
+}
+
+inline void Matcher::keep_unchanged(size_t row, RowId id) {
+  ids_[row] = id;
+  if (!rewrite_) return;
+  decode(row);
+  // Ignored columns keep their stored values. Without any, the source's row is the same and needs no disk read.
+  if (chunk_->layout().ignored.empty()) {
+    ours_.clear();
+    append_row(ours_, row_.cells(), chunk_->layout().columns);
+    push(row, Verdict::refresh, ours_, false);
+  } else {
+    push(row, Verdict::refresh, image_->row(id, cursor_), false);
+  }
+}
+
+void Matcher::push(size_t row, Verdict verdict, std::string_view stored, bool with_after) {
+  const size_t start = bytes_.size();
+  bytes_ += stored;
+  if (with_after) append_row(bytes_, row_.cells(), chunk_->layout().columns);
+  pending_.push_back({.row = static_cast<uint32_t>(row),
+                      .verdict = verdict,
+                      .key_hash = key_hash_,
+                      .start = start,
+                      .before_size = stored.size(),
+                      .after_size = bytes_.size() - start - stored.size()});
+}
+
+void Matcher::match_other_copy(size_t row, const Bitmap& claimed, const std::function<RowId&(uint64_t)>& resume) {
+  const RowMode mode = decode(row);
+  RowId& from = resume(key_hash_);
+  const RowId id = image_->find(key_hash_, from, [&](RowId at) {
+    return !claimed[at] && ((prints_[row] && image_->print(at) == prints_[row]) || is_same_identity(at));
+  });
+  from = id;
+  if (id != kNoRow && prints_[row] && image_->print(id) == prints_[row]) {
+    keep_unchanged(row, id);
+  } else {
+    settle_by_value(row, mode, id);
+  }
+}
+
+}  // namespace anydelta

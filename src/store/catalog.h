@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/sqlite.h"
+#include "store/records.h"
+
+namespace anydelta {
+
+constexpr int kStoreFormat = 1;
+
+/// The one mutable file of a store. A transaction on it is the commit point for image, change log and pointer.
+/// One thread uses it at a time; other threads and processes open their own.
+class Catalog {
+ public:
+  /// Refuses a newer format without touching it.
+  Catalog(const std::string& path, Sqlite::Access access);
+
+  /// All that `work` saves is durable together when this returns, or not at all.
+  void transaction(const std::function<void()>& work);
+  void save(const FeedRecord& feed);
+  void save(const std::string& feed, const Request& request);
+  void save(const TargetRecord& target);
+
+  std::optional<FeedRecord> feed(const std::string& name) const;
+  Names feed_names() const;
+  std::optional<Request> request(const std::string& feed, int64_t number) const;
+  /// Those after `after`, oldest first.
+  std::vector<Request> requests(const std::string& feed, int64_t after) const;
+  std::optional<Request> last_request(const std::string& feed) const;
+  std::optional<TargetRecord> target(const std::string& name) const;
+  /// Throws if SQLite finds its file damaged.
+  void check() const;
+
+ private:
+  template <typename Record>
+  std::optional<Record> first(Sqlite::Statement& statement) const;
+
+  Sqlite database_;
+};
+
+}  // namespace anydelta

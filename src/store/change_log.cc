@@ -1,0 +1,40 @@
+#include "store/change_log.h"
+
+namespace anydelta {
+
+void add_change(Blocks& log, Operation operation, std::string_view before, std::string_view after) {
+  thread_local std::string record;
+  record.assign(1, static_cast<char>(operation));
+  append_varint(record, before.size());
+  log.add(record.append(before).append(after));
+}
+
+LogReader::LogReader(const Area& area, const Log& log, Schema columns) : log_(log), columns_(std::move(columns)) {
+  if (log.changes > 0) file_.emplace(area, log.file);
+}
+
+const Change* LogReader::next() {
+  if (!file_ || done_ == log_.changes) return nullptr;
+  ++done_;
+  if (in_block_ == block_.records.size()) {
+    offset_ = file_->read(offset_, block_);
+    in_block_ = 0;
+  }
+  std::string_view record = block_.records[in_block_++];
+  change_ = {.operation = Operation::insert};
+  if (!log_.rows_only) {
+    change_.operation = static_cast<Operation>(take_bytes(record, 1).at(0));
+    const std::string_view before = take_bytes(record, take_varint(record));
+    if (change_.operation != Operation::insert) {
+      unpack_row(before, columns_, before_);
+      change_.before = before_.cells();
+    }
+  }
+  if (change_.operation != Operation::remove) {
+    unpack_row(record, columns_, after_);
+    change_.after = after_.cells();
+  }
+  return &change_;
+}
+
+}  // namespace anydelta

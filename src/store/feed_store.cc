@@ -1,0 +1,134 @@
+#include "store/feed_store.h"
+
+#include <set>
+
+namespace anydelta {
+namespace {
+
+std::string catalog_path(const Store& store) { return store.directory + "/catalog.sqlite"; }
+
+/// A lost catalog must not pass for a new store, or every row would be sent again as an insert.
+void refuse_lost_catalog(const Store& store) {
+  if (path_exists(store.directory + "/feeds") && !path_exists(catalog_path(store))) {
+    fail_damaged(catalog_path(store), "it is missing");
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Catalog> Store::open_catalog() const {
+  refuse_lost_catalog(*this);
+  if (!path_exists(catalog_path(*this))) return nullptr;
+  return std::make_unique<Catalog>(catalog_path(*this), Sqlite::Access::existing);
+}
+
+std::string FeedView::directory_of(FileId feed_id) const {
+  return cat(store_.directory, "/feeds/", Area::stem(feed_id));
+}
+
+FeedView::FeedView(const Store& store, const std::string& name)
+    : store_(store), catalog_(store.open_catalog()), feed_{.name = name} {
+  const auto known = catalog_ ? catalog_->feed(name) : std::nullopt;
+  if (!known) return;
+  area_ = {.disk = store.disk, .directory = directory_of(known->id), .durable = true};
+  lock_ = store.disk->lock(area_.directory + "/readers.lock", LockMode::shared);
+  // Only what the catalog lists after the lock is held is sure to be spared.
+  feed_ = catalog_->feed(name).value_or(*known);
+}
+
+std::vector<Request> FeedView::requests(int64_t after) const {
+  return catalog_ ? catalog_->requests(feed_.name, after) : std::vector<Request>();
+}
+
+std::optional<Request> FeedView::request(int64_t number) const {
+  return catalog_ ? catalog_->request(feed_.name, number) : std::nullopt;
+}
+
+std::vector<Request> FeedView::log_since(int64_t after) const {
+  std::vector<Request> found = requests(after);
+  std::erase_if(found, [&](const Request& request) {
+    return request.status != Request::Status::green || request.number > feed_.active_request;
+  });
+  for (const Request& request : found) {
+    if (request.log.changes != request.counts.changes()) {
+      fail("request ", request.number, " has left the change log, which holds what came after request ",
+           feed_.expired_through, ". Raise `keep` to hold requests longer");
+    }
+  }
+  return found;
+}
+
+std::optional<TargetRecord> FeedView::target(const std::string& name) const {
+  const auto known = catalog_ ? catalog_->target(name) : std::nullopt;
+  return known && known->feed == feed_.name ? known : std::nullopt;
+}
+
+FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(store) {
+  refuse_lost_catalog(store);
+  store.disk->make_directory(store.directory);
+  catalog_ = std::make_unique<Catalog>(catalog_path(store), Sqlite::Access::create);
+  catalog_->transaction([&] {
+    const auto known = catalog_->feed(name);
+    feed_ = known.value_or(FeedRecord{.name = name, .id = random_id()});
+    if (known) return;
+    store.disk->make_directory(directory_of(feed_.id));
+    catalog_->save(feed_);
+  });
+  area_ = {.disk = store.disk, .directory = directory_of(feed_.id), .durable = true};
+  lock_ = store.disk->lock(area_.directory + "/writer.lock", LockMode::exclusive_if_free);
+  if (!lock_) throw Error(Exit::busy, "the feed is busy: another anydelta is working on it. Try again when it is done");
+  feed_ = catalog_->feed(name).value_or(feed_);
+  if (auto last = catalog_->last_request(name); last && last->status == Request::Status::running) {
+    last->status = Request::Status::red;
+    last->exit = Exit::fault;
+    last->error = "interrupted: the process ended before its commit, and nothing was changed";
+    last->finished = last->started;
+    save(*last);
+  }
+}
+
+Request FeedWriter::begin() {
+  const auto last = catalog_->last_request(feed_.name);
+  Request request{.number = last ? last->number + 1 : 1, .uuid = random_uuid(), .started = store_.clock()};
+  save(request);
+  return request;
+}
+
+void FeedWriter::save(const Request& request) {
+  if (request.inbound != 0) store_.disk->sync_directory(area_.directory);
+  catalog_->save(feed_.name, request);
+}
+
+void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requests) {
+  store_.disk->sync_directory(area_.directory);
+  catalog_->transaction([&] {
+    catalog_->save(feed);
+    for (const Request& request : requests) catalog_->save(feed.name, request);
+  });
+  feed_ = feed;
+}
+
+size_t FeedWriter::sweep() {
+  const auto no_readers = store_.disk->lock(area_.directory + "/readers.lock", LockMode::exclusive_if_free);
+  if (!no_readers) return 0;
+  // Asks the catalog, not `feed_`: a commit that reported failure may still have happened.
+  const FeedRecord stored = catalog_->feed(feed_.name).value_or(feed_);
+  std::set<std::string> listed{"readers.lock", "writer.lock"};
+  const auto keep_segment = [&](FileId id) {
+    for (const char* extension : {".rows", ".prints", ".index"}) listed.insert(Area::stem(id) + extension);
+  };
+  for (const FileId id : stored.segments) keep_segment(id);
+  for (const Request& request : requests(stored.expired_through)) {
+    listed.insert(Area::stem(request.log.file) + ".rows");
+    keep_segment(request.inbound);
+  }
+  size_t removed = 0;
+  for (const std::string& name : store_.disk->list(area_.directory)) {
+    if (listed.contains(name)) continue;
+    store_.disk->remove(cat(area_.directory, '/', name));
+    ++removed;
+  }
+  return removed;
+}
+
+}  // namespace anydelta

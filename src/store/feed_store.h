@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "store/catalog.h"
+#include "store/image.h"
+
+namespace anydelta {
+
+/// Where a store lives and what it runs on.
+struct Store {
+  std::string directory;
+  Disk* disk = &local_disk();
+  Clock clock = system_time;
+
+  /// Null if nothing was ever stored; the store is then left uncreated.
+  std::unique_ptr<Catalog> open_catalog() const;
+};
+
+/// One feed as it stood when it was opened. Its files are spared while this object lives.
+class FeedView {
+ public:
+  FeedView(const Store& store, const std::string& name);
+  FeedView(const FeedView&) = delete;
+  FeedView& operator=(const FeedView&) = delete;
+  ~FeedView() = default;
+
+  const FeedRecord& feed() const { return feed_; }
+  const Area& area() const { return area_; }
+  Image image() const { return {area_, feed_.segments}; }
+
+  /// Every request after `after`, whatever its status.
+  std::vector<Request> requests(int64_t after) const;
+  std::optional<Request> request(int64_t number) const;
+  /// The green requests after `after`. Throws if some have left the change log.
+  std::vector<Request> log_since(int64_t after) const;
+  std::optional<TargetRecord> target(const std::string& name) const;
+  /// Needs a feed that has run. Takes no lock on the feed, so a delivery can go on beside a run.
+  void save(const TargetRecord& target) const { catalog_->save(target); }
+
+ protected:
+  explicit FeedView(Store store) : store_(std::move(store)) {}
+  std::string directory_of(FileId feed_id) const;
+
+  Store store_;
+  std::unique_ptr<Catalog> catalog_;
+  FeedRecord feed_;
+  Area area_{};
+  std::unique_ptr<FileLock> lock_;
+};
+
+/// The one writer of a feed. It creates the store if need be, and throws "busy" if the feed has a writer already.
+class FeedWriter : public FeedView {
+ public:
+  FeedWriter(const Store& store, const std::string& name);
+
+  /// Records the next request as running. If this process dies, the next writer marks it red.
+  Request begin();
+  /// Records a request that leaves the image alone: a red or a staged one.
+  void save(const Request& request);
+  /// The atomic step: the feed becomes `feed` and the requests are saved, or nothing happens.
+  void commit(const FeedRecord& feed, const std::vector<Request>& requests);
+  /// Removes the files that the catalog does not list, unless a reader may hold them. Returns how many.
+  size_t sweep();
+};
+
+}  // namespace anydelta

@@ -1,0 +1,129 @@
+#include "store/image.h"
+
+#include "base/pipeline.h"
+
+namespace anydelta {
+namespace {
+
+constexpr size_t kMostSegments = 8;
+
+/// Where the merge starts. A segment joins unless it dwarfs those after it, so a row is rewritten only a few times.
+size_t first_to_merge(const Image& image) {
+  const auto& parts = image.parts();
+  if (image.end() > 2 * image.live_rows() + 1000) return 0;
+  if (parts.size() <= kMostSegments) return parts.size();
+  size_t first = parts.size() - 3;
+  while (first > 0 && parts[first - 1].segment->rows() <= 3 * uint64_t{image.end() - parts[first].first}) --first;
+  return first;
+}
+
+}  // namespace
+
+Image::Image(const std::vector<FileId>& segments, const std::function<Area(FileId)>& area_of) {
+  for (const FileId id : segments) {
+    parts_.push_back({.first = end_, .segment = std::make_unique<Segment>(area_of(id), id)});
+    end_ += parts_.back().segment->rows();
+  }
+  dead_ = Bitmap(end_);
+  live_rows_ = end_;
+  for (const auto& [first, segment] : parts_) {
+    for (const RowId id : segment->kills()) {
+      if (id >= first || dead_[id])
+        fail_damaged(area_of(segment->id()).path(segment->id(), "index"), "it does not fit the image");
+      dead_.set(id);
+      --live_rows_;
+    }
+  }
+}
+
+std::vector<FileId> Image::segment_ids() const {
+  std::vector<FileId> ids;
+  for (const Part& part : parts_) ids.push_back(part.segment->id());
+  return ids;
+}
+
+double Image::stale_share() const {
+  if (live_rows_ == 0) return 0;
+  const uint64_t stale = (end_ - live_rows_) + (end_ - parts_.front().segment->rows());
+  return static_cast<double>(stale) / static_cast<double>(live_rows_);
+}
+
+RowId Image::find(std::string_view identity, const Layout& layout, Segment::Cursor& cursor, Row& out) const {
+  std::string theirs;
+  return find(hash_identity(identity), 0, [&](RowId id) {
+    unpack_row(row(id, cursor), layout.columns, out);
+    theirs.clear();
+    layout.append_identity(theirs, out.cells());
+    return theirs == identity;
+  });
+}
+
+void Image::prefetch(std::span<const uint64_t> key_hashes) const {
+  const Segment& base = *parts_.front().segment;
+  for (const uint64_t hash : key_hashes) base.keys().prefetch_fan_out(hash);
+  for (const uint64_t hash : key_hashes) base.keys().prefetch_entries(hash);
+  for (const uint64_t hash : key_hashes) {
+    const auto entries = base.keys().find(hash);
+    if (!entries.empty()) base.prefetch_print(entries.front().row);
+  }
+}
+
+void Image::scan(const Schema& columns, const std::function<bool(Cells)>& visit) const {
+  Segment::Cursor cursor;
+  Row cells;
+  for (RowId id = 0; id < end_; ++id) {
+    if (dead_[id]) continue;
+    unpack_row(row(id, cursor), columns, cells);
+    if (!visit(cells.cells())) return;
+  }
+}
+
+void Image::trim_to(uint64_t memory_limit) const {
+  if (resident_bytes() < memory_limit / 10 * 9) return;
+  for (const Part& part : parts_) part.segment->release_pages();
+}
+
+std::vector<FileId> compact(const Image& image, const Layout& layout, const Area& area, const Resources& resources,
+                            bool everything) {
+  std::vector<FileId> segments = image.segment_ids();
+  const size_t kept = everything && segments.size() > 1 ? 0 : first_to_merge(image);
+  if (kept == segments.size()) return segments;
+  const RowId start = image.parts()[kept].first;
+  SegmentWriter merged(area, resources, start);
+  uint64_t next = start;
+  Pipeline::run(resources.threads, [&]() -> Pipeline::Task {
+    if (next == image.end()) return {};
+    const uint64_t begin = next;
+    next = std::min<uint64_t>(next + 16'384, image.end());
+    return [&, begin, end = next](Pipeline::Turn& turn) {
+      SegmentPart part(merged.id());
+      Segment::Cursor cursor;
+      Row row;
+      std::string identity;
+      for (auto id = static_cast<RowId>(begin); id < end; ++id) {
+        if (image.dead()[id]) continue;
+        const std::string_view packed = image.row(id, cursor);
+        unpack_row(packed, layout.columns, row);
+        identity.clear();
+        layout.append_identity(identity, row.cells());
+        part.add(packed, image.print(id), hash_identity(identity));
+      }
+      part.blocks.close();
+      turn.in_order([&] {
+        merged.append(part);
+        image.trim_to(resources.memory_limit);
+      });
+    };
+  });
+  std::vector<RowId> kills;
+  for (size_t i = kept; i < segments.size(); ++i) {
+    std::ranges::copy_if(image.parts()[i].segment->kills(), std::back_inserter(kills),
+                         [&](RowId id) { return id < start; });
+  }
+  merged.finish(kills, nullptr);
+  segments.resize(kept);
+  segments.push_back(merged.id());
+  return segments;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "base/bitmap.h"
+#include "rows/layout.h"
+#include "store/segment.h"
+
+namespace anydelta {
+
+/// The active rows of a feed at one moment: a base segment and a tail of later ones, less the rows that they kill.
+/// Immutable, and safe to share between threads.
+class Image {
+ public:
+  struct Part {
+    RowId first;
+    std::unique_ptr<Segment> segment;
+  };
+
+  Image(const Area& area, const std::vector<FileId>& segments) : Image(segments, [&](FileId) { return area; }) {}
+  Image(const std::vector<FileId>& segments, const std::function<Area(FileId)>& area_of);
+
+  const std::vector<Part>& parts() const { return parts_; }
+  std::vector<FileId> segment_ids() const;
+  /// One past the last row id, dead rows included.
+  RowId end() const { return end_; }
+  uint64_t live_rows() const { return live_rows_; }
+  const Bitmap& dead() const { return dead_; }
+  /// Rows that are dead or lie in the tail, as a share of the live ones. They cost space and break source order.
+  double stale_share() const;
+
+  const Part& part_of(RowId id) const {
+    auto part = parts_.begin();
+    while (id - part->first >= part->segment->rows()) ++part;
+    return *part;
+  }
+  Fingerprint print(RowId id) const {
+    const Part& part = part_of(id);
+    return part.segment->prints(id - part.first, 1).front();
+  }
+  /// The packed row, valid until the cursor is used again.
+  std::string_view row(RowId id, Segment::Cursor& cursor) const {
+    const Part& part = part_of(id);
+    return part.segment->row(id - part.first, cursor);
+  }
+
+  /// The first live row from `from` on that may have this key hash and that `accept` takes, or kNoRow.
+  template <typename Accept>
+  RowId find(uint64_t key_hash, RowId from, const Accept& accept) const {
+    for (const auto& [first, segment] : parts_) {
+      auto entries = segment->keys().find(key_hash);
+      if (from > first) {
+        entries = {std::ranges::lower_bound(entries, from - first, {}, &KeyIndex::Entry::row), entries.end()};
+      }
+      for (const KeyIndex::Entry& entry : entries) {
+        const RowId id = first + entry.row;
+        if (!dead_[id] && accept(id)) return id;
+      }
+    }
+    return kNoRow;
+  }
+  /// The live row with this identity, or kNoRow. If found, it is unpacked into `out`.
+  RowId find(std::string_view identity, const Layout& layout, Segment::Cursor& cursor, Row& out) const;
+  /// Overlaps the cache misses of the look-ups that are about to follow.
+  void prefetch(std::span<const uint64_t> key_hashes) const;
+
+  /// Visits the live rows in order until `visit` returns false.
+  void scan(const Schema& columns, const std::function<bool(Cells)>& visit) const;
+  /// Keeps mapped files from pushing the process past its memory limit.
+  void trim_to(uint64_t memory_limit) const;
+
+ private:
+  std::vector<Part> parts_;
+  RowId end_ = 0;
+  uint64_t live_rows_ = 0;
+  Bitmap dead_;
+};
+
+inline uint64_t hash_identity(std::string_view identity) { return hash64(identity); }
+
+/// Merges the short segments at the end into one, so that look-ups stay cheap; `everything` merges all of them.
+/// Returns the new list of segments, which holds the same live rows.
+std::vector<FileId> compact(const Image& image, const Layout& layout, const Area& area, const Resources& resources,
+                            bool everything);
+
+}  // namespace anydelta

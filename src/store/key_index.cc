@@ -1,0 +1,123 @@
+#include "store/key_index.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "base/pipeline.h"
+
+namespace anydelta {
+namespace {
+
+/// Gives 4 to 8 entries per slot of the fan-out table.
+unsigned fan_out_bits(uint64_t rows) { return std::max(1U, static_cast<unsigned>(std::bit_width(rows / 8))); }
+/// One more than the slots for the end, and one to keep what follows aligned.
+size_t fan_out_length(unsigned bits) { return (size_t{1} << bits) + 2; }
+uint32_t tag_of(uint64_t hash, unsigned bits) { return (hash << bits) >> 32U; }
+
+}  // namespace
+
+KeyIndexWriter::KeyIndexWriter(Area area, FileId id, const Resources& resources)
+    : area_(std::move(area)),
+      id_(id),
+      threads_(resources.threads),
+      most_held_(resources.memory_limit / 4 / sizeof(Entry)) {}
+
+void KeyIndexWriter::add(std::span<const uint64_t> hashes) {
+  for (const uint64_t hash : hashes) partitions_.at(hash >> 56U).held.push_back({.hash = hash, .row = rows_++});
+  if (rows_ - spilled_rows_ > most_held_) spill();
+}
+
+void KeyIndexWriter::spill() {
+  if (!spill_) spill_ = area_.disk->create(area_.path(id_, "spill"));
+  for (auto& [held, spilled] : partitions_) {
+    spill_->append({reinterpret_cast<const char*>(held.data()), held.size() * sizeof(Entry)});
+    spilled.push_back({.offset = spilled_rows_ * sizeof(Entry), .count = held.size()});
+    spilled_rows_ += held.size();
+    held.clear();
+  }
+  spill_->flush(false);
+}
+
+std::vector<KeyIndexWriter::Entry> KeyIndexWriter::take_sorted(Partition& partition, const ReadableFile* spill_file) {
+  std::vector<Entry> entries = std::move(partition.held);
+  for (const Extent& extent : partition.spilled) {
+    const size_t start = entries.size();
+    entries.resize(start + extent.count);
+    if (!spill_file->read(extent.offset,
+                          {reinterpret_cast<char*>(entries.data() + start), extent.count * sizeof(Entry)})) {
+      fail_damaged("for spilled key hashes", "it is cut off");
+    }
+  }
+  // Hashes are uniform, so a counting pass leaves only tiny runs to sort.
+  const unsigned bits = fan_out_bits(entries.size() * 4);
+  const auto slot = [&](const Entry& entry) { return (entry.hash << 8U) >> (64 - bits); };
+  std::vector<uint32_t> ends(fan_out_length(bits));
+  for (const Entry& entry : entries) ++ends[slot(entry) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<Entry> sorted(entries.size());
+  for (const Entry& entry : entries) sorted[ends[slot(entry)]++] = entry;
+  uint32_t start = 0;
+  for (const uint32_t end : ends) {
+    std::sort(sorted.begin() + start, sorted.begin() + end,
+              [](const Entry& a, const Entry& b) { return a.hash != b.hash ? a.hash < b.hash : a.row < b.row; });
+    start = end;
+  }
+  return sorted;
+}
+
+void KeyIndexWriter::write(SealedWriter& out, Collisions* collisions) {
+  const auto spill_file = spill_ ? area_.open(id_, "spill") : nullptr;
+  const unsigned bits = fan_out_bits(rows_);
+  std::vector<uint32_t> fan_out(fan_out_length(bits));
+  const auto emit = [&](const std::vector<Entry>& sorted) {
+    std::vector<KeyIndex::Entry> entries(sorted.size());
+    for (size_t i = 0; i < sorted.size(); ++i) {
+      const uint64_t hash = sorted[i].hash;
+      entries[i] = {.row = sorted[i].row, .tag = tag_of(hash, bits)};
+      ++fan_out[(hash >> (64 - bits)) + 1];
+      const bool as_last = i > 0 && sorted[i - 1].hash == hash;
+      const bool as_next = i + 1 < sorted.size() && sorted[i + 1].hash == hash;
+      if (collisions == nullptr || !(as_last || as_next)) continue;
+      collisions->add(sorted[i].row);
+      if (!as_next) collisions->close_group();
+    }
+    out.append_all<KeyIndex::Entry>(entries);
+  };
+  size_t next = 0;
+  Pipeline::run(rows_ < 100'000 ? 1 : threads_, [&]() -> Pipeline::Task {
+    if (next == partitions_.size()) return {};
+    return [&, partition = &partitions_.at(next++)](Pipeline::Turn& turn) {
+      const std::vector<Entry> sorted = take_sorted(*partition, spill_file.get());
+      turn.in_order([&] { emit(sorted); });
+    };
+  });
+  std::partial_sum(fan_out.begin(), fan_out.end(), fan_out.begin());
+  out.append_all<uint32_t>(fan_out);
+  if (spill_) area_.disk->remove(area_.path(id_, "spill"));
+}
+
+KeyIndex::KeyIndex(const SealedFile& file, uint64_t rows) : file_(&file), rows_(rows), bits_(fan_out_bits(rows)) {}
+
+std::span<const KeyIndex::Entry> KeyIndex::find(uint64_t hash) const {
+  const auto bounds = file_->view<uint32_t>(fan_out_offset(hash), 2);
+  const auto slot = file_->view<Entry>(uint64_t{bounds[0]} * sizeof(Entry), bounds[1] - bounds[0]);
+  const uint32_t tag = tag_of(hash, bits_);
+  if (slot.size() > 32) return std::ranges::equal_range(slot, tag, {}, &Entry::tag);
+  // Counting has no branch to mispredict.
+  size_t below = 0;
+  size_t equal = 0;
+  for (const Entry& entry : slot) {
+    below += entry.tag < tag ? 1 : 0;
+    equal += entry.tag == tag ? 1 : 0;
+  }
+  return slot.subspan(below, equal);
+}
+
+void KeyIndex::prefetch_entries(uint64_t hash) const {
+  for (const uint64_t bound : file_->view<uint32_t>(fan_out_offset(hash), 2)) file_->prefetch(bound * sizeof(Entry));
+}
+
+uint64_t KeyIndex::size() const { return (rows_ * sizeof(Entry)) + (fan_out_length(bits_) * 4); }
+
+}  // namespace anydelta

@@ -1,0 +1,136 @@
+#include "store/records.h"
+
+#include <array>
+
+#include "base/hash.h"
+
+namespace anydelta {
+namespace {
+
+template <typename Visit>
+void visit_fields(FeedRecord& feed, const Visit& visit) {
+  visit("name", feed.name);
+  visit("id", feed.id);
+  visit("active_request", feed.active_request);
+  visit("rows", feed.rows);
+  visit("layout", feed.layout);
+  visit("segments", feed.segments);
+  visit("state", feed.state);
+  visit("expired_through", feed.expired_through);
+}
+
+template <typename Visit>
+void visit_fields(Request& request, const Visit& visit) {
+  visit("number", request.number);
+  visit("uuid", request.uuid);
+  visit("status", request.status);
+  visit("kind", request.kind);
+  visit("reason", request.reason);
+  visit("selection", request.selection);
+  visit("notes", request.notes);
+  visit("error", request.error);
+  visit("exit", request.exit);
+  visit("started", request.started);
+  visit("finished", request.finished);
+  visit("read", request.counts.read);
+  visit("inserted", request.counts.inserted);
+  visit("updated", request.counts.updated);
+  visit("deleted", request.counts.deleted);
+  visit("layout", request.layout);
+  visit("missed", request.missed);
+  visit("log", request.log.file);
+  visit("log_changes", request.log.changes);
+  visit("log_rows_only", request.log.rows_only);
+  visit("inbound", request.inbound);
+  visit("scope", request.scope.reach);
+  visit("scope_where", request.scope.where);
+  visit("state", request.state);
+  visit("ordered", request.ordered);
+  visit("in_sequence", request.in_sequence);
+  visit("repeated_rows", request.repeated_rows);
+  visit("adopted_targets", request.adopted_targets);
+}
+
+template <typename Visit>
+void visit_fields(TargetRecord& target, const Visit& visit) {
+  visit("name", target.name);
+  visit("feed", target.feed);
+  visit("position", target.position);
+  visit("delivered", target.delivered);
+  visit("error", target.error);
+}
+
+template <typename Scalar>
+  requires std::is_scalar_v<Scalar>
+std::string to_bytes(Scalar value) {
+  std::string out;
+  append_varint(out, static_cast<uint64_t>(value));
+  return out;
+}
+std::string to_bytes(const std::string& text) { return text; }
+std::string to_bytes(const Names& names) { return pack_strings(names); }
+std::string to_bytes(const Layout& layout) { return layout.serialize(); }
+std::string to_bytes(const std::vector<FileId>& ids) {
+  std::string out;
+  for (const FileId id : ids) append_varint(out, id);
+  return out;
+}
+std::string to_bytes(const MethodState& fields) {
+  std::string out;
+  for (const auto& [name, value] : fields) out += pack_strings({name, value});
+  return out;
+}
+
+template <typename Scalar>
+  requires std::is_scalar_v<Scalar>
+void from_bytes(std::string_view bytes, Scalar& value) {
+  value = static_cast<Scalar>(take_varint(bytes));
+}
+void from_bytes(std::string_view bytes, std::string& text) { text = bytes; }
+void from_bytes(std::string_view bytes, Names& names) { names = unpack_strings(bytes); }
+void from_bytes(std::string_view bytes, Layout& layout) { layout = Layout::deserialize(bytes); }
+void from_bytes(std::string_view bytes, std::vector<FileId>& ids) {
+  while (!bytes.empty()) ids.push_back(take_varint(bytes));
+}
+void from_bytes(std::string_view bytes, MethodState& fields) {
+  const Names parts = unpack_strings(bytes);
+  for (size_t i = 0; i + 1 < parts.size(); i += 2) fields[parts[i]] = parts[i + 1];
+}
+
+}  // namespace
+
+std::string_view status_name(Request::Status status) {
+  constexpr std::array<std::string_view, 4> names{"running", "staged", "green", "red"};
+  return names.at(static_cast<size_t>(status));
+}
+
+template <typename Record>
+std::string encode_record(const Record& record) {
+  Record copy = record;
+  MethodState fields;
+  visit_fields(copy, [&](const char* name, const auto& value) { fields[name] = to_bytes(value); });
+  const std::string body = to_bytes(fields);
+  return cat(bytes_of(hash64(body)), body);
+}
+
+template <typename Record>
+Record decode_record(std::string_view bytes, std::string_view where) {
+  const std::string_view checksum = take_bytes(bytes, sizeof(uint64_t));
+  if (checksum != bytes_of(hash64(bytes))) fail_damaged(where, "a record fails its checksum");
+  MethodState fields;
+  from_bytes(bytes, fields);
+  Record record;
+  visit_fields(record, [&](const char* name, auto& value) {
+    if (const auto found = fields.find(name); found != fields.end()) from_bytes(found->second, value);
+  });
+  return record;
+}
+
+template std::string encode_record(const FeedRecord&);
+template std::string encode_record(const Request&);
+template std::string encode_record(const TargetRecord&);
+template FeedRecord decode_record(std::string_view, std::string_view);
+template Request decode_record(std::string_view, std::string_view);
+template TargetRecord decode_record(std::string_view, std::string_view);
+
+}  // namespace anydelta

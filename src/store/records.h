@@ -1,0 +1,108 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "rows/layout.h"
+#include "store/change_log.h"
+
+// What the catalog remembers. Each record is stored as named fields with a checksum, so a later release can add a
+// field without a migration.
+namespace anydelta {
+
+/// What a method keeps from run to run, such as its pointer.
+using MethodState = std::map<std::string, std::string>;
+
+struct FeedRecord {
+  std::string name;
+  /// Names the feed's directory.
+  FileId id = 0;
+  /// The last request that was activated; 0 if none.
+  int64_t active_request = 0;
+  uint64_t rows = 0;
+  Layout layout;
+  std::vector<FileId> segments;
+  MethodState state;
+  /// Requests up to this one have left the change log.
+  int64_t expired_through = 0;
+};
+
+struct Counts {
+  uint64_t read = 0;
+  uint64_t inserted = 0;
+  uint64_t updated = 0;
+  uint64_t deleted = 0;
+
+  void operator+=(const Counts& other) {
+    read += other.read;
+    inserted += other.inserted;
+    updated += other.updated;
+    deleted += other.deleted;
+  }
+  uint64_t changes() const { return inserted + updated + deleted; }
+};
+
+/// Where a row that a read lacks counts as deleted.
+struct Scope {
+  enum class Reach : uint8_t { nowhere, everywhere, matching };
+  Reach reach = Reach::nowhere;
+  /// For `matching`: a condition on the image's rows.
+  std::string where;
+};
+
+struct Request {
+  enum class Status : uint8_t { running, staged, green, red };
+
+  int64_t number = 0;
+  std::string uuid;
+  Status status = Status::running;
+  /// "full", "delta", "repair", "baseline" or "rollback".
+  std::string kind;
+  /// Why that kind was chosen, and what was selected.
+  std::string reason;
+  std::string selection;
+  Names notes;
+  std::string error;
+  Exit exit = Exit::done;
+  Micros started = 0;
+  Micros finished = 0;
+  Counts counts;
+  /// Of a full read by a pointer method: the changes that a delta read would not have found; else -1.
+  int64_t missed = -1;
+  Layout layout;
+  Log log;
+
+  /// The rows as they were read, if kept, and what activating them needs.
+  FileId inbound = 0;
+  Scope scope;
+  /// The method's state once this request is active.
+  MethodState state;
+  bool ordered = true;
+  bool in_sequence = false;
+  /// Inbound rows that an earlier request has applied.
+  uint64_t repeated_rows = 0;
+  /// For a baseline: the targets that count it as delivered.
+  Names adopted_targets;
+};
+
+std::string_view status_name(Request::Status status);
+
+/// The store's memory of a target, for `status` and `cleanup`. The target itself has the last word on its position.
+struct TargetRecord {
+  std::string name;
+  std::string feed;
+  int64_t position = 0;
+  Micros delivered = 0;
+  std::string error;
+};
+
+/// Throws, naming `where`, if the bytes fail their checksum.
+template <typename Record>
+Record decode_record(std::string_view bytes, std::string_view where);
+template <typename Record>
+std::string encode_record(const Record& record);
+
+}  // namespace anydelta

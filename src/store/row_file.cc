@@ -1,0 +1,95 @@
+#include "store/row_file.h"
+
+#include <lz4.h>
+
+#include <cstring>
+
+#include "base/hash.h"
+#include "rows/row.h"
+
+namespace anydelta {
+namespace {
+
+struct BlockHeader {
+  /// Of all that follows it in the block.
+  uint64_t checksum;
+  uint32_t stored_size;
+  uint32_t plain_size;
+};
+
+constexpr size_t kBlockBytes = 4 << 10;
+// Wide rows would hardly compress in a block of that size, so they get room for a few.
+constexpr uint32_t kFewestRecords = 16;
+constexpr size_t kWideBlockBytes = 64 << 10;
+
+}  // namespace
+
+void Blocks::add(std::string_view record) {
+  append_varint(open_, record.size());
+  open_ += record;
+  if (open_.size() >= (++open_records_ < kFewestRecords ? kWideBlockBytes : kBlockBytes)) close();
+}
+
+void Blocks::close() {
+  if (open_records_ == 0) return;
+  const size_t start = bytes_.size();
+  const int plain_size = static_cast<int>(open_.size());
+  const int room = LZ4_compressBound(plain_size);
+  bytes_.resize(start + sizeof(BlockHeader) + room);
+  char* block = bytes_.data() + start;
+  const int stored_size = LZ4_compress_fast(open_.data(), block + sizeof(BlockHeader), plain_size, room, 2);
+  bytes_.resize(start + sizeof(BlockHeader) + stored_size);
+  BlockHeader header{.checksum = 0,
+                     .stored_size = static_cast<uint32_t>(stored_size),
+                     .plain_size = static_cast<uint32_t>(plain_size)};
+  std::memcpy(block, &header, sizeof header);
+  header.checksum = hash64(std::string_view(bytes_).substr(start + sizeof header.checksum), id_);
+  std::memcpy(block, &header, sizeof header);
+  records_ += open_records_;
+  starts_.push_back({.offset = bytes_.size(), .record = records_});
+  open_.clear();
+  open_records_ = 0;
+}
+
+RowFileWriter::RowFileWriter(Area area) : area_(std::move(area)), id_(random_id()) {}
+
+void RowFileWriter::append(const Blocks& blocks) {
+  if (blocks.bytes_.empty()) return;
+  if (!file_) file_ = area_.disk->create(area_.path(id_, "rows"));
+  file_->append(blocks.bytes_);
+  const BlockStart base = starts_.back();
+  for (const BlockStart& next : blocks.starts_) {
+    starts_.push_back({.offset = base.offset + next.offset, .record = base.record + next.record});
+  }
+}
+
+void RowFileWriter::finish() {
+  if (file_) file_->flush(area_.durable);
+}
+
+RowFile::RowFile(const Area& area, FileId id) : path_(area.path(id, "rows")), id_(id), file_(area.open(id, "rows")) {}
+
+uint64_t RowFile::read(uint64_t offset, Block& out, uint64_t end) const {
+  BlockHeader header{};
+  const auto damaged = [&] { fail_damaged(path_, cat("the block at byte ", offset, " is cut off or altered")); };
+  if (end == 0) {
+    if (!file_->read(offset, {reinterpret_cast<char*>(&header), sizeof header})) damaged();
+    end = offset + sizeof header + header.stored_size;
+  }
+  if (end > size() || end < offset + sizeof header) damaged();
+  out.stored.resize(end - offset);
+  if (!file_->read(offset, out.stored)) damaged();
+  std::memcpy(&header, out.stored.data(), sizeof header);
+  if (header.checksum != hash64(std::string_view(out.stored).substr(sizeof header.checksum), id_)) damaged();
+  out.plain.resize(header.plain_size);
+  const int plain_size = static_cast<int>(header.plain_size);
+  if (LZ4_decompress_safe(out.stored.data() + sizeof header, out.plain.data(),
+                          static_cast<int>(out.stored.size() - sizeof header), plain_size) != plain_size) {
+    damaged();
+  }
+  out.records.clear();
+  for (std::string_view rest = out.plain; !rest.empty();) out.records.push_back(take_bytes(rest, take_varint(rest)));
+  return end;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "store/area.h"
+
+// A row file is a run of small blocks. Each has a checksum and holds length-prefixed records, compressed with LZ4.
+// Blocks are small so that fetching one changed row decompresses little else.
+namespace anydelta {
+
+/// Where a block starts, as a byte offset and as the number of its first record.
+struct BlockStart {
+  uint64_t offset = 0;
+  uint64_t record = 0;
+};
+
+/// Compresses records on a worker thread, ready to be appended to the file with this id.
+class Blocks {
+ public:
+  explicit Blocks(FileId id) : id_(id) {}
+
+  void add(std::string_view record);
+  /// Closes the last block. Call before `RowFileWriter::append`.
+  void close();
+
+ private:
+  friend class RowFileWriter;
+  FileId id_;
+  std::string open_;
+  uint32_t open_records_ = 0;
+  std::string bytes_;
+  std::vector<BlockStart> starts_;
+  uint64_t records_ = 0;
+};
+
+class RowFileWriter {
+ public:
+  /// The file appears with its first record.
+  explicit RowFileWriter(Area area);
+
+  FileId id() const { return id_; }
+  uint64_t records() const { return starts_.back().record; }
+  /// One for each block, and one for the end.
+  const std::vector<BlockStart>& starts() const { return starts_; }
+  void append(const Blocks& blocks);
+  void finish();
+
+ private:
+  Area area_;
+  FileId id_;
+  std::unique_ptr<WritableFile> file_;
+  std::vector<BlockStart> starts_{1};
+};
+
+/// One decompressed block.
+struct Block {
+  std::vector<std::string_view> records;
+  std::string stored;
+  std::string plain;
+};
+
+/// Safe to share between threads.
+class RowFile {
+ public:
+  RowFile(const Area& area, FileId id);
+
+  uint64_t size() const { return file_->size(); }
+  const std::string& path() const { return path_; }
+  /// Returns where the block ends. If that is known, passing it as `end` saves a read.
+  uint64_t read(uint64_t offset, Block& out, uint64_t end = 0) const;
+
+ private:
+  std::string path_;
+  FileId id_;
+  std::unique_ptr<ReadableFile> file_;
+};
+
+}  // namespace anydelta

@@ -1,0 +1,63 @@
+#include "store/sealed_file.h"
+
+#include <cstring>
+
+#include "base/hash.h"
+
+namespace anydelta {
+namespace {
+
+uint64_t load(const char* bytes) {
+  uint64_t number = 0;
+  std::memcpy(&number, bytes, sizeof number);
+  return number;
+}
+
+}  // namespace
+
+SealedWriter::SealedWriter(const Area& area, FileId id, std::string_view extension)
+    : file_(area.disk->create(area.path(id, extension))), id_(id), durable_(area.durable) {}
+
+void SealedWriter::seal(std::string_view page) { checksums_.push_back(hash64(page, id_ + checksums_.size())); }
+
+void SealedWriter::append(std::string_view bytes) {
+  file_->append(bytes);
+  size_ += bytes.size();
+  while (!bytes.empty()) {
+    const std::string_view part = bytes.substr(0, kSealedPage - open_page_.size());
+    bytes.remove_prefix(part.size());
+    if (part.size() == kSealedPage) {
+      seal(part);
+    } else if (open_page_.append(part).size() == kSealedPage) {
+      seal(open_page_);
+      open_page_.clear();
+    }
+  }
+}
+
+void SealedWriter::finish() {
+  if (!open_page_.empty()) seal(open_page_);
+  for (const uint64_t& checksum : checksums_) file_->append(bytes_of(checksum));
+  file_->append(bytes_of(size_));
+  file_->flush(durable_);
+}
+
+SealedFile::SealedFile(const Area& area, FileId id, std::string_view extension)
+    : path_(area.path(id, extension)), id_(id), file_(area.open(id, extension)) {
+  const std::string_view bytes = file_->map();
+  const uint64_t size = bytes.size() < 8 ? UINT64_MAX : load(bytes.end() - 8);
+  const uint64_t pages = (size + kSealedPage - 1) / kSealedPage;
+  if (size > bytes.size() || size + (pages * 8) + 8 != bytes.size()) fail_damaged(path_, "its length is wrong");
+  body_ = bytes.substr(0, size);
+  checksums_ = body_.end();
+  checked_ = std::vector<std::atomic<bool>>(pages);
+}
+
+void SealedFile::check(size_t page) const {
+  if (hash64(body_.substr(page * kSealedPage, kSealedPage), id_ + page) != load(checksums_ + (page * 8))) {
+    fail_damaged(path_, cat("the page at byte ", page * kSealedPage, " fails its checksum"));
+  }
+  checked_[page].store(true, std::memory_order_relaxed);
+}
+
+}  // namespace anydelta

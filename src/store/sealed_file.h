@@ -1,0 +1,69 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "store/area.h"
+
+// A sealed file is a body, a checksum for each page of it, and the body's size. It is mapped, and a page is checked
+// when first touched, so a small delta pays only for the pages that it needs.
+namespace anydelta {
+
+constexpr size_t kSealedPage = 16 << 10;
+
+class SealedWriter {
+ public:
+  SealedWriter(const Area& area, FileId id, std::string_view extension);
+
+  void append(std::string_view bytes);
+  template <typename Plain>
+  void append_all(std::span<const Plain> values) {
+    append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  }
+  void finish();
+
+ private:
+  void seal(std::string_view page);
+
+  std::unique_ptr<WritableFile> file_;
+  FileId id_;
+  bool durable_;
+  uint64_t size_ = 0;
+  std::string open_page_;
+  std::vector<uint64_t> checksums_;
+};
+
+/// Safe to share between threads.
+class SealedFile {
+ public:
+  SealedFile(const Area& area, FileId id, std::string_view extension);
+
+  uint64_t size() const { return body_.size(); }
+  /// `count` checked values from a byte offset that is aligned for them.
+  template <typename Plain>
+  std::span<const Plain> view(uint64_t offset, size_t count) const {
+    const uint64_t end = offset + (count * sizeof(Plain));
+    if (end > body_.size() || end < offset) fail_damaged(path_, "it is shorter than its content says");
+    for (size_t page = offset / kSealedPage; page * kSealedPage < end; ++page) {
+      if (!checked_[page].load(std::memory_order_relaxed)) check(page);
+    }
+    return {reinterpret_cast<const Plain*>(body_.data() + offset), count};
+  }
+  void prefetch(uint64_t offset) const { __builtin_prefetch(body_.data() + offset); }
+  void check_all() const { view<char>(0, size()); }
+  void release_pages() const { file_->release_pages(); }
+
+ private:
+  void check(size_t page) const;
+
+  std::string path_;
+  FileId id_;
+  std::unique_ptr<ReadableFile> file_;
+  std::string_view body_;
+  const char* checksums_ = nullptr;
+  mutable std::vector<std::atomic<bool>> checked_;
+};
+
+}  // namespace anydelta

@@ -1,0 +1,82 @@
+#include "store/segment.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.h"
+
+namespace anydelta {
+
+SegmentWriter::SegmentWriter(const Area& area, const Resources& resources, uint64_t earlier_rows)
+    : area_(area), earlier_rows_(earlier_rows), rows_(area), keys_(area, rows_.id(), resources) {}
+
+SealedWriter& SegmentWriter::prints() { return prints_ ? *prints_ : prints_.emplace(area_, id(), "prints"); }
+
+void SegmentWriter::append(const SegmentPart& part) {
+  if (part.prints.empty()) return;
+  if (earlier_rows_ + rows() + part.prints.size() > kMaxRows) {
+    fail("the image would pass the limit of ", counted(kMaxRows, "row"), ". Split the feed with `where`");
+  }
+  rows_.append(part.blocks);
+  prints().append_all<Fingerprint>(part.prints);
+  keys_.add(part.key_hashes);
+}
+
+void SegmentWriter::finish(std::span<const RowId> kills, Collisions* collisions) {
+  SealedWriter index(area_, id(), "index");
+  keys_.write(index, collisions);
+  index.append_all<BlockStart>(rows_.starts());
+  index.append_all(kills);
+  if (kills.size() % 2 != 0) index.append(bytes_of(kNoRow));
+  index.append(bytes_of(Segment::Sizes{.rows = rows(), .block_starts = rows_.starts().size(), .kills = kills.size()}));
+  index.finish();
+  prints().finish();
+  rows_.finish();
+}
+
+Segment::Segment(const Area& area, FileId id)
+    : id_(id),
+      index_(area, id, "index"),
+      prints_(area, id, "prints"),
+      sizes_(index_.view<Sizes>(index_.size() - sizeof(Sizes), 1).front()),
+      keys_(index_, sizes_.rows) {
+  if (rows() == 0) return;
+  const RowFile& file = rows_.emplace(area, id);
+  if (file.size() != block_start(sizes_.block_starts - 1).offset) fail_damaged(file.path(), "its length is wrong");
+}
+
+BlockStart Segment::block_start(size_t block) const {
+  return index_.view<BlockStart>(keys_.size() + (block * sizeof(BlockStart)), 1).front();
+}
+
+std::span<const RowId> Segment::kills() const {
+  return index_.view<RowId>(keys_.size() + (sizes_.block_starts * sizeof(BlockStart)), sizes_.kills);
+}
+
+std::string_view Segment::row(uint64_t row, Cursor& cursor) const {
+  if (cursor.segment != this || row - cursor.first >= cursor.block.records.size()) {
+    const size_t next = *std::ranges::partition_point(std::views::iota(size_t{0}, sizes_.block_starts),
+                                                      [&](size_t block) { return block_start(block).record <= row; });
+    const BlockStart start = block_start(next - 1);
+    cursor.segment = nullptr;
+    rows_.value().read(start.offset, cursor.block, block_start(next).offset);
+    cursor.segment = this;
+    cursor.first = start.record;
+  }
+  return cursor.block.records.at(row - cursor.first);
+}
+
+void Segment::check() const {
+  index_.check_all();
+  prints_.check_all();
+  release_pages();
+  Block block;
+  for (uint64_t offset = 0; rows_ && offset < rows_->size();) offset = rows_->read(offset, block);
+}
+
+void Segment::release_pages() const {
+  index_.release_pages();
+  prints_.release_pages();
+}
+
+}  // namespace anydelta

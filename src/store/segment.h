@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+
+#include "base/hash.h"
+#include "store/key_index.h"
+#include "store/row_file.h"
+
+// A segment is three files: `.rows` (packed rows), `.prints` (a fingerprint for each) and `.index` (the key index,
+// where each block starts, and the rows of earlier segments that this one kills).
+namespace anydelta {
+
+/// A row's number in an image, counted through all its segments.
+using RowId = uint32_t;
+constexpr RowId kNoRow = UINT32_MAX;
+constexpr uint64_t kMaxRows = 4'000'000'000;
+
+/// Rows that a worker thread prepares for a segment.
+struct SegmentPart {
+  explicit SegmentPart(FileId id) : blocks(id) {}
+
+  void add(std::string_view packed, Fingerprint print, uint64_t key_hash) {
+    blocks.add(packed);
+    prints.push_back(print);
+    key_hashes.push_back(key_hash);
+  }
+
+  Blocks blocks;
+  std::vector<Fingerprint> prints;
+  std::vector<uint64_t> key_hashes;
+};
+
+class SegmentWriter {
+ public:
+  /// `earlier_rows` counts the segments that this one will follow.
+  SegmentWriter(const Area& area, const Resources& resources, uint64_t earlier_rows = 0);
+
+  FileId id() const { return rows_.id(); }
+  uint64_t rows() const { return rows_.records(); }
+  /// The part's blocks must be closed.
+  void append(const SegmentPart& part);
+  void finish(std::span<const RowId> kills, Collisions* collisions);
+
+ private:
+  SealedWriter& prints();
+
+  Area area_;
+  uint64_t earlier_rows_;
+  RowFileWriter rows_;
+  KeyIndexWriter keys_;
+  std::optional<SealedWriter> prints_;
+};
+
+/// Safe to share between threads, each with its own cursor.
+class Segment {
+ public:
+  /// Remembers the last block, so rows that lie together are cheap.
+  struct Cursor {
+    const Segment* segment = nullptr;
+    uint64_t first = 0;
+    Block block;
+  };
+
+  Segment(const Area& area, FileId id);
+  Segment(const Segment&) = delete;
+  Segment& operator=(const Segment&) = delete;
+  ~Segment() = default;
+
+  FileId id() const { return id_; }
+  uint64_t rows() const { return sizes_.rows; }
+  const KeyIndex& keys() const { return keys_; }
+  std::span<const RowId> kills() const;
+  std::span<const Fingerprint> prints(uint64_t row, size_t count) const {
+    return prints_.view<Fingerprint>(row * sizeof(Fingerprint), count);
+  }
+  void prefetch_print(uint64_t row) const { prints_.prefetch(row * sizeof(Fingerprint)); }
+  /// Valid until the cursor is used again.
+  std::string_view row(uint64_t row, Cursor& cursor) const;
+
+  /// Reads every byte and throws if any is damaged.
+  void check() const;
+  void release_pages() const;
+
+ private:
+  friend SegmentWriter;
+  struct Sizes {
+    uint64_t rows;
+    uint64_t block_starts;
+    uint64_t kills;
+  };
+
+  BlockStart block_start(size_t block) const;
+
+  FileId id_;
+  SealedFile index_;
+  SealedFile prints_;
+  Sizes sizes_;
+  KeyIndex keys_;
+  std::optional<RowFile> rows_;
+};
+
+}  // namespace anydelta
