@@ -1,0 +1,55 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/text.h"
+
+// Files by local path or by `s3://bucket/key`. S3 takes its keys, region and endpoint from the usual AWS_* variables.
+namespace anydelta {
+
+struct FileStatus {
+  std::string path;
+  int64_t size = 0;
+  int64_t modified = 0;
+
+  bool operator==(const FileStatus&) const = default;
+};
+
+bool is_glob(std::string_view path);
+bool is_remote(std::string_view path);
+/// Unset if there is no such file.
+std::optional<FileStatus> file_status(const std::string& path);
+/// The files that match a path or glob, in name order.
+std::vector<FileStatus> find_files(const std::string& pattern);
+
+std::shared_ptr<arrow::io::RandomAccessFile> open_random_access(const std::string& path);
+std::string read_whole_file(const std::string& path);
+void remove_file(const std::string& path);
+
+/// A file that appears whole and durable under its name on `commit`, or not at all.
+class AtomicFile {
+ public:
+  explicit AtomicFile(std::string path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  const std::shared_ptr<arrow::io::OutputStream>& stream() const { return stream_; }
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  std::string path_;
+  std::string temporary_;
+  std::shared_ptr<arrow::io::OutputStream> stream_;
+  bool committed_ = false;
+};
+
+/// Call before the process exits, if S3 may have been used.
+void shut_down_file_systems();
+
+}  // namespace anydelta

@@ -1,0 +1,189 @@
+#include <arrow/array.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <parquet/arrow/reader.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
+#include <parquet/metadata.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "connectors/file/formats.h"
+#include "rows/arrow_cells.h"
+#include "rows/arrow_status.h"
+
+namespace anydelta {
+namespace {
+
+/// A row group up to this size is one chunk, decoded by its worker. A larger one is streamed in slices.
+constexpr int64_t kMostGroupBytes = 48 << 20;
+constexpr int64_t kSliceBytes = 16 << 20;
+constexpr int64_t kMostChunkRows = 1 << 20;
+
+struct ParquetFile {
+  std::shared_ptr<arrow::io::RandomAccessFile> file;
+  std::shared_ptr<parquet::FileMetaData> metadata;
+  std::string context;
+};
+
+/// Whether the values of a text column are worth keeping as a dictionary, each entry hashed once.
+bool is_mostly_dictionary(const parquet::ColumnChunkMetaData& column) {
+  if (column.type() != parquet::Type::BYTE_ARRAY || !column.has_dictionary_page()) return false;
+  return std::ranges::none_of(column.encoding_stats(), [](const parquet::PageEncodingStats& pages) {
+    return pages.page_type != parquet::PageType::DICTIONARY_PAGE && pages.encoding == parquet::Encoding::PLAIN;
+  });
+}
+
+/// Decodes one row group, or with a negative group only the schema.
+class GroupReader {
+ public:
+  GroupReader(const ParquetFile& source, int group, int64_t batch_rows) : context_(source.context) {
+    parquet::ReaderProperties file_properties;
+    file_properties.set_page_checksum_verification(true);
+    parquet::ArrowReaderProperties properties;
+    properties.set_pre_buffer(false);
+    properties.set_batch_size(batch_rows);
+    properties.set_arrow_extensions_enabled(true);
+    // Spark's legacy stamps would overflow nanoseconds in the year 9999, which SAP data is full of.
+    properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
+    if (group >= 0) {
+      const auto metadata = source.metadata->RowGroup(group);
+      if (batch_rows < metadata->num_rows()) {
+        file_properties.enable_buffered_stream();
+      } else {
+        for (int i = 0; i < metadata->num_columns(); ++i) {
+          const parquet::ColumnDescriptor& column = *source.metadata->schema()->Column(i);
+          properties.set_read_dictionary(i, column.logical_type()->is_string() &&
+                                                column.schema_node()->parent()->parent() == nullptr &&
+                                                is_mostly_dictionary(*metadata->ColumnChunk(i)));
+        }
+      }
+    }
+    parquet::arrow::FileReaderBuilder builder;
+    check(builder.Open(source.file, file_properties, source.metadata), context_);
+    check(builder.properties(properties)->Build(&reader_), context_);
+    if (group >= 0) batches_ = unwrap(reader_->GetRecordBatchReader({group}), context_);
+  }
+
+  parquet::arrow::FileReader& file() { return *reader_; }
+
+  /// Exactly the next `rows` rows.
+  std::shared_ptr<arrow::RecordBatch> next(int64_t rows) {
+    arrow::RecordBatchVector parts;
+    for (int64_t got = 0; got < rows; got += parts.back()->num_rows()) {
+      parts.push_back(unwrap(batches_->Next(), context_));
+      if (!parts.back()) fail(context_, ": a row group has fewer rows than it claims");
+    }
+    return parts.size() == 1 ? parts.front() : unwrap(arrow::ConcatenateRecordBatches(parts), context_);
+  }
+
+ private:
+  std::string context_;
+  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  std::unique_ptr<arrow::RecordBatchReader> batches_;
+};
+
+class BatchChunk final : public Chunk {
+ public:
+  using Decode = std::function<std::shared_ptr<arrow::RecordBatch>()>;
+
+  BatchChunk(HeaderPtr header, uint64_t first_row, Decode decode)
+      : Chunk(std::move(header)), first_row_(first_row), decode_(std::move(decode)) {}
+
+  size_t load() override {
+    const auto batch = decode_();
+    for (int i = 0; i < batch->num_columns(); ++i) {
+      const int64_t invalid = columns_.emplace_back(batch->column(i)).find_invalid_text();
+      if (invalid >= 0) {
+        fail(header()->place(position(invalid)), ", column ", shown(header()->columns[i].name),
+             ": the text is not UTF-8, which Parquet requires. Export the column again, or as binary");
+      }
+    }
+    return batch->num_rows();
+  }
+
+  void fingerprint(uint64_t seed, const std::vector<bool>& used, std::span<Fingerprint> out) override {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (used[i]) columns_[i].add_hashes(hash64(bytes_of(i), seed), out);
+    }
+  }
+
+  void read(size_t row, Row& out) override {
+    out.resize(columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) columns_[i].read(static_cast<int64_t>(row), out, i);
+  }
+
+  uint64_t position(size_t row) const override { return first_row_ + row + 1; }
+
+ private:
+  uint64_t first_row_;
+  Decode decode_;
+  std::vector<ArrowColumn> columns_;
+};
+
+class ParquetReader final : public Reader {
+ public:
+  ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name, const FileOptions& options)
+      : source_{.file = std::move(file), .context = name + " is cut off, damaged or not Parquet; export it again"} {
+    GroupReader opened(source_, -1, 1);
+    source_.metadata = opened.file().parquet_reader()->metadata();
+    std::shared_ptr<arrow::Schema> schema;
+    check(opened.file().GetSchema(&schema), source_.context);
+    Header header{.format = options.text_format(), .spelling = "parquet", .origin = name};
+    for (const auto& field : schema->fields()) {
+      header.columns.push_back({.name = std::string(trim(field->name())), .type = type_of(*field->type())});
+      header.spelling += cat(',', field->type()->ToString());
+    }
+    check_column_names(header.columns, name);
+    header_ = std::make_shared<Header>(std::move(header));
+  }
+
+  HeaderPtr header() override { return header_; }
+
+  std::unique_ptr<Chunk> next() override {
+    while (left_in_group_ == 0) {
+      if (++group_ >= source_.metadata->num_row_groups()) return nullptr;
+      const auto group = source_.metadata->RowGroup(group_);
+      const int64_t rows = group->num_rows();
+      if (rows <= 0) continue;
+      if (group->total_byte_size() <= kMostGroupBytes && rows <= kMostChunkRows) {
+        return make(rows,
+                    [source = source_, index = group_, rows] { return GroupReader(source, index, rows).next(rows); });
+      }
+      left_in_group_ = rows;
+      slice_rows_ = std::clamp<int64_t>(kSliceBytes / ((group->total_byte_size() / rows) + 1), 1, 65'536);
+      slices_ = std::make_unique<GroupReader>(source_, group_, slice_rows_);
+    }
+    const int64_t rows = std::min(slice_rows_, left_in_group_);
+    left_in_group_ -= rows;
+    return make(rows, [batch = slices_->next(rows)] { return batch; });
+  }
+
+  double share_done() const override {
+    return static_cast<double>(rows_) / static_cast<double>(std::max<int64_t>(source_.metadata->num_rows(), 1));
+  }
+
+ private:
+  std::unique_ptr<Chunk> make(int64_t rows, BatchChunk::Decode decode) {
+    return std::make_unique<BatchChunk>(header_, rows_.fetch_add(rows), std::move(decode));
+  }
+
+  ParquetFile source_;
+  HeaderPtr header_;
+  int group_ = -1;
+  std::atomic<int64_t> rows_ = 0;
+  std::unique_ptr<GroupReader> slices_;
+  int64_t slice_rows_ = 0;
+  int64_t left_in_group_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_parquet(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name,
+                                     const FileOptions& options) {
+  return std::make_unique<ParquetReader>(std::move(file), name, options);
+}
+
+}  // namespace anydelta

@@ -1,0 +1,41 @@
+#include "connectors/source.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/error.h"
+#include "connectors/file/file_source.h"
+#include "connectors/sql/sql_source.h"
+
+namespace anydelta {
+
+std::unique_ptr<Source> open_source(const SourceSettings& settings) {
+  return settings.connection ? open_sql_source(settings) : open_file_source(settings);
+}
+
+SourceSettings parse_source(const std::string& text, const FileOptions& options) {
+  if (!is_database_url(text)) return {.file = text, .options = options};
+  const size_t mark = text.rfind('#');
+  if (mark == std::string::npos || mark + 1 == text.size()) {
+    refuse("a database needs its table after the URL, as in sqlite:shop.db#orders");
+  }
+  return {.options = options,
+          .connection = ConnectionSettings{.url = text.substr(0, mark)},
+          .table = text.substr(mark + 1)};
+}
+
+void with_retries(int64_t retries, const std::function<void()>& attempt,
+                  const std::function<void(const std::string&)>& on_retry) {
+  for (int64_t failures = 0;; ++failures) {
+    try {
+      attempt();
+      return;
+    } catch (const TransientError& error) {
+      if (failures >= retries) throw;
+      on_retry(redact(cat("retried after: ", error.what())));
+      std::this_thread::sleep_for(std::chrono::milliseconds(int64_t{500} << std::min<int64_t>(failures, 7)));
+    }
+  }
+}
+
+}  // namespace anydelta

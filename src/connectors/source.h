@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "base/process.h"
+#include "connectors/file/options.h"
+#include "rows/chunk.h"
+#include "rows/predicate.h"
+
+namespace anydelta {
+
+struct ConnectionSettings {
+  std::string name;
+  std::string url;
+  std::string user;
+  std::string password;
+  /// How many reads may use the connection at once.
+  int64_t max_parallel = 4;
+  /// Where a relative SQLite path starts.
+  std::string directory = ".";
+  /// Why the connection cannot be used, such as an unset variable. Commands that do not need it still work.
+  std::string problem;
+};
+
+enum class Pick : uint8_t { all, latest, each };
+
+/// Exactly one of `file`, `command` and `connection` is set.
+struct SourceSettings {
+  std::string file;
+  Pick pick = Pick::all;
+  std::string ready;
+  Names command;
+  FileOptions options;
+
+  std::optional<ConnectionSettings> connection;
+  std::string table;
+  std::string tables;
+  std::string query;
+  std::string split_by;
+
+  /// Where relative paths start and commands run.
+  std::string directory = ".";
+  std::optional<Micros> timeout;
+  int64_t retries = 0;
+};
+
+/// Which rows are wanted. It only saves work: a source may return more, never fewer, and the engine checks each row.
+struct Selection {
+  /// A user's condition, on the feed's types. A database gets the parts that it is sure to read the same way.
+  Predicate where;
+  /// Columns that `types` converts, so the source would compare them differently.
+  Names retyped;
+  /// A method's condition, on the source's own types and in its own ordering of text. It is passed on whole.
+  Predicate range;
+  /// Empty for all columns.
+  Names only_columns;
+  Names unwanted_columns;
+  /// The same selection for a `command`.
+  Environment environment;
+};
+
+/// An open source. All reads of one database source see one snapshot.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// False if every read returns all rows, whatever the selection.
+  virtual bool selects() const { return false; }
+  /// The columns, if they are known without reading.
+  virtual std::optional<Schema> describe() { return std::nullopt; }
+  /// The source's own clock, if it has one.
+  virtual std::optional<Micros> clock() { return std::nullopt; }
+  virtual Names catalogue_key() { return {}; }
+  /// The statement that `read` would run, if any.
+  virtual std::string explain(const Selection& /*selection*/) { return {}; }
+  /// The reader must be gone before the next read starts.
+  virtual std::unique_ptr<Reader> read(const Selection& selection) = 0;
+};
+
+std::unique_ptr<Source> open_source(const SourceSettings& settings);
+/// Reads what users type on the command line: a path, a glob, "-", or `URL#table`.
+SourceSettings parse_source(const std::string& text, const FileOptions& options);
+
+/// Runs `attempt`, and again after a growing pause for each of up to `retries` transient faults.
+void with_retries(int64_t retries, const std::function<void()>& attempt,
+                  const std::function<void(const std::string&)>& on_retry);
+
+}  // namespace anydelta

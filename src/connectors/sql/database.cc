@@ -1,0 +1,44 @@
+#include "connectors/sql/database.h"
+
+#include "base/disk.h"
+#include "base/error.h"
+
+namespace anydelta {
+
+std::vector<std::vector<std::optional<std::string>>> Database::fetch(const std::string& sql) {
+  std::vector<std::vector<std::optional<std::string>>> rows;
+  for_each_row(*query(sql, {.origin = "a query"}), [&](Cells cells) { rows.emplace_back(cells.begin(), cells.end()); });
+  return rows;
+}
+
+Names Database::fetch_column(const std::string& sql) {
+  Names values;
+  for (const auto& row : fetch(sql)) values.push_back(row.at(0).value_or(""));
+  return values;
+}
+
+Schema Database::describe(const std::string& from) {
+  const auto reader = query(cat("select * from ", from, " where 1 = 0"), {});
+  for_each_row(*reader, [](Cells) {});
+  return reader->header()->columns;
+}
+
+bool is_database_url(std::string_view text) {
+  return text.starts_with("sqlite:") || text.starts_with("odbc:") || text.starts_with("postgresql://") ||
+         text.starts_with("postgres://");
+}
+
+std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options) {
+  if (!settings.problem.empty()) refuse(settings.problem);
+  hide_secret(settings.password);
+  if (settings.url.starts_with("sqlite:")) {
+    const std::string path = settings.url.substr(settings.url.starts_with("sqlite:///") ? 9 : 7);
+    return connect_sqlite(resolve_path(settings.directory, path), options);
+  }
+  auto database =
+      settings.url.starts_with("odbc:") ? connect_odbc(settings, options) : connect_postgres(settings, options);
+  for (const std::string& sql : database->dialect().session_setup()) database->execute(sql);
+  return database;
+}
+
+}  // namespace anydelta

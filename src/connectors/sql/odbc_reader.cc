@@ -1,0 +1,230 @@
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "base/error.h"
+#include "connectors/sql/odbc_handle.h"
+
+namespace anydelta {
+namespace {
+
+/// A value longer than this many characters is fetched in pieces.
+constexpr size_t kBoundCharacters = 1000;
+constexpr size_t kBlockBytes = 4 << 20;
+
+Type type_of(SQLSMALLINT sql_type, SQLULEN size, SQLSMALLINT digits, bool is_unsigned, const std::string& name) {
+  const int fraction = std::clamp<int>(digits, 6, 9);
+  switch (sql_type) {
+    case SQL_BIT:
+      return {.kind = Kind::boolean};
+    case SQL_BIGINT:
+      return is_unsigned ? Type{.kind = Kind::decimal, .precision = 20} : Type{.kind = Kind::integer};
+    case SQL_TINYINT:
+    case SQL_SMALLINT:
+    case SQL_INTEGER:
+      return {.kind = Kind::integer};
+    case SQL_DECIMAL:
+    case SQL_NUMERIC:
+      // Drivers invent a precision for floating decimals, so only a product that has none of those is believed.
+      if (name != "fixed" || size == 0 || size > kMaxPrecision || digits < 0) return {.kind = Kind::decimal};
+      return {.kind = Kind::decimal, .precision = static_cast<int>(size), .scale = digits};
+    case SQL_REAL:
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+      return {.kind = name == "number" ? Kind::decimal : Kind::real};
+    case SQL_TYPE_DATE:
+      return {.kind = Kind::date};
+    case SQL_TYPE_TIME:
+      return {.kind = Kind::time, .scale = fraction};
+    case SQL_TYPE_TIMESTAMP:
+      return {.kind = Kind::timestamp, .scale = fraction, .zoned = name == "zoned"};
+    case SQL_BINARY:
+    case SQL_VARBINARY:
+    case SQL_LONGVARBINARY:
+      return {.kind = Kind::binary};
+    default:
+      return {.kind = name == "bool" ? Kind::boolean : Kind::text};
+  }
+}
+
+/// Boils the product's own name for a type down to what `type_of` needs to know beyond ODBC's code.
+std::string type_hint(const std::string& name, SQLULEN size, SQLSMALLINT digits, Product product) {
+  if (name == "timestamptz" || name.ends_with("time zone") || (name == "timestamp" && product == Product::mysql))
+    return "zoned";
+  if (name != "decimal" && name != "numeric" && name != "number") return name;
+  const bool floating = (product == Product::postgres && size == 28 && digits == 6) ||
+                        (product == Product::hana && size == 34) ||
+                        (product == Product::oracle && (size == 38 || size == 15));
+  if (!floating) return "fixed";
+  return "number";
+}
+
+class OdbcReader final : public Reader {
+ public:
+  OdbcReader(std::unique_ptr<OdbcHandle> statement, Header header, const Dialect& dialect, bool can_refetch)
+      : statement_(std::move(statement)) {
+    SQLSMALLINT count = 0;
+    statement_->check(SQLNumResultCols(statement_->get(), &count));
+    size_t row_bytes = 1;
+    bool has_long = false;
+    for (SQLSMALLINT i = 1; i <= count; ++i) {
+      header.columns.push_back(describe(i, dialect));
+      row_bytes += buffers_.back().width;
+      has_long = has_long || buffers_.back().may_overflow;
+    }
+    header.spelling = "odbc";
+    header_ = std::make_shared<Header>(std::move(header));
+    row_.resize(buffers_.size());
+    // A long value needs SQLGetData, which most drivers allow only when rows come one at a time.
+    in_blocks_ = !has_long || can_refetch;
+    if (!in_blocks_) return;
+    const size_t block_rows = std::clamp<size_t>(kBlockBytes / row_bytes, 1, 2048);
+    statement_->set(SQL_ATTR_ROW_ARRAY_SIZE, block_rows);
+    statement_->set(SQL_ATTR_ROWS_FETCHED_PTR, std::bit_cast<uintptr_t>(&fetched_));
+    for (size_t i = 0; i < buffers_.size(); ++i) {
+      Buffer& buffer = buffers_[i];
+      buffer.data.resize(block_rows * buffer.width / 2);
+      buffer.sizes.resize(block_rows);
+      statement_->check(SQLBindCol(statement_->get(), i + 1, buffer.c_type, buffer.data.data(),
+                                   static_cast<SQLLEN>(buffer.width), buffer.sizes.data()));
+    }
+  }
+
+  HeaderPtr header() override { return header_; }
+
+  std::unique_ptr<Chunk> next() override {
+    PackedRows rows;
+    while (!ended_ && !rows.full()) {
+      ended_ = !statement_->check(SQLFetch(statement_->get()));
+      for (size_t row = 0; !ended_ && row < fetched_; ++row) {
+        ++position_;
+        for (size_t i = 0; i < buffers_.size(); ++i) decode(in_blocks_ ? bound_value(row, i) : whole_value(i), i);
+        rows.add(row_.cells(), position_);
+      }
+    }
+    return make_chunk(header_, std::move(rows));
+  }
+
+ private:
+  struct Buffer {
+    SQLSMALLINT c_type;
+    /// Bytes per value, with room for the terminator; even.
+    size_t width;
+    bool may_overflow;
+    std::vector<char16_t> data;
+    std::vector<SQLLEN> sizes;
+  };
+
+  Column describe(SQLUSMALLINT number, const Dialect& dialect) {
+    std::u16string name(1024, 0);
+    std::u16string type_name(128, 0);
+    SQLSMALLINT length = 0;
+    SQLSMALLINT sql_type = 0;
+    SQLSMALLINT digits = 0;
+    SQLULEN size = 0;
+    SQLLEN is_unsigned = 0;
+    SQLHANDLE handle = statement_->get();
+    statement_->check(SQLDescribeColW(handle, number, wide(name), static_cast<SQLSMALLINT>(name.size()), &length,
+                                      &sql_type, &size, &digits, nullptr));
+    statement_->check(SQLColAttributeW(handle, number, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &is_unsigned));
+    statement_->check(SQLColAttributeW(handle, number, SQL_DESC_TYPE_NAME, type_name.data(), 254, &length, nullptr));
+    Column column;
+    std::string native;
+    append_utf8(column.name, name.c_str());
+    append_utf8(native, type_name.c_str());
+    native = lower(native);
+    column.type = type_of(sql_type, size, digits, is_unsigned != 0, type_hint(native, size, digits, dialect.product));
+    const bool binary = column.type.kind == Kind::binary;
+    const bool variable = binary || column.type.kind == Kind::text || column.type == Type{.kind = Kind::decimal};
+    column.spelled_out = column.type.kind == Kind::text && native.find("char") == std::string::npos &&
+                         native.find("text") == std::string::npos;
+    // psqlODBC reports a made-up size for text that has no limit.
+    const bool is_long = variable && (size == 0 || size > kBoundCharacters / 2 || column.type.kind == Kind::decimal ||
+                                      dialect.product == Product::postgres);
+    size_t characters = 80;
+    if (variable) characters = is_long ? kBoundCharacters : (size * 2) + 40;
+    buffers_.push_back({.c_type = static_cast<SQLSMALLINT>(binary ? SQL_C_BINARY : SQL_C_WCHAR),
+                        .width = (characters + 1) * 2,
+                        .may_overflow = is_long});
+    return column;
+  }
+
+  std::string place(size_t column) const {
+    return cat(header_->place(position_), ", column ", shown(header_->columns[column].name), ": ");
+  }
+
+  Cell bound_value(size_t row, size_t column) {
+    const Buffer& buffer = buffers_[column];
+    const SQLLEN size = buffer.sizes[row];
+    if (size == SQL_NULL_DATA) return std::nullopt;
+    if (size >= 0 && static_cast<size_t>(size) + 2 <= buffer.width) {
+      return std::string_view(reinterpret_cast<const char*>(buffer.data.data()) + (row * buffer.width), size);
+    }
+    if (!buffer.may_overflow)
+      fail(place(column), "the driver cut the value short. Cast the column to a long type in a `query`");
+    statement_->check(SQLSetPos(statement_->get(), row + 1, SQL_POSITION, SQL_LOCK_NO_CHANGE));
+    return whole_value(column);
+  }
+
+  Cell whole_value(size_t column) {
+    const SQLSMALLINT c_type = buffers_[column].c_type;
+    const size_t terminator = c_type == SQL_C_WCHAR ? 2 : 0;
+    size_t done = 0;
+    for (size_t room = 4096;; room = std::min(room * 8, kMaxRecordBytes)) {
+      pieces_.resize(std::max(pieces_.size(), (done + room + 2) / 2));
+      char* start = reinterpret_cast<char*>(pieces_.data());
+      SQLLEN left = 0;
+      const bool more = statement_->check(SQLGetData(statement_->get(), column + 1, c_type, start + done,
+                                                     static_cast<SQLLEN>(room + terminator), &left));
+      if (more && left == SQL_NULL_DATA) return std::nullopt;
+      if (!more || (left >= 0 && static_cast<size_t>(left) <= room))
+        return std::string_view(start, done + (more ? left : 0));
+      done += room;
+      if (done > 2 * kMaxRecordBytes)
+        fail(place(column), "the value passes the limit of ", kMaxRecordBytes >> 20U, " MB");
+    }
+  }
+
+  void decode(Cell raw, size_t column) {
+    const Type& type = header_->columns[column].type;
+    if (!raw) {
+      row_[column].reset();
+      return;
+    }
+    if (type.kind == Kind::binary) {
+      row_.copy(column, *raw);
+      return;
+    }
+    text_.clear();
+    if (!append_utf8(text_, {reinterpret_cast<const char16_t*>(raw->data()), raw->size() / 2})) {
+      fail(place(column), "the text holds half of a surrogate pair. Correct it in the source, or `exclude` the column");
+    }
+    if (type.kind == Kind::decimal && (text_ == "NaN" || text_.ends_with("Infinity"))) {
+      row_.copy(column, text_);
+    } else if (!parse_value(text_, type, {}, row_, column)) {
+      fail(place(column), shown(text_), " does not fit the type ", type_name(type),
+           " that the driver reports. Cast the column to text in a `query`");
+    }
+  }
+
+  std::vector<Buffer> buffers_;
+  SQLULEN fetched_ = 1;
+  /// After what is bound to it, so that it is freed first.
+  std::unique_ptr<OdbcHandle> statement_;
+  HeaderPtr header_;
+  bool in_blocks_ = true;
+  bool ended_ = false;
+  uint64_t position_ = 0;
+  std::vector<char16_t> pieces_;
+  std::string text_;
+  Row row_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> read_odbc_result(std::unique_ptr<OdbcHandle> statement, Header header, const Dialect& dialect,
+                                         bool can_refetch) {
+  return std::make_unique<OdbcReader>(std::move(statement), std::move(header), dialect, can_refetch);
+}
+
+}  // namespace anydelta

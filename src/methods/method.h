@@ -1,0 +1,89 @@
+#pragma once
+
+#include "activation/binder.h"
+#include "connectors/source.h"
+#include "store/image.h"
+#include "store/records.h"
+
+namespace anydelta {
+
+/// A stamp in one column, or a date and a time of day in two.
+struct StampField {
+  std::string column;
+  std::string time_column;
+};
+
+/// The `delta` table of a feed.
+struct DeltaSettings {
+  enum class Method : uint8_t { snapshot, timestamp, day, counter, changes };
+
+  Method method = Method::snapshot;
+  std::vector<StampField> fields;
+  std::string format;
+  std::string timezone;
+  /// In microseconds, days or counter steps, as the method counts.
+  int64_t safety_lower = 0;
+  std::optional<int64_t> safety_upper;
+  std::optional<Micros> reconcile_every;
+  std::string mode_field;
+  std::string shape;
+
+  bool has_pointer() const { return method == Method::timestamp || method == Method::day || method == Method::counter; }
+};
+
+constexpr std::string_view kSnapshotReason = "the method is snapshot";
+constexpr std::string_view kAskedForFull = "--full";
+
+/// What a method may know when it plans a read.
+struct ReadContext {
+  Source* source;
+  const RowRules* rules;
+  MethodState state;
+  /// The source's clock, or else ours.
+  Micros now;
+  /// Why this read must be full; empty if it need not be.
+  std::string doubt;
+  /// The image before the read, and its layout.
+  const Image* image;
+  const Layout* layout;
+};
+
+struct ReadPlan {
+  /// As in Request.
+  std::string kind;
+  std::string reason;
+  std::string selection_text;
+  Scope scope;
+  Selection selection;
+  Inspection inspection;
+  /// The rows are changes that apply in order, not current rows.
+  bool in_sequence = false;
+};
+
+/// Decides which rows to read; the comparison with the image decides what changed. One object serves one read.
+class Method {
+ public:
+  virtual ~Method() = default;
+
+  virtual ReadPlan plan(const ReadContext& context) = 0;
+  /// Asked after each read has been fully inspected: one more to make in the same snapshot, if any.
+  virtual std::optional<Selection> follow_up() { return std::nullopt; }
+  /// Sets the request's `state` and adds notes. If the rows were spooled, they are in `area` as `request.inbound`.
+  virtual void finish(Request& /*request*/, const Area& /*area*/) {}
+  /// May add notes once the request's changes are known.
+  virtual void review(Request& /*request*/, const Area& /*area*/) {}
+};
+
+std::unique_ptr<Method> make_method(const DeltaSettings& settings, const std::string& input_name);
+std::unique_ptr<Method> make_pointer_method(const DeltaSettings& settings);
+/// `input_name` tells apart inputs that may be equal by chance; empty if there is nothing to tell them apart by.
+std::unique_ptr<Method> make_changes_method(const DeltaSettings& settings, std::string input_name);
+/// Reads the rows that meet `where`, and leaves the feed's own method and its pointer alone.
+std::unique_ptr<Method> make_repair(std::string where);
+
+inline std::string state_value(const MethodState& state, const std::string& name) {
+  const auto found = state.find(name);
+  return found == state.end() ? "" : found->second;
+}
+
+}  // namespace anydelta
