@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+
+namespace anydelta {
+
+/// The command line, as typed. Each command reads the members that it has flags for.
+struct Arguments {
+  std::string config = "anydelta.toml";
+  bool json = false;
+  bool quiet = false;
+  unsigned threads = 0;
+  std::string memory_limit;
+  std::string as_of;
+
+  /// Feeds, targets or sources.
+  Names names;
+
+  std::string format;
+  std::string output;
+  std::string shape = "rows";
+  bool for_spreadsheet = false;
+  std::optional<uint64_t> limit;
+
+  Names key;
+  Names types;
+  Names columns;
+  Names exclude;
+  Names ignore;
+  Names measures;
+  std::string on_duplicate = "fail";
+  std::map<std::string, std::string> file_options;
+  bool exit_code = false;
+
+  bool dry_run = false;
+  bool full = false;
+  std::string where;
+  bool allow_mass_delete = false;
+  bool no_activate = false;
+  bool no_deliver = false;
+  unsigned jobs = 1;
+  bool failed = false;
+  bool baseline = false;
+  std::string from;
+  bool discard = false;
+  bool repair = false;
+
+  std::optional<int64_t> request;
+  std::optional<int64_t> since;
+  std::optional<int64_t> inbound;
+  bool source = false;
+  std::string max_age;
+};
+
+Exit diff_command(const Arguments& arguments);
+Exit changes_command(const Arguments& arguments);
+Exit show_command(const Arguments& arguments);
+
+Exit run_command(const Arguments& arguments);
+Exit activate_command(const Arguments& arguments);
+Exit rollback_command(const Arguments& arguments);
+Exit deliver_command(const Arguments& arguments);
+Exit resend_command(const Arguments& arguments);
+
+Exit requests_command(const Arguments& arguments);
+Exit status_command(const Arguments& arguments);
+Exit verify_command(const Arguments& arguments);
+Exit cleanup_command(const Arguments& arguments);
+
+}  // namespace anydelta

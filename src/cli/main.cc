@@ -1,0 +1,218 @@
+#include <malloc.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "cli/arguments.h"
+#include "connectors/file/file_system.h"
+
+namespace anydelta {
+namespace {
+
+using Command = Exit (*)(const Arguments&);
+
+class CommandLine {
+ public:
+  CommandLine() : app_("anydelta turns any full load into an exact delta.", "anydelta") {
+    app_.set_version_flag("--version", "anydelta " ANYDELTA_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer("Start with: anydelta diff old.csv new.csv --key id\nEach command has its own --help.");
+    add_common(app_);
+    add_reading_commands();
+    add_run();
+    add_later_steps();
+    add_care();
+  }
+
+  Exit run(int count, char** words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() != 0) refuse(printable(error.what()), ". See --help");
+      app_.exit(error);
+      return Exit::done;
+    }
+    if (chosen_ != nullptr) return chosen_(arguments_);
+    std::cerr << app_.help();
+    return Exit::usage;
+  }
+
+ private:
+  void add_common(CLI::App& app) {
+    const std::string group = "Options of every command";
+    app.add_option("--config", arguments_.config, "The project file (default anydelta.toml)")->group(group);
+    app.add_flag("--json", arguments_.json, "Print JSON, one object per line")->group(group);
+    app.add_option("--threads", arguments_.threads, "Worker threads (default: one per core)")
+        ->check(CLI::Range(1, 1024))
+        ->group(group);
+    app.add_option("--memory-limit", arguments_.memory_limit, "Memory to stay within, such as 512MB (default 1GB)")
+        ->group(group);
+    app.add_option("--as-of", arguments_.as_of, "An ISO 8601 time that stands in for the clock")->group(group);
+    app.add_flag("--quiet,-q", arguments_.quiet, "Print only data, warnings and errors")->group(group);
+  }
+
+  CLI::App& add(const std::string& name, const std::string& description, Command command, const Names& examples) {
+    CLI::App& app = *app_.add_subcommand(name, description);
+    app.callback([this, command] { chosen_ = command; });
+    app.footer("Examples:\n  anydelta " + join(examples, "\n  anydelta "));
+    add_common(app);
+    return app;
+  }
+
+  void add_one_name(CLI::App& app, const std::string& name) {
+    app.add_option_function<std::string>(name, [this](const std::string& value) { arguments_.names.push_back(value); })
+        ->required();
+  }
+
+  void add_output(CLI::App& app, bool of_changes) {
+    app.add_option("--format", arguments_.format,
+                   "table, csv, jsonl or parquet (default: by --output; a table on a terminal; else csv)");
+    app.add_option("--output,-o", arguments_.output, "Write to this file, which appears whole or not at all");
+    app.add_option("--limit", arguments_.limit, "At most this many rows")->check(CLI::NonNegativeNumber);
+    app.add_flag("--for-spreadsheet", arguments_.for_spreadsheet, "CSV whose cells cannot become formulas");
+    if (of_changes) app.add_option("--shape", arguments_.shape, "rows (default), flags, bw, additive or debezium");
+  }
+
+  static void add_list(CLI::App& app, const std::string& flag, Names& names, const std::string& description) {
+    app.add_option(flag, names, description)->delimiter(',')->allow_extra_args(false);
+  }
+
+  void add_diff() {
+    CLI::App& diff = add(
+        "diff", "Compare two sources; needs no project file", diff_command,
+        {"diff monday.csv tuesday.csv --key id", "diff old.parquet sqlite:shop.db#orders --type \"net=decimal(9,2)\""});
+    add_one_name(diff, "OLD");
+    add_one_name(diff, "NEW");
+    add_list(diff, "--key,-k", arguments_.key, "Key columns, as a,b. With none, a table's primary key or whole rows");
+    diff.add_option("--type", arguments_.types, "COLUMN=TYPE; may be repeated")->allow_extra_args(false);
+    add_list(diff, "--columns", arguments_.columns, "Keep only these columns");
+    add_list(diff, "--exclude", arguments_.exclude, "Leave these columns out");
+    add_list(diff, "--ignore", arguments_.ignore, "Columns that are no reason for an update");
+    add_list(diff, "--measures", arguments_.measures, "Summable columns, for the shapes bw and additive");
+    diff.add_option("--where", arguments_.where, "Compare only rows that meet this condition");
+    diff.add_option("--on-duplicate", arguments_.on_duplicate, "What a repeated key means")
+        ->check(CLI::IsMember({"fail", "first", "last"}));
+    diff.add_flag("--exit-code", arguments_.exit_code, "Exit with 1 if there are differences");
+    add_output(diff, true);
+    const std::vector<std::array<std::string, 3>> file_options{
+        {"--input-format", "format", "csv, tsv, parquet, jsonl or sap-list (default: by the file name)"},
+        {"--delimiter", "delimiter", "The separator (default: from the header line)"},
+        {"--quote", "quote", "The quote character; empty for none"},
+        {"--encoding", "encoding", "Such as windows-1252 (default UTF-8)"},
+        {"--skip-rows", "skip_rows", "Lines above the header"},
+        {"--null", "null", "The text that means NULL"},
+        {"--decimal", "decimal", "The decimal mark of typed numbers"},
+        {"--thousands", "thousands", "The thousands mark of typed numbers"},
+        {"--date-format", "date_format", "Such as DD/MM/YYYY"}};
+    for (const auto& [flag, name, description] : file_options) {
+      diff.add_option_function<std::string>(
+              flag, [this, option = name](const std::string& value) { arguments_.file_options[option] = value; },
+              description)
+          ->group("File options");
+    }
+    diff.add_flag_callback(
+            "--trim", [this] { arguments_.file_options["trim"] = "true"; }, "Drop blanks around cells")
+        ->group("File options");
+  }
+
+  void add_reading_commands() {
+    add_diff();
+    CLI::App& changes = add("changes", "Print the last green request's changes", changes_command,
+                            {"changes orders", "changes orders --since 12 --shape bw --output delta.csv"});
+    add_one_name(changes, "FEED");
+    changes.add_option("--since", arguments_.since, "The changes of all requests after this one")
+        ->excludes(changes.add_option("--request", arguments_.request, "The changes of this request"));
+    add_output(changes, true);
+
+    CLI::App& show =
+        add("show", "Print a feed's active image", show_command, {"show orders --limit 20", "show orders --at 12"});
+    add_one_name(show, "FEED");
+    CLI::Option* at = show.add_option("--at", arguments_.request, "The image as it was after this request");
+    CLI::Option* inbound =
+        show.add_option("--inbound", arguments_.inbound, "This request's rows as they were read")->excludes(at);
+    show.add_flag("--source", arguments_.source, "The live source; nothing is stored")->excludes(at, inbound);
+    add_output(show, false);
+  }
+
+  void add_run() {
+    CLI::App& run = add("run", "Extract, activate and deliver", run_command,
+                        {"run", "run orders --dry-run", "run orders --where \"region = 'EU'\""});
+    run.add_option("FEED", arguments_.names, "Feeds or patterns (default: all)");
+    CLI::Option* dry =
+        run.add_flag("--dry-run", arguments_.dry_run, "Show the SQL and the pending counts; change nothing");
+    CLI::Option* full = run.add_flag("--full", arguments_.full, "Read everything, whatever the method");
+    CLI::Option* where =
+        run.add_option("--where", arguments_.where, "Repair: read only the rows that meet this condition")
+            ->excludes(full);
+    run.add_flag("--allow-mass-delete", arguments_.allow_mass_delete, "Let the run pass the delete guard");
+    CLI::Option* staged = run.add_flag("--no-activate", arguments_.no_activate, "Only stage the rows")->excludes(dry);
+    run.add_flag("--no-deliver", arguments_.no_deliver, "Leave the targets alone");
+    run.add_option("--jobs,-j", arguments_.jobs, "Feeds to run at once")->check(CLI::Range(1, 256));
+    run.add_flag("--failed", arguments_.failed, "Only feeds whose last request or delivery failed");
+    CLI::Option* baseline = run.add_flag("--baseline", arguments_.baseline,
+                                         "Count the load as delivered to targets that another tool loaded")
+                                ->excludes(where, staged);
+    run.add_option("--from", arguments_.from, "Take the baseline from this file, URL#table or target")->needs(baseline);
+  }
+
+  void add_later_steps() {
+    CLI::App& activate = add("activate", "Activate a feed's staged requests", activate_command, {"activate orders"});
+    add_one_name(activate, "FEED");
+    activate.add_flag("--allow-mass-delete", arguments_.allow_mass_delete, "Let them pass the delete guard");
+    activate.add_flag("--discard", arguments_.discard, "Drop them instead");
+
+    add("deliver", "Bring targets up to date", deliver_command, {"deliver", "deliver revenue"})
+        .add_option("TARGET", arguments_.names, "Targets (default: all)");
+
+    CLI::App& rollback =
+        add("rollback", "Restore an earlier image, as a new request", rollback_command, {"rollback orders --to 12"});
+    add_one_name(rollback, "FEED");
+    rollback.add_option("--to", arguments_.request, "The request whose image comes back")->required();
+
+    CLI::App& resend =
+        add("resend", "Rebuild a target from the image", resend_command, {"resend revenue", "resend files --since 12"});
+    add_one_name(resend, "TARGET");
+    resend.add_option("--since", arguments_.since, "Only send the requests after this one again");
+  }
+
+  void add_care() {
+    CLI::App& requests = add("requests", "Print a feed's request log", requests_command, {"requests orders"});
+    add_one_name(requests, "FEED");
+    requests.add_option("--limit", arguments_.limit, "Only the last so many")->check(CLI::NonNegativeNumber);
+    add("status", "Print every feed and target with its lag", status_command, {"status", "status --max-age 26h"})
+        .add_option("--max-age", arguments_.max_age,
+                    "Exit with 3 if a feed, or with 5 if a target, is staler than this");
+    CLI::App& verify = add("verify", "Check the store's files, and compare targets with the image", verify_command,
+                           {"verify", "verify revenue --repair"});
+    verify.add_option("NAME", arguments_.names, "Feeds or targets (default: all)");
+    verify.add_flag("--repair", arguments_.repair, "Mend targets that differ");
+    add("cleanup", "Apply `keep` and compact the store", cleanup_command, {"cleanup"})
+        .add_option("FEED", arguments_.names, "Feeds (default: all)");
+  }
+
+  CLI::App app_;
+  Arguments arguments_;
+  Command chosen_ = nullptr;
+};
+
+}  // namespace
+}  // namespace anydelta
+
+int main(int count, char** words) {
+  using namespace anydelta;
+  // A lost connection is an error to report, not a reason to die.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  // Blocks of rows come and go by the thousand; taking each from the kernel anew costs more than filling it.
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  Exit exit = Exit::done;
+  try {
+    exit = CommandLine().run(count, words);
+  } catch (const std::exception& error) {
+    exit = exit_of(error);
+    if (exit != Exit::done) std::cerr << "anydelta: " << redact(error.what()) << '\n';
+  }
+  shut_down_file_systems();
+  return static_cast<int>(exit);
+}

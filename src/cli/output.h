@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cli/table.h"
+#include "connectors/file/file_system.h"
+
+namespace anydelta {
+
+/// Where and how `diff`, `changes` and `show` print rows.
+class Output {
+ public:
+  /// Checks the flags and opens the file, so that a mistake shows before the work is done.
+  Output(const Arguments& arguments, Console& console);
+
+  /// Call once, before `write`.
+  void start(const Schema& columns);
+  /// False once the limit is reached.
+  bool write(Cells cells);
+  /// Starts, and prints the changes of these requests in the wanted shape, under `layout`.
+  void write_changes(const std::string& feed, const Area& area, const std::vector<Request>& requests,
+                     const Layout& layout, bool numbered);
+  void finish();
+  bool is_table() const { return !format_; }
+
+ private:
+  bool has_room();
+  void write_marked(const Change& change, Cells shaped, const Layout& layout);
+
+  Console& console_;
+  Shape shape_;
+  bool for_spreadsheet_;
+  bool on_terminal_;
+  /// Unset for a table.
+  std::optional<FileFormat> format_;
+  uint64_t limit_;
+  uint64_t written_ = 0;
+  bool cut_short_ = false;
+  std::optional<AtomicFile> file_;
+  Schema columns_;
+  std::unique_ptr<RowWriter> writer_;
+  std::optional<TextTable> table_;
+  std::string per_column_;
+};
+
+}  // namespace anydelta

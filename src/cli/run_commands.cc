@@ -1,0 +1,218 @@
+#include <algorithm>
+
+#include "cli/console.h"
+#include "engine/batch.h"
+
+// The commands that move data.
+namespace anydelta {
+namespace {
+
+using Status = Request::Status;
+
+JsonLine delivery_json(const DeliveryReport& report) {
+  JsonLine line;
+  line.text("target", report.target)
+      .text("status", report.error.empty() ? "green" : "red")
+      .number("position", report.position);
+  line.number("requests", report.requests).number("changes", report.changes).flag("loaded", report.loaded);
+  line.texts("notes", report.notes).text_or_null("error", report.error);
+  return line;
+}
+
+/// Prints outcomes as they come, and adds up their exit status.
+class Reporter {
+ public:
+  Reporter(const Arguments& arguments, Console& console) : arguments_(arguments), console_(console) {}
+
+  Exit exit() const { return exit_; }
+
+  void report(const FeedOutcome& outcome) {
+    exit_ = combine(exit_, outcome.exit);
+    for (const Request& request : outcome.requests) {
+      describe(outcome, request);
+      if (!arguments_.json) continue;
+      JsonLine line = request_json(outcome.feed, request, request.status == Status::red ? "red" : "green");
+      line.flag("activated", request.status == Status::green && !arguments_.dry_run)
+          .flag("dry_run", arguments_.dry_run);
+      if (arguments_.dry_run) line.text_or_null("sql", outcome.statement);
+      Names targets;
+      if (&request == &outcome.requests.back()) {
+        for (const DeliveryReport& delivery : outcome.deliveries) targets.push_back(delivery_json(delivery).str());
+      }
+      print(line.raw("targets", cat('[', join(targets, ","), ']')));
+    }
+    for (const DeliveryReport& delivery : outcome.deliveries) describe(delivery);
+    for (const std::string& warning : outcome.warnings)
+      console_.warn(cat(printable(outcome.feed), ": warning: ", warning));
+  }
+
+  void report(const DeliveryReport& delivery) {
+    if (!delivery.error.empty()) exit_ = combine(exit_, Exit::target);
+    describe(delivery);
+    if (arguments_.json) print(delivery_json(delivery));
+  }
+
+ private:
+  /// Work that is committed goes on, and keeps its exit status, even if nobody reads the report.
+  void print(const JsonLine& line) {
+    try {
+      line.print();
+    } catch (const Error& error) {
+      console_.warn(error.what());
+    }
+  }
+
+  void tell(const Names& notes) {
+    for (const std::string& note : notes) {
+      if (note.starts_with("warning")) {
+        console_.warn("  " + note);
+      } else {
+        console_.say("  note: " + note);
+      }
+    }
+  }
+
+  void describe(const FeedOutcome& outcome, const Request& request) {
+    std::string head = printable(outcome.feed) + ':';
+    if (request.number > 0) head += arguments_.dry_run ? " dry run" : cat(" request ", request.number);
+    if (request.status == Status::red) {
+      console_.warn(cat(head, ' ', console_.paint("red", Colour::red), ": ", request.error));
+    } else if (request.status == Status::staged) {
+      console_.say(
+          cat(head, ' ', console_.paint("staged", Colour::yellow), ": ", counted(request.counts.read, "row"), " read"));
+    } else {
+      console_.say(cat(head, ' ', console_.paint("green", Colour::green), ": ", describe_counts(request.counts), " (",
+                       request.kind, ", ", counted(request.counts.read, "row"), " read",
+                       console_.as_of() ? "" : " in " + describe_duration(request.finished - request.started), ')'));
+    }
+    const bool unusual = request.kind == "full" && request.number > 1 && request.reason != kSnapshotReason;
+    if (!request.reason.empty() && (arguments_.dry_run || unusual))
+      console_.say(cat("  ", request.kind, " read, because: ", request.reason));
+    if (arguments_.dry_run && !request.selection.empty()) console_.say("  selection: " + printable(request.selection));
+    if (!outcome.statement.empty()) console_.say("  SQL: " + printable(outcome.statement));
+    tell(request.notes);
+  }
+
+  void describe(const DeliveryReport& delivery) {
+    const std::string head = cat("target ", printable(delivery.target), ": ");
+    if (!delivery.error.empty()) {
+      console_.warn(cat(head, console_.paint("failed", Colour::red), ": ", delivery.error));
+    } else if (delivery.position == 0) {
+      console_.say(head + "its feed has nothing to deliver yet");
+    } else {
+      console_.say(cat(head,
+                       delivery.loaded ? counted(delivery.changes, "row") + " loaded"
+                                       : counted(delivery.changes, "change") + " delivered",
+                       ", now at request ", delivery.position));
+    }
+    tell(delivery.notes);
+  }
+
+  const Arguments& arguments_;
+  Console& console_;
+  Exit exit_ = Exit::done;
+};
+
+bool has_failed(const Project& project, const std::string& feed) {
+  const FeedView view(project.store, feed);
+  const std::vector<Request> later = view.requests(view.feed().active_request);
+  if (!later.empty() && later.back().status != Status::staged) return true;
+  return std::ranges::any_of(project.targets_of(feed), [&](const TargetSettings& target) {
+    return !view.target(target.name).value_or(TargetRecord()).error.empty();
+  });
+}
+
+/// `--from` names a target of the feed, a table or a file.
+SourceSettings baseline_source(const Project& project, const FeedSettings& feed, const std::string& from) {
+  for (const TargetSettings& target : project.targets_of(feed.name)) {
+    if (target.name != from && target.name != cat(from, '/', feed.name)) continue;
+    if (target.mode != TargetMode::mirror || !target.rename.empty()) {
+      refuse(
+          "--from can read only a mirror target with no `rename`, since others do not hold the feed's rows. Name a "
+          "view of it as URL#view");
+    }
+    return {.options = target.options, .connection = target.connection, .table = target.table};
+  }
+  FileOptions options = feed.source.options;
+  if (format_of_name(from) != format_of_name(feed.source.file)) options.format.reset();
+  return parse_source(from, options);
+}
+
+}  // namespace
+
+Exit run_command(const Arguments& arguments) {
+  Console console(arguments);
+  const Project project = console.project();
+  Predicate::parse(arguments.where);
+  Reporter reporter(arguments, console);
+  const auto report = [&](const FeedOutcome& outcome) { reporter.report(outcome); };
+  std::vector<FeedSettings> feeds = select_feeds(project, arguments.names, report);
+  if (arguments.failed) std::erase_if(feeds, [&](const FeedSettings& feed) { return !has_failed(project, feed.name); });
+  if (arguments.failed && feeds.empty()) console.say("No feed has failed.");
+  const auto jobs = static_cast<unsigned>(std::clamp<size_t>(feeds.size(), 1, arguments.jobs));
+  for_each_feed(
+      feeds, jobs,
+      [&](const FeedSettings& feed) {
+        RunOptions options{.full = arguments.full,
+                           .where = std::string(trim(arguments.where)),
+                           .as_of = console.as_of(),
+                           .allow_mass_delete = arguments.allow_mass_delete,
+                           .activate = !arguments.no_activate,
+                           .baseline = arguments.baseline,
+                           .resources = console.resources(feed.name)};
+        options.resources.memory_limit /= jobs;
+        try {
+          if (!arguments.from.empty()) options.from = baseline_source(project, feed, arguments.from);
+        } catch (const std::exception& error) {
+          return failed_outcome(feed.name, error);
+        }
+        if (arguments.dry_run) return preview_feed(project, feed, options);
+        return run_feed(project, feed, options, !arguments.no_deliver && !arguments.no_activate);
+      },
+      report);
+  return reporter.exit();
+}
+
+Exit activate_command(const Arguments& arguments) {
+  Console console(arguments);
+  const Project project = console.project();
+  const FeedSettings feed = project.feed(arguments.names.at(0));
+  Reporter reporter(arguments, console);
+  const RunOptions options{.allow_mass_delete = arguments.allow_mass_delete, .resources = console.resources(feed.name)};
+  const FeedOutcome outcome = activate_feed(project, feed, options, arguments.discard);
+  if (outcome.requests.empty()) console.say(printable(feed.name) + ": nothing is staged");
+  reporter.report(outcome);
+  return reporter.exit();
+}
+
+Exit rollback_command(const Arguments& arguments) {
+  Console console(arguments);
+  const Project project = console.project();
+  const FeedSettings feed = project.feed(arguments.names.at(0));
+  Reporter reporter(arguments, console);
+  reporter.report(rollback_feed(project, feed, arguments.request.value_or(0), console.resources(feed.name)));
+  if (reporter.exit() == Exit::done && !project.targets_of(feed.name).empty())
+    console.say("  `anydelta deliver` takes it to the targets");
+  return reporter.exit();
+}
+
+Exit deliver_command(const Arguments& arguments) {
+  Console console(arguments);
+  const Project project = console.project();
+  Reporter reporter(arguments, console);
+  if (project.targets.empty() && arguments.names.empty()) console.say("The project has no targets.");
+  for (const TargetSettings& target : project.select_targets(arguments.names))
+    reporter.report(Delivery(project.store, target).catch_up());
+  return reporter.exit();
+}
+
+Exit resend_command(const Arguments& arguments) {
+  Console console(arguments);
+  const Project project = console.project();
+  Reporter reporter(arguments, console);
+  for (const TargetSettings& target : project.select_targets(arguments.names))
+    reporter.report(Delivery(project.store, target).resend(arguments.since));
+  return reporter.exit();
+}
+
+}  // namespace anydelta

@@ -1,0 +1,220 @@
+#include "delivery/delivery.h"
+
+#include <algorithm>
+
+#include "delivery/presentation.h"
+
+namespace anydelta {
+namespace {
+
+std::unique_ptr<FileLock> lock_target(const Store& store, const std::string& name) {
+  if (!path_exists(store.directory)) return nullptr;
+  store.disk->make_directory(store.directory + "/targets");
+  return store.disk->lock(cat(store.directory, "/targets/", to_hex(hash128(name)), ".lock"), LockMode::exclusive);
+}
+
+}  // namespace
+
+std::string TargetSettings::meaning() const {
+  Names parts{cat(static_cast<int>(mode))};
+  if (directory.empty()) {
+    parts.insert(parts.end(), {cat(static_cast<int>(shape)), pack_strings(group_by), options.date_format});
+    for (const auto& [from, to] : rename) parts.push_back(pack_strings({from, to}));
+  }
+  return to_hex(bytes_of(hash64(lower(pack_strings(parts)))));
+}
+
+Delivery::Delivery(const Store& store, TargetSettings settings)
+    : store_(store),
+      settings_(std::move(settings)),
+      lock_(lock_target(store, settings_.name)),
+      view_(store, settings_.feed) {}
+
+Target& Delivery::target() {
+  if (!target_) target_ = settings_.connection ? open_table_target(settings_) : open_directory_target(settings_);
+  return *target_;
+}
+
+Position Delivery::position_of(const Request& request) const {
+  return {.feed = settings_.feed,
+          .request = request.number,
+          .uuid = request.uuid,
+          .meaning = settings_.meaning(),
+          .layout = request.layout};
+}
+
+Shipment Delivery::shipment_of(const Request& request, const Layout& layout) const {
+  Position position = position_of(request);
+  position.layout = layout;
+  return {.position = position, .time = request.started, .play = [this, log = request.log, layout](const auto& emit) {
+            LogReader reader(view_.area(), log, layout.columns);
+            while (const Change* change = reader.next()) emit(*change);
+          }};
+}
+
+Shipment Delivery::image_shipment() const {
+  const Request active = view_.request(view_.feed().active_request).value();
+  return {.position = position_of(active), .time = active.started, .play = [this](const auto& emit) {
+            view_.image().scan(view_.feed().layout.columns, [&](Cells cells) {
+              emit(Change{.operation = Operation::insert, .after = cells});
+              return true;
+            });
+          }};
+}
+
+DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& work) {
+  TargetRecord record =
+      view_.target(settings_.name).value_or(TargetRecord{.name = settings_.name, .feed = settings_.feed});
+  DeliveryReport report{.target = settings_.name, .position = record.position};
+  if (view_.feed().layout.columns.empty()) return report;
+  try {
+    const Schema& columns = view_.feed().layout.columns;
+    for (const auto& [from, to] : settings_.rename) {
+      const std::string name = fold_name(from);
+      if (!name.starts_with('_') && name != "dflag" && name != "recordmode") require_column(columns, from, "`rename`");
+    }
+    work(report);
+    record.delivered = store_.clock();
+    if (settings_.keep) expire();
+  } catch (const std::exception& error) {
+    report.error = redact(error.what());
+    target_.reset();
+  }
+  record.position = report.position;
+  record.error = report.error;
+  view_.save(record);
+  return report;
+}
+
+/// Gives a target with no position its first one.
+Position Delivery::start(DeliveryReport& report) {
+  const bool occupied = target().has_rows();
+  if (report.position == 0 && (occupied || settings_.mode == TargetMode::history)) {
+    const std::vector<Request> requests = view_.requests(std::max<int64_t>(view_.feed().expired_through - 1, 0));
+    const auto baseline = std::ranges::find_if(requests.rbegin(), requests.rend(), [&](const Request& request) {
+      return request.status == Request::Status::green &&
+             std::ranges::count(request.adopted_targets, settings_.name) > 0;
+    });
+    if (baseline != requests.rend()) {
+      target().move(std::nullopt, position_of(*baseline));
+      report.notes.push_back(cat("adopted as it is, at baseline request ", baseline->number));
+      return position_of(*baseline);
+    }
+  }
+  if (occupied) {
+    fail(settings_.connection ? "the table holds rows" : "the directory holds files",
+         " that anydelta did not write. Empty it, or adopt it with `anydelta run ", settings_.feed, " --baseline`");
+  }
+  if (report.position > 0) {
+    report.notes.push_back(
+        cat("warning: it had taken request ", report.position, " and is now gone, so it starts again from the image"));
+  }
+  const Shipment image = image_shipment();
+  target().load(std::nullopt, image);
+  report.loaded = true;
+  report.changes = view_.feed().rows;
+  return image.position;
+}
+
+void Delivery::check_position(const Position& at, DeliveryReport& report) const {
+  const std::string next_step = cat(". Run `anydelta resend ", settings_.name, "` to rebuild it");
+  if (at.feed != settings_.feed)
+    fail("it is loaded by the feed ", shown(at.feed), ". Give each target its own table or directory");
+  const auto known = view_.request(at.request);
+  if (!known || known->uuid != at.uuid) {
+    fail("it stands at a request ", at.request,
+         " that this store does not have: the store was restored from a backup or replaced", next_step);
+  }
+  if (at.meaning != settings_.meaning())
+    fail("its `mode`, `shape`, `group_by`, `rename` or `date_format` has changed", next_step);
+  if (at.request < report.position) {
+    const std::string finding = cat("it had taken request ", report.position, " and is back at ", at.request,
+                                    ": it was restored from a backup");
+    if (at.request < view_.feed().expired_through)
+      fail(finding, ", and the change log no longer reaches that far", next_step);
+    report.notes.push_back(cat("warning: ", finding, ", and catches up"));
+  }
+}
+
+void Delivery::advance(Position at, DeliveryReport& report) {
+  report.position = at.request;
+  std::vector<Request> requests;
+  try {
+    requests = view_.log_since(at.request);
+  } catch (const Error& error) {
+    fail(error.what(), ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
+  }
+  for (const Request& request : requests) {
+    const Position next = position_of(request);
+    const bool reshaped = settings_.connection && next.layout.serialize() != at.layout.serialize();
+    if (request.log.changes > 0 || reshaped) {
+      target().apply(at, shipment_of(request, request.layout));
+    } else if (&request == &requests.back()) {
+      target().move(at, next);
+    } else {
+      continue;
+    }
+    at = next;
+    report.position = at.request;
+    report.changes += request.log.changes;
+  }
+  report.requests = requests.size();
+}
+
+DeliveryReport Delivery::catch_up() {
+  return attempt([&](DeliveryReport& report) {
+    const auto at = target().position();
+    if (at) check_position(*at, report);
+    advance(at ? *at : start(report), report);
+  });
+}
+
+DeliveryReport Delivery::resend(std::optional<int64_t> since) {
+  if (since && settings_.mode != TargetMode::history && settings_.mode != TargetMode::upsert &&
+      (settings_.mode != TargetMode::mirror || !view_.feed().layout.keyed())) {
+    refuse("--since would count rows twice in this target. Leave it out to rebuild the target from the image");
+  }
+  const std::vector<Request> repeated = since ? view_.log_since(*since) : std::vector<Request>();
+  return attempt([&](DeliveryReport& report) {
+    const auto at = target().position();
+    if (!at) {
+      advance(start(report), report);
+    } else if (since) {
+      check_position(*at, report);
+      repeat(*at, repeated, report);
+    } else {
+      if (at->feed != settings_.feed) check_position(*at, report);
+      const Shipment image = image_shipment();
+      target().load(at, image);
+      report = {
+          .target = report.target, .position = image.position.request, .changes = view_.feed().rows, .loaded = true};
+    }
+  });
+}
+
+/// Each request that the target has taken is applied again where it stands; then it catches up as usual.
+void Delivery::repeat(const Position& at, const std::vector<Request>& requests, DeliveryReport& report) {
+  std::vector<Shipment> again;
+  for (const Request& request : requests) {
+    if (request.number > at.request || request.log.changes == 0) continue;
+    const Layout& layout = settings_.connection ? at.layout : request.layout;
+    if (!layout.continues(request.layout))
+      fail("the key or a type has changed since request ", request.number, ". Leave out --since");
+    again.push_back(shipment_of(request, layout));
+    report.changes += request.log.changes;
+  }
+  target().repeat(at, again);
+  advance(at, report);
+  report.requests += again.size();
+}
+
+void Delivery::expire() {
+  const Micros limit = store_.clock() - settings_.keep.value_or(0);
+  int64_t last = 0;
+  for (const Request& request : view_.requests(0)) {
+    if (request.started < limit && request.number <= view_.feed().active_request) last = request.number;
+  }
+  if (last > 0 && target().position()) target().expire(last, limit);
+}
+
+}  // namespace anydelta

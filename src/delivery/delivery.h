@@ -1,0 +1,64 @@
+#pragma once
+
+#include "base/resources.h"
+#include "delivery/target.h"
+#include "store/feed_store.h"
+
+namespace anydelta {
+
+struct DeliveryReport {
+  std::string target;
+  int64_t position = 0;
+  uint64_t requests = 0;
+  uint64_t changes = 0;
+  /// The target was built from the image.
+  bool loaded = false;
+  Names notes;
+  /// Empty if the target is up to date.
+  std::string error;
+};
+
+/// A target held for work: other processes on this store wait for it, and the feed is seen as it stands once it is
+/// held.
+class Delivery {
+ public:
+  Delivery(const Store& store, TargetSettings settings);
+
+  /// Each of these leaves its outcome in the store's record of the target and never throws for a fault in the target.
+  DeliveryReport catch_up();
+  /// Rebuilds the target from the image, or with `since` sends the later requests again.
+  DeliveryReport resend(std::optional<int64_t> since);
+
+  /// Applies the target's `keep`, as each delivery does too. Throws for a fault in the target.
+  void expire();
+
+  struct Findings {
+    uint64_t differences = 0;
+    /// The first few of them, in words.
+    Names examples;
+    /// Why no rows were compared, if so.
+    std::string skipped;
+    bool repaired = false;
+  };
+  /// Compares the target's rows with the image. Throws for a fault in the target.
+  Findings verify(bool repair, const Resources& resources);
+
+ private:
+  DeliveryReport attempt(const std::function<void(DeliveryReport&)>& work);
+  Target& target();
+  Position position_of(const Request& request) const;
+  Shipment image_shipment() const;
+  Position start(DeliveryReport& report);
+  void check_position(const Position& at, DeliveryReport& report) const;
+  void advance(Position at, DeliveryReport& report);
+  void repeat(const Position& at, const std::vector<Request>& requests, DeliveryReport& report);
+  Shipment shipment_of(const Request& request, const Layout& layout) const;
+
+  Store store_;
+  TargetSettings settings_;
+  std::unique_ptr<FileLock> lock_;
+  FeedView view_;
+  std::unique_ptr<Target> target_;
+};
+
+}  // namespace anydelta

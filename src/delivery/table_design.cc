@@ -1,0 +1,229 @@
+#include "delivery/table_design.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace anydelta {
+namespace {
+
+constexpr Type kInteger{.kind = Kind::integer};
+constexpr Type kInstant{.kind = Kind::timestamp, .scale = 6, .zoned = true};
+constexpr size_t kPostgresNameBytes = 63;
+
+void design_sums(TableDesign& design, const TargetSettings& settings, const Layout& layout) {
+  if (layout.measures.empty()) refuse("an additive target sums the feed's `measures`, and the feed has none");
+  for (const std::string& name : settings.group_by) {
+    design.matched.push_back(design.sources.size());
+    design.sources.push_back(require_column(layout.columns, name, "`group_by`"));
+    design.columns.push_back(layout.columns[design.sources.back()]);
+  }
+  for (const size_t i : layout.measures) {
+    Column sum = layout.columns[i];
+    if (!sum.type.is_exact_number()) {
+      refuse("the measure ", shown(sum.name), " is a float, whose sums would drift. Make it a decimal in `types`");
+    }
+    if (sum.type.precision > 0) sum.type.precision = std::max(sum.type.precision, 38);
+    design.sources.push_back(i);
+    design.columns.push_back(sum);
+  }
+  design.columns.push_back({.name = "_rows", .type = kInteger});
+}
+
+}  // namespace
+
+TableDesign::TableDesign(const TargetSettings& settings, const Layout& layout) {
+  if (settings.mode == TargetMode::history) {
+    columns = Shaper(settings.shape, layout, true, settings.feed).columns();
+    if (settings.shape == Shape::debezium) {
+      columns.push_back({.name = "_request", .type = kInteger});
+    }
+  } else if (settings.mode == TargetMode::additive) {
+    design_sums(*this, settings, layout);
+  } else {
+    if (!layout.keyed() && settings.mode != TargetMode::mirror) {
+      refuse("this mode keeps a row per key, and the feed has no `key`. Use mirror, history or additive");
+    }
+    columns = layout.columns;
+    matched = layout.key;
+    if (!layout.keyed()) {
+      matched.resize(columns.size());
+      std::iota(matched.begin(), matched.end(), 0);
+    }
+  }
+  if (settings.mode == TargetMode::upsert) {
+    columns.insert(columns.end(), {{.name = "_change_type"}, {.name = "_request", .type = kInteger}});
+  }
+  if (settings.mode == TargetMode::scd2) {
+    columns.insert(columns.end(), {{.name = "_valid_from", .type = kInstant}, {.name = "_valid_to", .type = kInstant}});
+  }
+  check_added_columns(columns);
+  keyless = settings.mode == TargetMode::mirror && !layout.keyed();
+}
+
+std::string declare_columns(const Dialect& dialect, const Schema& columns, const std::vector<size_t>& indexed) {
+  Names parts;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    parts.push_back(cat(dialect.quote(columns[i].name), ' ', dialect.declare(columns[i].type, contains(indexed, i))));
+  }
+  return join(parts);
+}
+
+Table::Table(Database& database, const TargetSettings& settings, const Layout& layout)
+    : database_(database),
+      dialect_(database.dialect()),
+      settings_(settings),
+      name_(TableName::parse(settings.table)),
+      quoted_(dialect_.quote(name_)),
+      design_(settings, layout),
+      presentation_(settings, design_.columns),
+      columns_(presentation_.columns()) {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    Column& column = columns_[i];
+    const Type stored = dialect_.stored_type(column.type);
+    if (settings.mode == TargetMode::additive && i >= design_.matched.size() && stored != column.type) {
+      refuse("this database has no exact type for the sums of ", shown(column.name),
+             ". Give it one such as decimal(17,2) in `types`");
+    }
+    column.type = stored;
+    if (dialect_.product == Product::postgres && column.name.size() > kPostgresNameBytes) {
+      refuse("PostgreSQL would cut the column name ", shown(column.name), " at ", kPostgresNameBytes,
+             " bytes. Shorten it in `rename`");
+    }
+  }
+}
+
+std::string Table::added(const std::string& column) const {
+  return dialect_.quote(columns_[require_column(design_.columns, column, "the mode")].name);
+}
+
+void Table::create() {
+  database_.execute(cat("create table ", quoted_, " (",
+                        declare_columns(dialect_, columns_, design_.keyless ? std::vector<size_t>() : design_.matched),
+                        ')'));
+  lacks_index_ = !design_.keyless && !design_.matched.empty();
+  // Where DDL ends the transaction, the index cannot wait for the rows.
+  if (!dialect_.has_transactional_ddl()) index_if_new();
+}
+
+void Table::index_if_new() {
+  if (!std::exchange(lacks_index_, false)) return;
+  Schema indexed;
+  for (const size_t i : design_.matched) indexed.push_back(columns_[i]);
+  const std::string name = "anydelta_" + to_hex(bytes_of(random_id()));
+  database_.execute(dialect_.create_index(name_, name, indexed, settings_.mode != TargetMode::scd2));
+}
+
+void Table::take_spelling(const Schema& actual) {
+  for (Column& column : columns_) {
+    if (const auto found = find_column(actual, column.name)) column.name = actual[*found].name;
+  }
+}
+
+void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
+  if (!database_.has_table(name_)) {
+    create();
+    return;
+  }
+  const Schema actual = database_.describe(quoted_);
+  take_spelling(actual);
+  for (const Column& column : columns_) {
+    if (find_column(actual, column.name)) continue;
+    if (adopting) {
+      fail("the table has no column ", shown(column.name),
+           ", so its rows cannot be adopted. Add and fill it, or map it with `rename`");
+    }
+    database_.execute(dialect_.add_column(name_, column));
+  }
+  if (earlier) {
+    follow_types(Table(database_, settings_, *earlier), actual);
+  } else {
+    require_bytewise_matching();
+  }
+}
+
+void Table::follow_types(const Table& earlier, const Schema& actual) {
+  const auto matched_names = [](const Table& table) {
+    Names names;
+    for (const size_t i : table.design_.matched) names.push_back(table.design_.columns[i].name);
+    return names;
+  };
+  const auto need_resend = [&](const std::string& cause) {
+    fail(cause, ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
+  };
+  if (design_.keyless != earlier.design_.keyless ||
+      (!design_.keyless && matched_names(*this) != matched_names(earlier))) {
+    need_resend("the feed's key has changed");
+  }
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const auto at = find_column(earlier.design_.columns, design_.columns[i].name);
+    if (!at && settings_.mode == TargetMode::additive) need_resend(cat(shown(columns_[i].name), " is a new measure"));
+    if (!at) continue;
+    const Type& then = earlier.design_.columns[*at].type;
+    const Type& now = design_.columns[i].type;
+    const bool matched = contains(design_.matched, i);
+    const Column& held = actual[require_column(actual, columns_[i].name, "the target")];
+    const bool held_as_text = held.type.kind == Kind::text && !held.spelled_out;
+    // Text takes any value, but "2.50" would no longer match the "2.500" that SQLite gets for a wider decimal.
+    const bool respelled = dialect_.product == Product::sqlite && now.kind == Kind::decimal &&
+                           (then.scale != now.scale || then.kind != now.kind);
+    if (widest(then, now) == now ? matched && respelled : matched || !held_as_text) {
+      need_resend(
+          cat("the column ", shown(columns_[i].name), " changed from ", type_name(then), " to ", type_name(now)));
+    }
+    if (held_as_text && dialect_.product != Product::sqlite) {
+      columns_[i].type = {};
+    } else if (columns_[i].type != earlier.columns_[*at].type) {
+      widen(i, earlier.columns_[*at].type);
+    }
+  }
+}
+
+void Table::widen(size_t column, const Type& earlier) {
+  const Column& wide = columns_[column];
+  if (dialect_.product != Product::sqlite) {
+    database_.execute(dialect_.widen_column(name_, wide, contains(design_.matched, column)));
+  } else if (earlier.kind == Kind::integer) {
+    // SQLite cannot alter a column, and an integer one would turn decimals into doubles.
+    const std::string name = dialect_.quote(wide.name);
+    database_.execute(cat("alter table ", quoted_, " rename column ", name, " to _narrow;",
+                          dialect_.add_column(name_, wide), "; update ", quoted_, " set ", name,
+                          " = _narrow; alter table ", quoted_, " drop column _narrow"));
+  }
+}
+
+/// A union takes its collation from the table's column, so this asks how that column compares without writing to it.
+void Table::require_bytewise_matching() {
+  for (const size_t i : design_.matched) {
+    if (columns_[i].type.kind != Kind::text) continue;
+    const Schema actual =
+        database_.describe(cat("(select ", dialect_.quote(columns_[i].name), " from ", quoted_, ") c"));
+    std::string flaw;
+    if (actual.front().type.kind != Kind::text && design_.columns[i].type.kind == Kind::text) {
+      flaw = "is not text, so 007 would match 7";
+    } else if (actual.front().type.kind == Kind::text && !actual.front().spelled_out &&
+               database_
+                       .fetch_column(cat("select count(*) from (select ", dialect_.quote(columns_[i].name), " k from ",
+                                         quoted_, " where 1 = 0 union all select 'a'", dialect_.from_nothing(),
+                                         ") u where k = 'A' or k = 'a '"))
+                       .at(0) != "0") {
+      flaw = "ignores letter case or trailing blanks";
+    }
+    if (flaw.empty()) continue;
+    fail("the column ", shown(columns_[i].name), ' ', flaw,
+         ", and rows must match bytewise. Make it text with a binary "
+         "collation, or drop the table and let anydelta create it");
+  }
+}
+
+void Table::fill_new_columns(const Layout& earlier) {
+  const TableDesign before(settings_, earlier);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!columns_[i].blank_is_text || find_column(before.columns, design_.columns[i].name)) continue;
+    const std::string name = dialect_.quote(columns_[i].name);
+    database_.execute(cat("update ", quoted_, " set ", name, " = '' where ", name, " is null",
+                          settings_.mode == TargetMode::upsert ? cat(" and ", added("_change_type"), " = 'A'") : ""));
+  }
+}
+
+}  // namespace anydelta

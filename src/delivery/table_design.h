@@ -1,0 +1,62 @@
+#pragma once
+
+#include "connectors/sql/database.h"
+#include "delivery/presentation.h"
+
+namespace anydelta {
+
+/// The table that a mode needs for a feed's layout.
+struct TableDesign {
+  TableDesign(const TargetSettings& settings, const Layout& layout);
+
+  /// The columns before `rename`, `date_format` and the database have had their say.
+  Schema columns;
+  /// Those by which rows are found: the key, the group, or all of a keyless row.
+  std::vector<size_t> matched;
+  /// A mirror whose rows have no key.
+  bool keyless = false;
+  /// For `additive`: which of the feed's columns are the groups, and then the sums.
+  std::vector<size_t> sources;
+};
+
+/// A design as one database holds it.
+class Table {
+ public:
+  Table(Database& database, const TargetSettings& settings, const Layout& layout);
+
+  const TableDesign& design() const { return design_; }
+  const Schema& columns() const { return columns_; }
+  const std::string& quoted_name() const { return quoted_; }
+  /// The quoted name of a column that the mode adds.
+  std::string added(const std::string& column) const;
+  Cells present(Cells cells) { return presentation_.present(cells); }
+
+  /// Creates the table, or adds and widens columns. Safe to repeat, as some databases commit such steps at once.
+  /// `earlier` is the layout under which the rows were written, unless they are about to be replaced.
+  void prepare(const std::optional<Layout>& earlier, bool adopting);
+  /// Gives old rows the blank of each column that is new since `earlier`.
+  void fill_new_columns(const Layout& earlier);
+  /// Loading is faster before the index is there. Does nothing unless `prepare` created the table.
+  void index_if_new();
+
+ private:
+  void create();
+  void take_spelling(const Schema& actual);
+  void follow_types(const Table& earlier, const Schema& actual);
+  void widen(size_t column, const Type& earlier);
+  void require_bytewise_matching();
+
+  Database& database_;
+  const Dialect& dialect_;
+  const TargetSettings& settings_;
+  TableName name_;
+  std::string quoted_;
+  TableDesign design_;
+  Presentation presentation_;
+  Schema columns_;
+  bool lacks_index_ = false;
+};
+
+std::string declare_columns(const Dialect& dialect, const Schema& columns, const std::vector<size_t>& indexed);
+
+}  // namespace anydelta

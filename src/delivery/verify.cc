@@ -1,0 +1,133 @@
+#include "activation/binder.h"
+#include "activation/comparison.h"
+#include "delivery/delivery.h"
+#include "delivery/table_writer.h"
+
+namespace anydelta {
+namespace {
+
+constexpr size_t kExamples = 20;
+
+/// A target's rows under the names and types of `layout`.
+Inbound bind_target(Reader& reader, const Layout& layout, const TargetSettings& settings,
+                    std::unique_ptr<Binder>& binder) {
+  Layout named = layout;
+  RowRules rules;
+  for (Column& column : named.columns) {
+    column.name = renamed(settings, column.name);
+    rules.columns.push_back(column.name);
+    rules.types.emplace_back(column.name, column.type);
+    require_column(reader.header()->columns, column.name, "the feed");
+  }
+  for (const size_t i : layout.key) rules.key.push_back(named.columns[i].name);
+  for (const size_t i : layout.ignored) rules.ignore.push_back(named.columns[i].name);
+  binder = std::make_unique<Binder>(rules, named, true);
+  binder->open(reader.header(), {});
+  return binder->stream(reader);
+}
+
+/// What an additive target should hold, as an image.
+Image sums_of(const Image& image, const Layout& feed, const TableDesign& design, const Layout& sums, const Area& area,
+              const Resources& resources) {
+  GroupSums groups(design);
+  image.scan(feed.columns, [&](Cells cells) {
+    groups.add(cells, 1);
+    return true;
+  });
+  SegmentWriter segment(area, resources);
+  SegmentPart part(segment.id());
+  groups.drain([&](Cells cells) {
+    std::string packed;
+    std::string identity;
+    append_row(packed, cells, sums.columns);
+    sums.append_identity(identity, cells);
+    part.add(packed, {}, hash_identity(identity));
+  });
+  part.blocks.close();
+  segment.append(part);
+  segment.finish({}, nullptr);
+  return {area, {segment.id()}};
+}
+
+/// The log leads from what should be there to what is.
+std::string describe_difference(const Change& change, const Layout& layout) {
+  const std::string row = layout.describe_identity(change.latest());
+  if (change.operation == Operation::insert) return row + " should not be there";
+  if (change.operation == Operation::remove) return row + " is missing";
+  Names columns;
+  for (size_t i = 0; i < layout.columns.size(); ++i) {
+    if (change.before[i] != change.after[i]) columns.push_back(printable(layout.columns[i].name));
+  }
+  return cat(row, " differs in ", join(columns));
+}
+
+Change reversed(const Change& change) {
+  Operation operation = change.operation;
+  if (operation != Operation::update)
+    operation = operation == Operation::insert ? Operation::remove : Operation::insert;
+  return {.operation = operation, .before = change.after, .after = change.before};
+}
+
+}  // namespace
+
+Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
+  const FeedRecord& feed = view_.feed();
+  const auto at = feed.layout.columns.empty() ? std::nullopt : target().position();
+  DeliveryReport report{.position = view_.target(settings_.name).value_or(TargetRecord()).position};
+  if (!at && report.position > 0)
+    fail("it had taken request ", report.position, " and is now gone. Run `anydelta deliver`");
+  if (!at) return {.skipped = "it has not been loaded yet"};
+  check_position(*at, report);
+  for (const Request& request : view_.log_since(at->request)) {
+    if (request.log.changes > 0)
+      return {.skipped = cat("it has not taken request ", request.number, " yet; run `anydelta deliver` first")};
+  }
+
+  const ScratchDirectory scratch;
+  const Area area{.disk = store_.disk, .directory = scratch.path(), .durable = false};
+  Layout layout = feed.layout;
+  Image expected = view_.image();
+  if (settings_.mode == TargetMode::additive) {
+    const TableDesign design(settings_, feed.layout);
+    layout = {.columns = design.columns, .key = design.matched};
+    expected = sums_of(expected, feed.layout, design, layout, area, resources);
+  }
+  Findings findings;
+  Delta delta;
+  try {
+    const auto reader = target().read_current();
+    if (!reader) return {.skipped = "its position is right, and a history has no current rows to compare"};
+    std::unique_ptr<Binder> binder;
+    Comparison comparison(expected, area, resources, false);
+    comparison.consume(bind_target(*reader, layout, settings_, binder));
+    delta = comparison.finish(layout, {.reach = Scope::Reach::everywhere}, nullptr);
+  } catch (const TransientError&) {
+    throw;
+  } catch (const Error& error) {
+    // A repeated key or a value of the wrong type is a difference too, though the comparison ends there.
+    findings = {.differences = 1, .examples = {error.what()}};
+    target_.reset();
+  }
+  findings.differences += delta.counts.changes();
+  LogReader log(area, delta.log, layout.columns);
+  for (const Change* change = nullptr; findings.examples.size() < kExamples && (change = log.next()) != nullptr;) {
+    findings.examples.push_back(describe_difference(*change, layout));
+  }
+  if (!repair || findings.differences == 0) return findings;
+
+  if (settings_.mode == TargetMode::mirror || settings_.mode == TargetMode::additive) {
+    target().load(at, image_shipment());
+  } else if (delta.counts.changes() > 0) {
+    // A rebuild would lose the D rows or the older versions.
+    target().apply(*at, {.position = *at, .time = store_.clock(), .play = [&](const auto& emit) {
+                           LogReader differences(area, delta.log, layout.columns);
+                           while (const Change* change = differences.next()) emit(reversed(*change));
+                         }});
+  } else {
+    return findings;
+  }
+  findings.repaired = true;
+  return findings;
+}
+
+}  // namespace anydelta

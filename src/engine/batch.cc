@@ -1,0 +1,105 @@
+#include "engine/batch.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace anydelta {
+namespace {
+
+std::string connection_of(const FeedSettings& feed) {
+  return feed.source.connection ? feed.source.connection->name : "";
+}
+
+/// A split read takes all of its connection's sessions for its packages.
+int64_t sessions_of(const FeedSettings& feed) {
+  if (!feed.source.connection) return 0;
+  return feed.source.split_by.empty() ? 1 : feed.source.connection->max_parallel;
+}
+
+}  // namespace
+
+std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
+                                       const std::function<void(const FeedOutcome&)>& report) {
+  if (project.feeds.empty()) refuse("the project file has no feed. Add one as [feeds.NAME]");
+  std::vector<FeedSettings> selected;
+  Names known;
+  Names unmatched = names;
+  const auto take = [&](const std::function<bool(const std::string&)>& means) {
+    std::erase_if(unmatched, means);
+    return names.empty() || std::ranges::any_of(names, means);
+  };
+  for (const FeedSettings& stanza : project.feeds) {
+    std::vector<FeedSettings> feeds{stanza};
+    if (stanza.is_pattern()) {
+      const auto may_mean = [&](const std::string& name) {
+        const bool written_out =
+            name != stanza.name && std::ranges::count(project.feeds, name, &FeedSettings::name) > 0;
+        return !written_out && (stanza.covers(name) || selects_feed(name, stanza.name));
+      };
+      if (!names.empty() && std::ranges::none_of(names, may_mean)) continue;
+      try {
+        with_retries(stanza.source.retries, [&] { feeds = project.expand(stanza); }, [](const std::string&) {});
+      } catch (const std::exception& error) {
+        take(may_mean);
+        report(failed_outcome(stanza.name, error));
+        continue;
+      }
+    }
+    for (FeedSettings& feed : feeds) {
+      if (std::ranges::count(known, feed.name) > 0)
+        refuse("two stanzas both make the feed ", shown(feed.name), ". Name them apart");
+      known.push_back(feed.name);
+      if (take([&](const std::string& name) { return name == stanza.name || selects_feed(name, feed.name); }))
+        selected.push_back(std::move(feed));
+    }
+  }
+  if (!unmatched.empty()) {
+    refuse("there is no feed ", shown(unmatched.front()),
+           known.empty() ? "" : ". The nearest is " + shown(nearest(unmatched.front(), known)));
+  }
+  return selected;
+}
+
+void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,
+                   const std::function<FeedOutcome(const FeedSettings&)>& work,
+                   const std::function<void(const FeedOutcome&)>& report) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<bool> started(feeds.size());
+  std::vector<std::optional<FeedOutcome>> outcomes(feeds.size());
+  std::map<std::string, int64_t> sessions;
+  size_t reported = 0;
+  const auto can_start = [&](size_t i) {
+    const auto& connection = feeds[i].source.connection;
+    return !started[i] &&
+           (!connection || sessions[connection->name] + sessions_of(feeds[i]) <= connection->max_parallel);
+  };
+  const auto worker = [&] {
+    std::unique_lock lock(mutex);
+    while (std::ranges::count(started, false) > 0) {
+      size_t i = 0;
+      while (i < feeds.size() && !can_start(i)) ++i;
+      if (i == feeds.size()) {
+        changed.wait(lock);
+        continue;
+      }
+      started[i] = true;
+      sessions[connection_of(feeds[i])] += sessions_of(feeds[i]);
+      lock.unlock();
+      FeedOutcome outcome = work(feeds[i]);
+      lock.lock();
+      sessions[connection_of(feeds[i])] -= sessions_of(feeds[i]);
+      outcomes[i] = std::move(outcome);
+      for (; reported < feeds.size() && outcomes[reported]; ++reported)
+        report(outcomes[reported].value_or(FeedOutcome()));
+      changed.notify_all();
+    }
+  };
+  std::vector<std::jthread> helpers;
+  for (size_t i = 1; i < std::min<size_t>(jobs, feeds.size()); ++i) helpers.emplace_back(worker);
+  worker();
+}
+
+}  // namespace anydelta

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/run.h"
+
+namespace anydelta {
+
+/// The feeds that these names or patterns mean; all if there are none. A `tables` pattern is looked up in its database,
+/// and if that fails the fault goes to `report`. Throws for a name that means no feed.
+std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
+                                       const std::function<void(const FeedOutcome&)>& report);
+
+/// Works on up to `jobs` feeds at once, and on no more per connection than its `max_parallel`. `report` is called on
+/// one thread at a time, in the order of `feeds`.
+void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,
+                   const std::function<FeedOutcome(const FeedSettings&)>& work,
+                   const std::function<void(const FeedOutcome&)>& report);
+
+}  // namespace anydelta

@@ -1,0 +1,274 @@
+#include "engine/extraction.h"
+
+#include <algorithm>
+
+#include "activation/restore.h"
+
+namespace anydelta {
+namespace {
+
+/// Past this share of dead and out-of-order rows, a full read writes the image anew.
+constexpr double kMostStaleShare = 0.25;
+/// A percentage says little about a handful of rows.
+constexpr uint64_t kFewestGuardedDeletes = 11;
+
+constexpr std::string_view kForeignBaseline = "the baseline came from another source";
+constexpr std::string_view kGainedColumn = "the source has a new column";
+
+/// Changes whenever an edit to the settings changes which rows are read or what they mean.
+std::string meaning_of(const FeedSettings& feed, const RowRules& rules) {
+  const DeltaSettings& delta = feed.delta;
+  const TextFormat format = feed.source.options.text_format();
+  Names parts{rules.where,
+              pack_strings(rules.key),
+              pack_strings(rules.columns),
+              pack_strings(rules.exclude),
+              pack_strings(rules.ignore),
+              feed.source.table,
+              feed.source.query,
+              cat(static_cast<int>(delta.method), ',', delta.safety_lower, ',', delta.safety_upper.value_or(-1), ',',
+                  static_cast<int>(rules.on_duplicate), format.number.decimal, format.number.thousands),
+              delta.format,
+              delta.timezone,
+              delta.mode_field,
+              format.date_pattern,
+              feed.source.connection ? feed.source.connection->name : "",
+              cat(feed.source.options.trim ? "t" : "f", feed.source.options.null.value_or("-"))};
+  for (const StampField& field : delta.fields) parts.push_back(pack_strings({field.column, field.time_column}));
+  return to_hex(hash128(pack_strings(parts)));
+}
+
+std::string types_of(const RowRules& rules) {
+  Names parts{pack_strings(rules.columns), pack_strings(rules.exclude)};
+  for (const auto& [name, type] : rules.types) parts.push_back(cat(fold_name(name), ':', type_name(type)));
+  std::ranges::sort(parts.begin() + 2, parts.end());
+  return to_hex(hash128(pack_strings(parts)));
+}
+
+/// Lets a database leave out the rows and columns that the feed would drop anyway.
+void narrow(Selection& selection, const ReadPlan& plan, const RowRules& rules) {
+  const Predicate where = Predicate::parse(rules.where);
+  // A partial read must see rows that fail `where`: they may have just left it.
+  if (!plan.inspection.partial) selection.where = where;
+  for (const auto& [name, type] : rules.types) selection.retyped.push_back(name);
+  Names needed = plan.inspection.columns;
+  where.collect_columns(needed);
+  needed.insert(needed.end(), rules.key.begin(), rules.key.end());
+  if (!rules.columns.empty()) {
+    selection.only_columns = rules.columns;
+    selection.only_columns.insert(selection.only_columns.end(), needed.begin(), needed.end());
+  }
+  for (const std::string& name : rules.exclude) {
+    if (!lists_column(needed, name)) selection.unwanted_columns.push_back(name);
+  }
+  selection.environment["ANYDELTA_KIND"] = plan.kind;
+}
+
+}  // namespace
+
+void raise_doubt(MethodState& state, const std::string& reason) { state["doubt"] = reason; }
+
+struct Extraction::Read {
+  std::unique_ptr<Method> method;
+  ReadPlan plan;
+  std::unique_ptr<Reader> reader;
+  std::unique_ptr<Binder> binder;
+};
+
+Extraction::Extraction(const FeedSettings& settings, const FeedRecord& feed, const Area& stored, Area out,
+                       const RunOptions& options)
+    : settings_(settings),
+      feed_(feed),
+      out_(std::move(out)),
+      options_(options),
+      resources_(options.resources),
+      image_(stored, feed.segments) {}
+
+RowRules Extraction::rules_for(Source& source) const {
+  RowRules rules = settings_.rules;
+  if (!settings_.key_given) rules.key = source.catalogue_key();
+  if (options_.from && settings_.source.connection) {
+    // The baseline must have the types and the key of the real source, or the first real run would differ in all rows.
+    const auto real = open_source(settings_.source);
+    rules.borrowed_types = real->describe().value_or(Schema());
+    if (!settings_.key_given) rules.key = real->catalogue_key();
+  }
+  if (rules.key.empty() && settings_.delta.has_pointer() && !settings_.append_only) {
+    refuse(
+        "with no `key`, a pointer cannot tell a changed row from a new one. Set `key`, or `append_only = true` if rows "
+        "never change");
+  }
+  const std::string& split_by = settings_.source.split_by;
+  if (!split_by.empty() && !lists_column(rules.key, split_by)) {
+    refuse("`split_by` must be a key column: a row that moved between two ranges during the read would look deleted");
+  }
+  if (const auto columns = source.describe()) rules.source_columns = column_names(*columns);
+  return rules;
+}
+
+std::string Extraction::find_doubt(const std::string& meaning) const {
+  if (feed_.state.empty()) return "it is the initial load";
+  if (std::string doubt = state_value(feed_.state, "doubt"); !doubt.empty()) return doubt;
+  if (state_value(feed_.state, "meaning") != meaning) return "the feed's settings were edited";
+  if (options_.baseline) return "it is a baseline";
+  return std::string(options_.full ? kAskedForFull : "");
+}
+
+Extraction::Read Extraction::start_read(Source& source, const RowRules& rules, const std::string& doubt, bool edited,
+                                        const std::string& input_name, std::unique_ptr<Reader> reusable) {
+  Read read{.reader = std::move(reusable)};
+  if (options_.where.empty()) {
+    read.method = make_method(options_.from ? DeltaSettings() : settings_.delta, input_name);
+  } else {
+    read.method = make_repair(options_.where);
+  }
+  const Micros now = options_.as_of.value_or(source.clock().value_or(system_time()));
+  read.plan = read.method->plan({.source = &source,
+                                 .rules = &rules,
+                                 .state = feed_.state,
+                                 .now = now,
+                                 .doubt = doubt,
+                                 .image = &image_,
+                                 .layout = &feed_.layout});
+  narrow(read.plan.selection, read.plan, rules);
+  statement_ = source.explain(read.plan.selection);
+  if (!read.reader) read.reader = source.read(read.plan.selection);
+  read.binder = std::make_unique<Binder>(rules, feed_.layout, edited);
+  read.binder->open(read.reader->header(), read.plan.inspection);
+  return read;
+}
+
+std::optional<FeedRecord> Extraction::extract(Request& request, const std::string& input_name) {
+  const auto source = open_source(options_.from.value_or(settings_.source));
+  const RowRules rules = rules_for(*source);
+  const std::string meaning = meaning_of(settings_, rules) + types_of(rules);
+  const bool edited =
+      state_value(feed_.state, "types") != types_of(rules) || state_value(feed_.state, "doubt") == kForeignBaseline;
+  const bool repair = !options_.where.empty();
+  if (repair && state_value(feed_.state, "meaning") != meaning) {
+    refuse("a repair needs an image that was loaded under the present settings. Run the feed without --where first");
+  }
+  std::string doubt = find_doubt(meaning);
+  if (const auto columns = source->describe(); columns && doubt.empty() && settings_.delta.has_pointer()) {
+    Binder probe(rules, feed_.layout, edited);
+    probe.open(std::make_shared<Header>(Header{.columns = *columns, .origin = "the source"}), {});
+    if (probe.gained_columns()) doubt = kGainedColumn;
+  }
+  Read read = start_read(*source, rules, doubt, edited, input_name, nullptr);
+  if (read.plan.kind == "delta" && settings_.delta.has_pointer() && read.binder->gained_columns()) {
+    if (source->selects()) read.reader.reset();
+    read = start_read(*source, rules, std::string(kGainedColumn), edited, input_name, std::move(read.reader));
+  }
+  request.kind = options_.baseline ? "baseline" : read.plan.kind;
+  request.reason = read.plan.reason;
+  request.selection = input_name.empty() ? read.plan.selection_text : cat(input_name, ": ", read.plan.selection_text);
+  request.scope = read.plan.scope;
+  request.in_sequence = read.plan.in_sequence;
+  request.ordered = read.reader->header()->ordered;
+  request.state = feed_.state;
+  const bool full = request.scope.reach == Scope::Reach::everywhere;
+  if (options_.resources.progress) {
+    resources_.progress = [&](uint64_t rows, double) { options_.resources.progress(rows, read.reader->share_done()); };
+  }
+
+  const InboundStreams streams = [&](const auto& consume) {
+    consume(read.binder->stream(*read.reader));
+    while (auto selection = read.method->follow_up()) {
+      narrow(*selection, read.plan, rules);
+      read.reader = source->read(*selection);
+      consume(read.binder->stream(*read.reader));
+    }
+    read.binder->close(full);
+    request.layout = read.binder->layout();
+    request.notes.insert(request.notes.end(), read.binder->notes().begin(), read.binder->notes().end());
+    request.state["meaning"] = meaning;
+    request.state["types"] = types_of(rules);
+    if (full) request.state.erase("doubt");
+    if (!full && read.binder->gained_columns()) raise_doubt(request.state, std::string(kGainedColumn));
+    if (options_.from) raise_doubt(request.state, std::string(kForeignBaseline));
+  };
+  // Rows go straight into the comparison unless they must be kept, or a key may come more than once.
+  const bool spooled =
+      !options_.activate || settings_.keep_inbound || request.in_sequence ||
+      (!rules.key.empty() && (rules.on_duplicate != OnDuplicate::fail || (!full && !rules.where.empty())));
+  FeedRecord next;
+  if (spooled) {
+    const Spooled spool =
+        write_spool(streams, [&]() -> const Layout& { return request.layout; }, fold_rule(request), out_, resources_);
+    resources_.progress = nullptr;
+    request.inbound = spool.id;
+    request.counts.read = spool.read;
+    read.method->finish(request, out_);
+    if (!options_.activate) return std::nullopt;
+    next = activate(request);
+  } else {
+    next = compare(request, Layout(read.binder->layout()), streams);
+    read.method->finish(request, out_);
+    next.state = request.state;
+  }
+  read.method->review(request, out_);
+  return next;
+}
+
+FoldRule Extraction::fold_rule(const Request& request) const {
+  return {.in_sequence = request.in_sequence,
+          .on_duplicate = settings_.rules.on_duplicate,
+          .ordered = request.ordered,
+          .first_row = request.repeated_rows};
+}
+
+FeedRecord Extraction::activate(Request& request) {
+  FeedRecord next = compare(request, request.layout, [&](const auto& consume) {
+    consume(fold_spool(out_, request.inbound, request.layout, fold_rule(request)));
+  });
+  if (!settings_.keep_inbound) request.inbound = 0;
+  return next;
+}
+
+/// `start` is the layout when rows begin to flow; `streams` may leave a wider one in the request.
+FeedRecord Extraction::compare(Request& request, const Layout& start, const InboundStreams& streams) {
+  std::optional<Image> reshaped;
+  if (!feed_.layout.columns.empty() && !start.continues(feed_.layout)) {
+    reshaped.emplace(out_,
+                     reshape(image_, feed_.layout, start, settings_.source.options.text_format(), out_, resources_));
+  }
+  const Image& image = reshaped ? *reshaped : image_;
+  const bool rewrite =
+      request.scope.reach == Scope::Reach::everywhere && out_.durable && image.stale_share() > kMostStaleShare;
+  Comparison comparison(image, out_, resources_, rewrite);
+  streams([&](const Inbound& inbound) { comparison.consume(inbound); });
+  const Delta delta = comparison.finish(request.layout, request.scope, [&](const Counts& counts) {
+    const uint64_t read = request.inbound != 0 ? request.counts.read : counts.read;
+    request.counts = counts;
+    request.counts.read = read;
+    guard(request);
+  });
+  request.log = delta.log;
+  FeedRecord next = feed_;
+  next.active_request = request.number;
+  next.rows = delta.rows;
+  next.layout = request.layout;
+  next.segments = delta.segments;
+  next.state = request.state;
+  return next;
+}
+
+void Extraction::guard(const Request& request) const {
+  const uint64_t stored = image_.live_rows();
+  const Counts& counts = request.counts;
+  const DeleteLimit& limit = settings_.max_delete;
+  std::string cause;
+  if (request.scope.reach == Scope::Reach::everywhere && counts.read == 0 && stored > 0 && counts.deleted == stored) {
+    cause = cat("the source has no rows, and the image has ", with_commas(stored));
+  } else if (limit.share ? counts.deleted >= kFewestGuardedDeletes && counts.deleted * 10'000 > stored * *limit.share
+                         : counts.deleted > limit.rows) {
+    cause = cat("it would delete ", with_commas(counts.deleted), " of ", counted(stored, "row"),
+                ", and `max_delete` is ", limit.text);
+  }
+  if (cause.empty() || options_.allow_mass_delete) return;
+  throw Error(Exit::guard,
+              cat("stopped, because ", cause,
+                  ". Nothing was changed. Check that the source is complete; if it is, add --allow-mass-delete"));
+}
+
+}  // namespace anydelta

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "activation/comparison.h"
+#include "activation/spool.h"
+#include "engine/project.h"
+
+namespace anydelta {
+
+struct RunOptions {
+  bool full = false;
+  /// Makes the run a repair of the rows that meet it.
+  std::string where;
+  std::optional<Micros> as_of;
+  bool allow_mass_delete = false;
+  bool activate = true;
+  bool baseline = false;
+  /// Read in place of the feed's own source, for a baseline.
+  std::optional<SourceSettings> from;
+  Resources resources;
+};
+
+/// One request's way from source to delta. It writes files into `out` and commits nothing, so a run, a dry run and a
+/// diff all go through it.
+class Extraction {
+ public:
+  /// `feed` is the state to start from, with its image in `stored`.
+  Extraction(const FeedSettings& settings, const FeedRecord& feed, const Area& stored, Area out,
+             const RunOptions& options);
+
+  /// Reads the source and fills in the request. Returns the feed's next state, or nothing if the rows were only staged.
+  /// `input_name` tells this input from others with the same content.
+  std::optional<FeedRecord> extract(Request& request, const std::string& input_name = {});
+  /// Applies the rows of a staged request.
+  FeedRecord activate(Request& request);
+  /// The SQL that `extract` ran, if any.
+  const std::string& statement() const { return statement_; }
+
+ private:
+  struct Read;
+  Read start_read(Source& source, const RowRules& rules, const std::string& doubt, bool edited,
+                  const std::string& input_name, std::unique_ptr<Reader> reusable);
+  RowRules rules_for(Source& source) const;
+  std::string find_doubt(const std::string& meaning) const;
+  FeedRecord compare(Request& request, const Layout& start, const InboundStreams& streams);
+  void guard(const Request& request) const;
+  FoldRule fold_rule(const Request& request) const;
+
+  const FeedSettings& settings_;
+  const FeedRecord& feed_;
+  Area out_;
+  const RunOptions& options_;
+  Resources resources_;
+  Image image_;
+  std::string statement_;
+};
+
+/// Marks a feed so that its next run compares in full, giving this reason.
+void raise_doubt(MethodState& state, const std::string& reason);
+
+}  // namespace anydelta

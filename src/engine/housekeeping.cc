@@ -1,0 +1,61 @@
+#include "engine/housekeeping.h"
+
+#include <algorithm>
+
+namespace anydelta {
+namespace {
+
+/// The last request that no target still needs.
+int64_t taken_by_all(const Project& project, const FeedView& view, const std::vector<Request>& requests) {
+  // The active request's changes stay, so that `changes` always has an answer.
+  int64_t taken = view.feed().active_request - 1;
+  for (const TargetSettings& target : project.targets_of(view.feed().name)) {
+    int64_t position = view.target(target.name).value_or(TargetRecord()).position;
+    if (position == 0) {
+      // It will start from the image, unless it is to be adopted at a baseline.
+      position = taken;
+      for (const Request& request : requests) {
+        if (std::ranges::count(request.adopted_targets, target.name) > 0) position = request.number - 1;
+      }
+    }
+    taken = std::min(taken, position);
+  }
+  return taken;
+}
+
+}  // namespace
+
+Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& writer, const Resources& resources,
+            bool thoroughly) {
+  FeedRecord feed = writer.feed();
+  const std::vector<Request> kept = writer.requests(feed.expired_through);
+  const int64_t taken = taken_by_all(project, writer, kept);
+  const Micros limit = project.store.clock() - settings.keep;
+  std::vector<Request> expired;
+  for (Request request : kept) {
+    if (request.number > taken || request.started > limit) break;
+    request.log = {};
+    request.inbound = 0;
+    feed.expired_through = request.number;
+    expired.push_back(std::move(request));
+  }
+  if (feed.segments.size() > 1)
+    feed.segments = compact(writer.image(), feed.layout, writer.area(), resources, thoroughly);
+  if (!expired.empty() || feed.segments != writer.feed().segments) writer.commit(feed, expired);
+  return {.expired_requests = expired.size(), .removed_files = writer.sweep()};
+}
+
+void check_feed_files(const FeedView& view) {
+  const Image image = view.image();
+  for (const Image::Part& part : image.parts()) part.segment->check();
+  if (image.live_rows() != view.feed().rows)
+    fail_damaged(view.area().directory, "the image has the wrong number of rows");
+  for (const Request& request : view.requests(view.feed().expired_through)) {
+    LogReader log(view.area(), request.log, request.layout.columns);
+    while (log.next() != nullptr) {
+    }
+    if (request.inbound != 0) Segment(view.area(), request.inbound).check();
+  }
+}
+
+}  // namespace anydelta

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/project.h"
+
+namespace anydelta {
+
+struct Tidied {
+  size_t expired_requests = 0;
+  size_t removed_files = 0;
+};
+
+/// Drops from the change log what is older than `keep` and taken by every target, merges the image's segments if it
+/// has grown many, or with `thoroughly` more than one, and removes the files that nothing lists.
+Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& writer, const Resources& resources,
+            bool thoroughly);
+
+/// Reads every file of a feed, and throws for the first that is missing or damaged.
+void check_feed_files(const FeedView& view);
+
+}  // namespace anydelta

@@ -1,0 +1,334 @@
+#include <algorithm>
+
+#include "connectors/file/file_system.h"
+#include "connectors/sql/database.h"
+#include "engine/project.h"
+#include "engine/settings_tree.h"
+#include "methods/stamps.h"
+#include "rows/calendar.h"
+
+// Turns the project file into checked settings.
+namespace anydelta {
+namespace {
+
+using Connections = std::vector<ConnectionSettings>;
+using Axis = DeltaSettings::Method;
+
+Names feed_setting_names() {
+  return {"source",      "key",          "measures",         "types",      "ignore",     "columns",
+          "exclude",     "on_duplicate", "on_schema_change", "max_delete", "keep",       "keep_inbound",
+          "append_only", "retries",      "timeout",          "on_success", "on_failure", "delta",
+          "every",       "cron"};
+}
+
+Names with_file_options(Names names) {
+  names.insert(names.end(), FileOptions::names().begin(), FileOptions::names().end());
+  return names;
+}
+
+std::string text_of(const Setting& table, std::string_view name) {
+  const Setting* setting = table.find(name);
+  return setting != nullptr ? setting->text() : "";
+}
+
+Names texts_of(const Setting& table, std::string_view name) {
+  const Setting* setting = table.find(name);
+  return setting != nullptr ? setting->texts() : Names();
+}
+
+const Setting& required(const Setting& table, std::string_view name) {
+  const Setting* setting = table.find(name);
+  if (setting == nullptr) table.reject(printable(table.name), " needs `", name, '`');
+  return *setting;
+}
+
+void reject_if_set(const Setting& table, const Names& names, std::string_view reason) {
+  for (const std::string& name : names) {
+    if (const Setting* setting = table.find(name)) setting->reject('`', name, "` ", reason);
+  }
+}
+
+FileOptions read_file_options(const Setting& table) {
+  FileOptions options;
+  for (const std::string& name : FileOptions::names()) {
+    const Setting* setting = table.find(name);
+    if (setting == nullptr) continue;
+    const bool bare = setting->form == Setting::Form::number || setting->form == Setting::Form::flag;
+    setting->located([&] { options.set(name, bare ? setting->raw : setting->text()); });
+  }
+  return options;
+}
+
+ConnectionSettings read_connection(const Setting& table, const std::string& directory) {
+  table.allow({"url", "user", "password", "max_parallel"});
+  ConnectionSettings connection{.name = table.name, .directory = directory};
+  const Setting& url = required(table, "url");
+  if (const Setting* limit = table.find("max_parallel")) connection.max_parallel = limit->count(1);
+  try {
+    connection.url = url.text();
+    connection.user = text_of(table, "user");
+    connection.password = text_of(table, "password");
+  } catch (const Error& error) {
+    connection.problem = error.what();
+    return connection;
+  }
+  if (!is_database_url(connection.url)) url.reject("`url` must start with sqlite:, postgresql:// or odbc:");
+  return connection;
+}
+
+ConnectionSettings find_connection(const Setting& setting, const Connections& connections) {
+  Names known;
+  for (const ConnectionSettings& connection : connections) {
+    if (connection.name == setting.text()) return connection;
+    known.push_back(connection.name);
+  }
+  setting.reject(
+      "there is no connection ", shown(setting.text()),
+      known.empty() ? ". Add it as [connections.NAME]" : ". The nearest is " + shown(nearest(setting.text(), known)));
+}
+
+void require_one_of(const Setting& table, const Names& names) {
+  if (std::ranges::count_if(names, [&](const std::string& name) { return table.find(name) != nullptr; }) != 1) {
+    table.reject(printable(table.name), " needs exactly one of: ", join(names));
+  }
+}
+
+void read_source(const Setting& table, const Connections& connections, FeedSettings& feed) {
+  table.allow(with_file_options(
+      {"file", "command", "connection", "table", "tables", "query", "where", "split_by", "pick", "ready"}));
+  require_one_of(table, {"file", "command", "connection"});
+  SourceSettings& source = feed.source;
+  source.options = read_file_options(table);
+  if (const Setting* connection = table.find("connection")) {
+    require_one_of(table, {"table", "tables", "query"});
+    source.connection = find_connection(*connection, connections);
+  } else {
+    reject_if_set(table, {"table", "tables", "query", "split_by"}, "goes with `connection`");
+  }
+  if (table.find("file") == nullptr) reject_if_set(table, {"pick", "ready"}, "goes with `file`");
+  source.file = text_of(table, "file");
+  source.ready = text_of(table, "ready");
+  source.command = texts_of(table, "command");
+  source.table = text_of(table, "table");
+  source.tables = text_of(table, "tables");
+  source.query = text_of(table, "query");
+  source.split_by = text_of(table, "split_by");
+  if (source.file.empty() && source.command.empty() && (source.table + source.tables + source.query).empty()) {
+    table.reject("the source is empty. Name a file, a command, a table or a query");
+  }
+  if (const Setting* pick = table.find("pick"))
+    source.pick = static_cast<Pick>(pick->choice({"all", "latest", "each"}));
+  if (const Setting* where = table.find("where")) {
+    feed.rules.where = where->text();
+    where->located([&] { Predicate::parse(feed.rules.where); });
+  }
+}
+
+int64_t read_safety(const Setting& setting, Axis axis) {
+  if (axis == Axis::counter) return setting.count();
+  const Micros span = setting.duration();
+  return axis == Axis::day ? (span + kDay - 1) / kDay : span;
+}
+
+void read_pointer(const Setting& table, DeltaSettings& delta) {
+  const Setting& fields = required(table, "fields");
+  for (const Setting& field : fields.form == Setting::Form::list ? fields.children : std::vector{fields}) {
+    if (field.form != Setting::Form::table) {
+      delta.fields.push_back({.column = field.text()});
+      continue;
+    }
+    field.allow({"date", "time"});
+    delta.fields.push_back({.column = required(field, "date").text(), .time_column = text_of(field, "time")});
+  }
+  if (delta.fields.empty()) fields.reject("`fields` needs at least one column");
+  if (delta.method == Axis::counter) {
+    reject_if_set(table, {"format", "timezone"}, "does not go with a counter");
+    if (delta.fields.size() > 1) fields.reject("a counter has one field, since two need not count in step");
+  }
+  if (const Setting* format = table.find("format")) {
+    delta.format = format->text();
+    if (!is_date_pattern(delta.format))
+      format->reject(R"(`format` needs YYYY, MM and DD, as in "DD.MM.YYYY hh:mm:ss")");
+  }
+  if (const Setting* zone = table.find("timezone")) zone->located([&] { Zone checked(delta.timezone = zone->text()); });
+  delta.safety_lower = 30 * kMinute;
+  if (delta.method != Axis::timestamp) delta.safety_lower = delta.method == Axis::day ? 1 : 100;
+  if (const Setting* safety = table.find("safety_lower")) delta.safety_lower = read_safety(*safety, delta.method);
+  if (const Setting* safety = table.find("safety_upper")) delta.safety_upper = read_safety(*safety, delta.method);
+  if (const Setting* every = table.find("reconcile_every")) delta.reconcile_every = every->duration();
+}
+
+DeltaSettings read_delta(const Setting& table) {
+  const Names pointer_names{"fields", "format", "timezone", "safety_lower", "safety_upper", "reconcile_every"};
+  Names known{"method", "mode_field", "shape"};
+  known.insert(known.end(), pointer_names.begin(), pointer_names.end());
+  table.allow(known);
+  DeltaSettings delta;
+  delta.method =
+      static_cast<Axis>(required(table, "method").choice({"snapshot", "timestamp", "day", "counter", "changes"}));
+  if (delta.has_pointer()) {
+    read_pointer(table, delta);
+  } else {
+    reject_if_set(table, pointer_names, "goes with the methods timestamp, day and counter");
+  }
+  if (delta.method != Axis::changes) reject_if_set(table, {"mode_field", "shape"}, "goes with the method changes");
+  delta.mode_field = text_of(table, "mode_field");
+  if (const Setting* shape = table.find("shape")) {
+    const Names shapes{"rows", "flags", "bw", "additive"};
+    delta.shape = shapes[shape->choice(shapes)];
+  }
+  return delta;
+}
+
+DeleteLimit read_delete_limit(const Setting& setting) {
+  const std::string text = setting.form == Setting::Form::text ? std::string(trim(setting.text())) : setting.raw;
+  if (all_digits(text)) return {.share = std::nullopt, .rows = static_cast<uint64_t>(setting.count()), .text = text};
+  std::string hundredths;
+  const bool percent =
+      text.ends_with('%') && append_number(hundredths, cat(trim(text.substr(0, text.size() - 1)), "e2"));
+  const int64_t share = percent ? parse_integer(hundredths).value_or(-1) : -1;
+  if (share < 0 || share > 10'000)
+    setting.reject(R"(`max_delete` takes a percentage such as "10%" or "0.5%", or a number of rows)");
+  return {.share = share, .text = text};
+}
+
+FeedSettings read_feed(const Setting& table, const Connections& connections, const std::string& directory) {
+  FeedSettings feed{.name = table.name, .source = {.directory = directory}, .key_given = table.find("key") != nullptr};
+  read_source(required(table, "source"), connections, feed);
+  if (feed.is_pattern() != (feed.name.find("{table}") != std::string::npos)) {
+    table.reject(R"(`tables` and a name with {table} go together, as in [feeds."erp_{table}"])");
+  }
+  RowRules& rules = feed.rules;
+  rules.key = texts_of(table, "key");
+  rules.columns = texts_of(table, "columns");
+  rules.exclude = texts_of(table, "exclude");
+  rules.ignore = texts_of(table, "ignore");
+  rules.measures = texts_of(table, "measures");
+  if (const Setting* types = table.find("types")) {
+    for (const Setting& type : types->members())
+      type.located([&] { rules.types.emplace_back(type.name, parse_type(type.text())); });
+  }
+  if (const Setting* setting = table.find("on_duplicate"))
+    rules.on_duplicate = static_cast<OnDuplicate>(setting->choice({"fail", "first", "last"}));
+  if (const Setting* setting = table.find("on_schema_change")) rules.evolve = setting->choice({"evolve", "fail"}) == 0;
+  if (const Setting* setting = table.find("delta")) feed.delta = read_delta(*setting);
+  if (const Setting* setting = table.find("max_delete")) feed.max_delete = read_delete_limit(*setting);
+  if (const Setting* setting = table.find("keep")) feed.keep = setting->duration();
+  if (const Setting* setting = table.find("keep_inbound")) feed.keep_inbound = setting->flag();
+  if (const Setting* setting = table.find("append_only")) feed.append_only = setting->flag();
+  if (const Setting* setting = table.find("retries")) feed.source.retries = setting->count();
+  if (const Setting* setting = table.find("timeout"); setting != nullptr && setting->duration() > 0)
+    feed.source.timeout = setting->duration();
+  if (const Setting* setting = table.find("every")) setting->duration();
+  feed.on_success = texts_of(table, "on_success");
+  feed.on_failure = texts_of(table, "on_failure");
+  if (feed.delta.method == Axis::counter && feed.delta.safety_upper && !feed.source.connection &&
+      (feed.source.file.empty() || feed.source.file == "-")) {
+    table.reject("`safety_upper` on a counter needs a source that can be read twice: a file or a database");
+  }
+  return feed;
+}
+
+TargetSettings read_target(const Setting& table, const Connections& connections, const Project& project) {
+  table.allow(with_file_options(
+      {"feed", "connection", "table", "directory", "mode", "shape", "group_by", "rename", "keep", "timeout"}));
+  require_one_of(table, {"connection", "directory"});
+  reject_if_set(table, {"skip_rows", "thousands", "trim"}, "is for reading, not for a target");
+  const Setting& feed = required(table, "feed");
+  TargetSettings target{.name = table.name, .feed = feed.text(), .options = read_file_options(table)};
+  Names known;
+  for (const FeedSettings& settings : project.feeds) known.push_back(settings.name);
+  if (std::ranges::none_of(project.feeds, [&](const FeedSettings& settings) {
+        return settings.covers(target.feed) || selects_feed(target.feed, settings.name) ||
+               (settings.is_pattern() && is_glob(target.feed));
+      })) {
+    feed.reject("there is no feed ", shown(target.feed), ". The nearest is ", shown(nearest(target.feed, known)));
+  }
+  const Setting* mode = table.find("mode");
+  if (mode != nullptr)
+    target.mode = static_cast<TargetMode>(mode->choice({"mirror", "upsert", "history", "additive", "scd2"}));
+  if (const Setting* shape = table.find("shape")) shape->located([&] { target.shape = parse_shape(shape->text()); });
+  if (const Setting* connection = table.find("connection")) {
+    reject_if_set(table, {"format", "delimiter", "quote", "encoding", "null", "decimal"}, "goes with `directory`");
+    target.connection = find_connection(*connection, connections);
+    const Setting& name = required(table, "table");
+    name.located([&] { TableName::parse(target.table = name.text()); });
+  } else {
+    reject_if_set(table, {"table"}, "goes with `connection`");
+    if (mode != nullptr && target.mode != TargetMode::history) mode->reject("history is the only mode of a directory");
+    target.mode = TargetMode::history;
+    target.directory = resolve_path(project.directory, text_of(table, "directory"));
+    while (target.directory.size() > 1 && target.directory.ends_with('/')) target.directory.pop_back();
+    if (target.directory.empty()) table.reject("`directory` is empty");
+    if (!target.options.format)
+      target.options.format = target.shape == Shape::debezium ? FileFormat::jsonl : FileFormat::parquet;
+    if (target.options.format == FileFormat::sap_list) table.reject("a directory holds parquet, csv or jsonl");
+  }
+  if (is_glob(target.feed) && (target.table + target.directory).find("{feed}") == std::string::npos) {
+    feed.reject("a pattern of feeds needs {feed} in `table` or `directory`, so that each has its own");
+  }
+  if (target.mode != TargetMode::history) reject_if_set(table, {"shape"}, R"(goes with mode = "history")");
+  if (target.mode != TargetMode::additive) reject_if_set(table, {"group_by"}, R"(goes with mode = "additive")");
+  if (target.mode == TargetMode::mirror || target.mode == TargetMode::additive) {
+    reject_if_set(table, {"keep"}, "goes with the modes history, upsert and scd2");
+  }
+  target.group_by = texts_of(table, "group_by");
+  if (const Setting* rename = table.find("rename")) {
+    for (const Setting& column : rename->members()) target.rename.emplace_back(column.name, column.text());
+    std::ranges::sort(target.rename);
+  }
+  if (const Setting* keep = table.find("keep")) target.keep = keep->duration();
+  if (const Setting* timeout = table.find("timeout"); timeout != nullptr && timeout->duration() > 0)
+    target.timeout = timeout->duration();
+  return target;
+}
+
+/// Two targets in one place would share a position, and each would get only some of the requests.
+void reject_shared_place(const Setting& table, const TargetSettings& target,
+                         const std::vector<TargetSettings>& others) {
+  const auto place = [](const TargetSettings& of) {
+    return pack_strings(
+        {of.connection ? of.connection->name : "", replace_all(of.table + of.directory, "{feed}", of.feed)});
+  };
+  for (const TargetSettings& other : others) {
+    if (place(other) == place(target))
+      table.reject("the target ", shown(other.name), " writes to the same place. Give each its own");
+  }
+}
+
+}  // namespace
+
+Project Project::load(const std::string& path) {
+  const Setting root = Setting::parse_file(path);
+  root.allow({"store", "defaults", "connections", "feeds", "targets"});
+  const auto section = [&](std::string_view name) {
+    const Setting* found = root.find(name);
+    return found != nullptr ? found->members() : std::vector<Setting>();
+  };
+  Project project{.directory = parent_directory(path)};
+  const std::string store = text_of(root, "store");
+  project.store.directory = resolve_path(project.directory, store.empty() ? ".anydelta" : store);
+  if (is_remote(store)) required(root, "store").reject("the store must be a local directory");
+  Connections connections;
+  for (const Setting& table : section("connections")) connections.push_back(read_connection(table, project.directory));
+  if (const Setting* defaults = root.find("defaults")) defaults->allow(feed_setting_names());
+  for (Setting table : section("feeds")) {
+    table.allow(feed_setting_names());
+    Names borrowed;
+    for (const Setting& fallback : section("defaults")) {
+      if (table.find(fallback.name) != nullptr) continue;
+      table.children.push_back(fallback);
+      borrowed.push_back(fallback.name);
+    }
+    FeedSettings& feed = project.feeds.emplace_back(read_feed(table, connections, project.directory));
+    feed.rules.optional_settings = feed.is_pattern() ? feed_setting_names() : borrowed;
+  }
+  for (const Setting& table : section("targets")) {
+    TargetSettings target = read_target(table, connections, project);
+    reject_shared_place(table, target, project.targets);
+    project.targets.push_back(std::move(target));
+  }
+  return project;
+}
+
+}  // namespace anydelta

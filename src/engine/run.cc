@@ -1,0 +1,354 @@
+#include "engine/run.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "activation/restore.h"
+#include "connectors/file/file_source.h"
+#include "engine/history.h"
+#include "engine/housekeeping.h"
+
+namespace anydelta {
+namespace {
+
+using Status = Request::Status;
+
+void mark_red(Request& request, const std::exception& error) {
+  request = {.number = request.number,
+             .uuid = request.uuid,
+             .status = Status::red,
+             .kind = request.kind,
+             .reason = request.reason,
+             .selection = request.selection,
+             .notes = request.notes,
+             .error = redact(error.what()),
+             .exit = exit_of(error),
+             .started = request.started,
+             .finished = request.finished,
+             .counts = {.read = request.counts.read}};
+}
+
+/// One input of a run: the whole source, or under `pick = "each"` one new file.
+struct Input {
+  FeedSettings settings;
+  std::string name;
+  /// The files that count as done once this one is.
+  std::string done_files;
+  Names notes;
+};
+
+/// Empty if the source is a folder with nothing new.
+std::vector<Input> inputs_of(const FeedSettings& settings, const MethodState& state) {
+  if (settings.source.pick != Pick::each || settings.source.file == "-") return {{.settings = settings}};
+  const Names done = unpack_strings(state_value(state, "files"));
+  const auto name_of = [&](const FileStatus& file) {
+    const std::string prefix = resolve_path(settings.source.directory, "");
+    return file.path.starts_with(prefix) ? file.path.substr(prefix.size()) : file.path;
+  };
+  const auto mark_of = [&](const FileStatus& file) { return cat(name_of(file), '\0', file.size); };
+  const std::vector<FileStatus> files = ready_files(settings.source);
+  // Only files that are still there are remembered, and the newest, so the list does not grow for ever.
+  Names marks;
+  for (const FileStatus& file : files) {
+    if (std::ranges::binary_search(done, mark_of(file))) marks.push_back(mark_of(file));
+  }
+  if (!done.empty() && std::ranges::count(marks, done.back()) == 0) marks.push_back(done.back());
+  const std::string newest = done.empty() ? "" : split(done.back(), '\0').front();
+  std::vector<Input> inputs;
+  for (const FileStatus& file : files) {
+    if (std::ranges::binary_search(done, mark_of(file))) continue;
+    Input input{.settings = settings, .name = name_of(file)};
+    if (input.name < newest) {
+      if (settings.delta.method != DeltaSettings::Method::changes) continue;  // a newer full load has replaced it
+      input.notes.push_back(cat("warning: this file came late, after ", newest));
+    }
+    input.settings.source.file = input.name;
+    input.settings.source.pick = Pick::all;
+    marks.insert(std::ranges::upper_bound(marks, mark_of(file)), mark_of(file));
+    input.done_files = pack_strings(marks);
+    inputs.push_back(std::move(input));
+  }
+  return inputs;
+}
+
+/// A feed held for writing, and what has happened to it so far.
+class FeedRun {
+ public:
+  FeedRun(const Project& project, const FeedSettings& settings, const RunOptions& options, FeedOutcome& outcome)
+      : project_(project),
+        settings_(settings),
+        options_(options),
+        outcome_(outcome),
+        writer_(project.store, settings.name) {}
+
+  FeedWriter& writer() { return writer_; }
+
+  std::vector<Request> staged() const {
+    std::vector<Request> requests = writer_.requests(writer_.feed().active_request);
+    std::erase_if(requests, [](const Request& request) { return request.status != Status::staged; });
+    return requests;
+  }
+
+  /// A request that cannot be activated stays staged, since its rows may be nowhere else.
+  bool activate_staged() {
+    for (Request& request : staged()) {
+      try {
+        commit(Extraction(settings_, writer_.feed(), writer_.area(), writer_.area(), options_).activate(request),
+               request);
+      } catch (const std::exception& error) {
+        mark_red(request, Error(exit_of(error), cat(error.what(), ". The request stays staged; `anydelta activate ",
+                                                    settings_.name, " --discard` drops it")));
+      }
+      if (!report(request)) return false;
+    }
+    return true;
+  }
+
+  void discard_staged() {
+    for (Request& request : staged()) {
+      mark_red(request, Error(Exit::done, "discarded"));
+      writer_.save(request);
+      report(request);
+    }
+  }
+
+  /// Makes one request out of `work`, which returns the feed's next state, or nothing to leave the request staged.
+  bool attempt(const std::function<std::optional<FeedRecord>(Request&)>& work) {
+    Request request = writer_.begin();
+    try {
+      if (const auto next = work(request)) {
+        commit(*next, request);
+      } else {
+        request.status = Status::staged;
+        request.finished = project_.store.clock();
+        writer_.save(request);
+      }
+    } catch (const std::exception& error) {
+      // A commit that reported a failure may have happened all the same, and must then stand.
+      const auto stored = writer_.request(request.number);
+      if (stored && stored->status != Status::running) throw;
+      mark_red(request, error);
+      request.finished = project_.store.clock();
+      writer_.save(request);
+    }
+    return report(request);
+  }
+
+  void extract() {
+    std::vector<Input> inputs;
+    try {
+      with_retries(
+          settings_.source.retries, [&] { inputs = inputs_of(settings_, base().state); }, [](const std::string&) {});
+    } catch (const std::exception&) {
+      attempt([](Request&) -> std::optional<FeedRecord> { throw; });
+      return;
+    }
+    if (inputs.empty() && staged().empty()) attempt([&](Request& request) { return nothing_new(request); });
+    for (const Input& input : inputs) {
+      if (!attempt([&](Request& request) { return extract(input, request); })) break;
+    }
+  }
+
+ private:
+  /// A request that is staged behind others starts from the state that they will leave.
+  FeedRecord base() const {
+    FeedRecord feed = writer_.feed();
+    for (const Request& request : staged()) {
+      feed.layout = request.layout;
+      feed.state = request.state;
+    }
+    return feed;
+  }
+
+  FeedRecord nothing_new(Request& request) const {
+    FeedRecord next = writer_.feed();
+    next.active_request = request.number;
+    request.kind = "delta";
+    request.reason = "there is no new file";
+    request.layout = next.layout;
+    request.state = next.state;
+    return next;
+  }
+
+  std::optional<FeedRecord> extract(const Input& input, Request& request) {
+    const FeedRecord feed = base();
+    std::optional<FeedRecord> next;
+    Names notes = input.notes;
+    const Request fresh = request;
+    // Standard input cannot be read again.
+    with_retries(
+        input.settings.source.file == "-" ? 0 : settings_.source.retries,
+        [&] {
+          request = fresh;
+          request.notes = notes;
+          next =
+              Extraction(input.settings, feed, writer_.area(), writer_.area(), options_).extract(request, input.name);
+        },
+        [&](const std::string& note) { notes.push_back(note); });
+    if (!input.name.empty()) request.state["files"] = input.done_files;
+    if (next) next->state = request.state;
+    if (options_.baseline) {
+      for (const TargetSettings& target : project_.targets_of(settings_.name))
+        request.adopted_targets.push_back(target.name);
+    }
+    return next;
+  }
+
+  void commit(const FeedRecord& next, Request& request) {
+    request.status = Status::green;
+    request.finished = project_.store.clock();
+    writer_.commit(next, {request});
+  }
+
+  bool report(const Request& request) {
+    outcome_.requests.push_back(request);
+    outcome_.exit = combine(outcome_.exit, request.exit);
+    return request.status != Status::red;
+  }
+
+  const Project& project_;
+  const FeedSettings& settings_;
+  const RunOptions& options_;
+  FeedOutcome& outcome_;
+  FeedWriter writer_;
+};
+
+/// Holds the feed while `work` runs, and tidies up afterwards.
+FeedOutcome with_feed(const Project& project, const FeedSettings& settings, const RunOptions& options,
+                      const std::function<void(FeedRun&, FeedOutcome&)>& work) {
+  FeedOutcome outcome{.feed = settings.name};
+  try {
+    FeedRun run(project, settings, options, outcome);
+    work(run, outcome);
+    try {
+      tidy(project, settings, run.writer(), options.resources, false);
+    } catch (const std::exception& error) {
+      outcome.warnings.push_back(redact(cat("housekeeping failed, and the next run will try again: ", error.what())));
+    }
+  } catch (const std::exception& error) {
+    const FeedOutcome failure = failed_outcome(settings.name, error);
+    outcome.requests.push_back(failure.requests.front());
+    outcome.exit = combine(outcome.exit, failure.exit);
+  }
+  return outcome;
+}
+
+void run_hook(const Project& project, const FeedSettings& settings, FeedOutcome& outcome) {
+  const Names& command = outcome.exit == Exit::done ? settings.on_success : settings.on_failure;
+  if (command.empty() || outcome.requests.empty()) return;
+  const Request& request = outcome.requests.back();
+  std::string error = request.error;
+  for (const DeliveryReport& delivery : outcome.deliveries) {
+    if (error.empty() && !delivery.error.empty()) error = cat("target ", delivery.target, ": ", delivery.error);
+  }
+  const Environment facts{{"ANYDELTA_FEED", settings.name},
+                          {"ANYDELTA_REQUEST", cat(request.number)},
+                          {"ANYDELTA_STATUS", request.status == Status::red ? "red" : "green"},
+                          {"ANYDELTA_INSERTED", cat(request.counts.inserted)},
+                          {"ANYDELTA_UPDATED", cat(request.counts.updated)},
+                          {"ANYDELTA_DELETED", cat(request.counts.deleted)},
+                          {"ANYDELTA_ERROR", error},
+                          {"ANYDELTA_EXIT", cat(static_cast<int>(outcome.exit))}};
+  try {
+    Process process(command, project.directory, facts, settings.source.timeout);
+    std::string output(4096, '\0');
+    while (const size_t got = process.read(output)) std::ignore = std::fwrite(output.data(), 1, got, stderr);
+  } catch (const std::exception& failure) {
+    outcome.warnings.push_back(
+        redact(cat(outcome.exit == Exit::done ? "on_success: " : "on_failure: ", failure.what())));
+  }
+}
+
+}  // namespace
+
+FeedOutcome failed_outcome(const std::string& feed, const std::exception& error) {
+  FeedOutcome outcome{.feed = feed, .requests = {Request()}, .exit = exit_of(error)};
+  mark_red(outcome.requests.front(), error);
+  return outcome;
+}
+
+FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const RunOptions& options, bool deliver) {
+  FeedOutcome outcome = with_feed(project, settings, options, [&](FeedRun& run, FeedOutcome&) {
+    if (!options.activate || run.activate_staged()) run.extract();
+  });
+  // With the feed released, a slow target holds up no extraction. A red request is no reason to leave one behind.
+  if (deliver && outcome.exit != Exit::busy) {
+    for (const TargetSettings& target : project.targets_of(settings.name)) {
+      try {
+        outcome.deliveries.push_back(Delivery(project.store, target).catch_up());
+      } catch (const std::exception& error) {
+        outcome.deliveries.push_back({.target = target.name, .error = redact(error.what())});
+      }
+      if (!outcome.deliveries.back().error.empty()) outcome.exit = combine(outcome.exit, Exit::target);
+    }
+  }
+  run_hook(project, settings, outcome);
+  return outcome;
+}
+
+FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, const RunOptions& options) try {
+  const FeedView view(project.store, settings.name);
+  const ScratchDirectory scratch;
+  const Area out{.disk = project.store.disk, .directory = scratch.path(), .durable = false};
+  FeedOutcome outcome{.feed = settings.name};
+  const std::vector<Request> later = view.requests(view.feed().active_request);
+  if (std::ranges::count(later, Status::staged, &Request::status) > 0) {
+    outcome.warnings.emplace_back("staged requests would be activated first, and are not counted here");
+  }
+  const std::vector<Input> inputs = inputs_of(settings, view.feed().state);
+  if (inputs.size() > 1) outcome.warnings.push_back(cat("this is the first of ", counted(inputs.size(), "new file")));
+  Request request{.number = (later.empty() ? view.feed().active_request : later.back().number) + 1,
+                  .status = Status::green,
+                  .kind = "delta",
+                  .reason = "there is no new file",
+                  .started = project.store.clock()};
+  if (!inputs.empty()) {
+    Extraction extraction(inputs.front().settings, view.feed(), view.area(), out, options);
+    try {
+      extraction.extract(request, inputs.front().name);
+    } catch (const std::exception& error) {
+      const Counts pending = request.counts;
+      mark_red(request, error);
+      request.counts = pending;
+    }
+    outcome.statement = redact(extraction.statement());
+  }
+  request.finished = project.store.clock();
+  outcome.exit = request.exit;
+  outcome.requests.push_back(request);
+  return outcome;
+} catch (const std::exception& error) {
+  return failed_outcome(settings.name, error);
+}
+
+FeedOutcome activate_feed(const Project& project, const FeedSettings& settings, const RunOptions& options,
+                          bool discard) {
+  return with_feed(project, settings, options, [&](FeedRun& run, FeedOutcome&) {
+    if (discard) {
+      run.discard_staged();
+    } else {
+      run.activate_staged();
+    }
+  });
+}
+
+FeedOutcome rollback_feed(const Project& project, const FeedSettings& settings, int64_t number,
+                          const Resources& resources) {
+  const RunOptions options{.allow_mass_delete = true, .resources = resources};
+  return with_feed(project, settings, options, [&](FeedRun& run, FeedOutcome&) {
+    if (!run.staged().empty())
+      refuse("there are staged requests. Activate them, or drop them with `anydelta activate --discard`");
+    const FeedWriter& writer = run.writer();
+    const Inbound undo = undo_since(writer, number);
+    run.attempt([&](Request& request) {
+      request.kind = "rollback";
+      request.reason = cat("to request ", number);
+      request.state = writer.request(number).value().state;
+      request.state["types"] = state_value(writer.feed().state, "types");
+      raise_doubt(request.state, cat("the feed was rolled back to request ", number));
+      return apply_undo(writer, undo, request, writer.area(), resources);
+    });
+  });
+}
+
+}  // namespace anydelta
