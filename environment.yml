@@ -6,12 +6,11 @@ dependencies:
   - ninja=1.13.2
   - ccache=4.14
   - libarrow=25.0.0
-  - libarrow-compute=25.0.0
   - libparquet=25.0.0
-  - libsqlite=3.54.1
+  - libsqlite=3.53.4
+  - sqlite=3.53.4
   - libpq=18.6
   - unixodbc=2.3.14
-  - libcurl=8.23.0
   - libiconv=1.18
   - lz4-c=1.10.0
   - zstd=1.5.7
@@ -19,7 +18,6 @@ dependencies:
   - xxhash=0.8.3
   - cli11=2.7.2
   - tomlplusplus=3.3.0
-  - pugixml=1.15
   - gtest=1.18.0
   - tzdata=2026c
   - python=3.12.15

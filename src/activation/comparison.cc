@@ -12,6 +12,7 @@ Comparison::Comparison(const Image& image, const Area& out, const Resources& res
       resources_(resources),
       rewrite_(rewrite),
       first_load_(image.live_rows() == 0),
+      table_(image, resources),
       segment_(out, resources, rewrite || first_load_ ? 0 : image.end()),
       log_(out),
       claimed_(image.dead()) {}
@@ -19,7 +20,7 @@ Comparison::Comparison(const Image& image, const Area& out, const Resources& res
 void Comparison::consume(const Inbound& inbound) {
   std::vector<Matcher> matchers;
   matchers.reserve(resources_.threads);
-  while (matchers.size() < resources_.threads) matchers.emplace_back(image_, rewrite_);
+  while (matchers.size() < resources_.threads) matchers.emplace_back(image_, table_, rewrite_);
   Pipeline::run(resources_.threads, [&]() -> Pipeline::Task {
     const std::shared_ptr<InboundChunk> chunk = inbound();
     if (!chunk) return {};

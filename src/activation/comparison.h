@@ -40,6 +40,7 @@ class Comparison {
   Resources resources_;
   bool rewrite_;
   bool first_load_;
+  PrintTable table_;
   SegmentWriter segment_;
   RowFileWriter log_;
   /// Image rows that are dead, or that an inbound row has matched.

@@ -21,6 +21,10 @@ void Matcher::match(InboundChunk& chunk) {
   size_t misses = 0;
   size_t found_by_print = 0;
   for (size_t row = 0; row < prints_.size();) {
+    if (table_->is_ready()) {
+      match_by_table(row);
+      return;
+    }
     const size_t next = follow_order(row);
     if (next > row) {
       row = next;
@@ -30,12 +34,27 @@ void Matcher::match(InboundChunk& chunk) {
       if (misses >= 4 && found_by_print > 0) {
         const size_t count = std::min({misses, kWidestWindow, prints_.size() - row});
         found_by_print = match_window(row, count) * 2 / count;
+        // With no key, the table could pick another copy than the index does, and timing would decide which.
+        if (chunk.layout().keyed()) table_->note_out_of_order(count);
         row += count;
         misses += count;
       } else {
         found_by_print = match_window(row++, 1);
         ++misses;
       }
+    }
+  }
+}
+
+void Matcher::match_by_table(size_t row) {
+  constexpr size_t ahead = 32;
+  for (; row < prints_.size(); ++row) {
+    if (row + ahead < prints_.size()) table_->prefetch(prints_[row + ahead]);
+    const RowId id = table_->find(prints_[row]);
+    if (id != kNoRow) {
+      keep_unchanged(row, id);
+    } else {
+      look_up(row, decode(row));
     }
   }
 }
@@ -92,14 +111,18 @@ size_t Matcher::match_window(size_t row, size_t count) {
       ++settled;
       continue;
     }
-    if (count > 1) mode = decode(i);
-    if (!is_selected(mode)) ++unselected_;
-    if (mode == RowMode::skip) continue;
-    const bool always_new = mode == RowMode::append;
-    settle_by_value(i, mode,
-                    always_new ? kNoRow : image_->find(key_hash_, 0, [&](RowId id) { return is_same_identity(id); }));
+    look_up(i, count > 1 ? decode(i) : mode);
   }
   return settled;
+}
+
+/// Expects the row to be decoded.
+void Matcher::look_up(size_t row, RowMode mode) {
+  if (!is_selected(mode)) ++unselected_;
+  if (mode == RowMode::skip) return;
+  const bool always_new = mode == RowMode::append;
+  settle_by_value(row, mode,
+                  always_new ? kNoRow : image_->find(key_hash_, 0, [&](RowId id) { return is_same_identity(id); }));
 }
 
 bool Matcher::settle_by_print(size_t row, uint64_t key_hash) {

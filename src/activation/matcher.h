@@ -1,7 +1,7 @@
 #pragma once
 
 #include "activation/inbound.h"
-#include "store/image.h"
+#include "activation/print_table.h"
 
 namespace anydelta {
 
@@ -23,7 +23,7 @@ class Matcher {
   };
 
   /// With `rewrite`, unchanged rows are pending too, which restores source order.
-  Matcher(const Image& image, bool rewrite) : image_(&image), rewrite_(rewrite) {}
+  Matcher(const Image& image, PrintTable& table, bool rewrite) : image_(&image), table_(&table), rewrite_(rewrite) {}
 
   void match(InboundChunk& chunk);
 
@@ -47,7 +47,9 @@ class Matcher {
   size_t follow_order(size_t row);
   bool catch_up(size_t row);
   size_t match_window(size_t row, size_t count);
+  void match_by_table(size_t row);
   RowMode decode(size_t row);
+  void look_up(size_t row, RowMode mode);
   bool is_same_identity(RowId id);
   bool settle_by_print(size_t row, uint64_t key_hash);
   void settle_by_value(size_t row, RowMode mode, RowId id);
@@ -55,6 +57,7 @@ class Matcher {
   void push(size_t row, Verdict verdict, std::string_view stored, bool with_after);
 
   const Image* image_;
+  PrintTable* table_;
   bool rewrite_;
   InboundChunk* chunk_ = nullptr;
   std::span<const Fingerprint> prints_;

@@ -43,7 +43,7 @@ class FoldedChunk final : public InboundChunk {
   std::span<const Fingerprint> prepare() override {
     Segment::Cursor cursor;
     for (uint64_t at = begin_; at < end_; ++at) {
-      if (spool_->grouped[at]) {
+      if (spool_->grouped[at] || (spool_->rule.in_sequence && !layout().keyed())) {
         fold_from(at, spool_->segment.row(at, cursor));
       } else {
         emit(at, spool_->segment.row(at, cursor), spool_->segment.prints(at, 1).front());

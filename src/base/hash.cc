@@ -14,6 +14,11 @@ Fingerprint hash128(std::string_view bytes, uint64_t seed) {
   return {.low = hash.low64, .high = hash.high64};
 }
 
+[[gnu::flatten]] void add_hashes128(const char* bytes, const int32_t* offsets, uint64_t seed,
+                                    std::span<Fingerprint> out) {
+  for (size_t i = 0; i < out.size(); ++i) out[i] += hash128({bytes + offsets[i], bytes + offsets[i + 1]}, seed);
+}
+
 uint64_t hash64(std::string_view bytes, uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }

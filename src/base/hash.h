@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,8 @@ struct Fingerprint {
 
 /// XXH3. Stores hold these values, so the function is part of the store format.
 Fingerprint hash128(std::string_view bytes, uint64_t seed = 0);
+/// Adds to each `out[i]` the `hash128` of the bytes from `offsets[i]` to `offsets[i + 1]`.
+void add_hashes128(const char* bytes, const int32_t* offsets, uint64_t seed, std::span<Fingerprint> out);
 uint64_t hash64(std::string_view bytes, uint64_t seed = 0);
 std::string to_hex(const Fingerprint& fingerprint);
 

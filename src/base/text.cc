@@ -156,8 +156,10 @@ std::string shown(std::string_view value) {
 
 std::string nearest(std::string_view name, std::span<const std::string> known) {
   const std::string wanted = lower(name.substr(0, 200));
-  const auto best = std::ranges::min_element(
-      known, {}, [&](const std::string& candidate) { return edit_distance(wanted, lower(candidate)); });
+  const auto best = std::ranges::min_element(known, {}, [&](const std::string& candidate) {
+    const std::string other = lower(candidate);
+    return std::pair(!other.starts_with(wanted), edit_distance(wanted, other));
+  });
   return best == known.end() ? "" : *best;
 }
 

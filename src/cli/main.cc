@@ -204,7 +204,7 @@ int main(int count, char** words) {
   // A lost connection is an error to report, not a reason to die.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   // Blocks of rows come and go by the thousand; taking each from the kernel anew costs more than filling it.
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   Exit exit = Exit::done;
   try {

@@ -272,11 +272,14 @@ void TableWriter::apply_keyless(const Shipment& shipment) {
         emit(row.cells(), count);
       }
     });
-    database_.execute(cat("insert into ", survivors_, " select ", columns, " from (select ",
-                          dialect_.quote_all(names_, "t."), ", row_number() over (partition by ",
-                          dialect_.quote_all(names_, "s."), " order by s.", dialect_.quote(kMark), ") - s.",
-                          dialect_.quote(kMark), ' ', dialect_.quote(kMark), " from ", target, " t join ", stage_,
-                          " s on ", equal, ") c where ", dialect_.quote(kMark), " > 0"));
+    const std::string copy = dialect_.quote("_anydelta_copy");
+    const std::string mark = dialect_.quote(kMark);
+    const std::string numbered =
+        cat("select ", dialect_.quote_all(names_, "t."), ", s.", mark, ", row_number() over (partition by ",
+            dialect_.quote_all(names_, "s."), " order by s.", mark, ") ", copy, " from ", target, " t join ", stage_,
+            " s on ", equal);
+    database_.execute(
+        cat("insert into ", survivors_, " select ", columns, " from (", numbered, ") c where ", copy, " > ", mark));
     database_.execute(dialect_.delete_using(target, stage_, equal));
     database_.execute(cat("insert into ", target, " (", columns, ") select ", columns, " from ", survivors_));
     database_.execute("delete from " + survivors_);

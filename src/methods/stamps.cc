@@ -19,7 +19,8 @@ bool is_sortable(std::string_view text) {
          (text.size() >= 10 && text[4] == '-' && text[7] == '-' && is_digit(text[9]));
 }
 
-/// Each column's own condition is a union of ranges, which an index serves.
+/// Each column's own condition is a union of ranges, which an index serves. They are closed above any stamp, because
+/// a planner with no histogram takes an open range for a good part of the table.
 Predicate moment_from(const Column& column, Micros instant, Micros reading, const std::string& format) {
   const auto compare = [&](Test test, std::string value) {
     return Predicate::compare(column.name, test, std::move(value));
@@ -43,11 +44,11 @@ Predicate moment_from(const Column& column, Micros instant, Micros reading, cons
     return compare(Test::at_least, day);
   }
   if (column.type.is_number())
-    return Predicate::combine(Test::any, {compare(Test::at_least, stamp), between(day, "99991231")});
+    return Predicate::combine(Test::any, {between(stamp, "100000000000000"), between(day, "99991231")});
   // Text may be SAP's digits or ISO 8601. Later years in ISO sort after the digits; this year's need their own range,
   // widened for stamps that carry an offset of their own.
   const Micros iso = std::min(early, instant - (14 * kHour));
-  return Predicate::combine(Test::any, {compare(Test::at_least, stamp), compare(Test::in, day),
+  return Predicate::combine(Test::any, {between(stamp, "A"), compare(Test::in, day),
                                         between(format_moment(iso, "YYYY-MM-DD"), format_moment(early, "YYYY-13"))});
 }
 

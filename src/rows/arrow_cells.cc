@@ -217,7 +217,9 @@ void ArrowColumn::add_hashes(uint64_t seed, std::span<Fingerprint> out) const {
   if (indices_ != nullptr) {
     std::vector<Fingerprint> entries(dictionary_->array_->length());
     dictionary_->add_hashes(seed, entries);
-    add_each([&](int64_t row) { return entries.at(indices_[row]); });
+    add_each([entry = entries.data(), index = indices_](int64_t row) { return entry[index[row]]; });
+  } else if (offsets_ != nullptr && validity_ == nullptr) {
+    add_hashes128(bytes_, offsets_, seed, out);
   } else if (offsets_ != nullptr) {
     add_each([&](int64_t row) { return hash128({bytes_ + offsets_[row], bytes_ + offsets_[row + 1]}, seed); });
   } else if (id != Id::BOOL && id != Id::DICTIONARY && arrow::is_fixed_width(id)) {

@@ -3,6 +3,7 @@
 #include <arrow/buffer.h>
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/io/file.h>
+#include <arrow/memory_pool.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -108,7 +109,7 @@ std::vector<FileStatus> find_files(const std::string& pattern) {
 std::shared_ptr<arrow::io::RandomAccessFile> open_random_access(const std::string& path) {
   if (is_remote(path)) return unwrap(bucket_of(path).OpenInputFile(object_of(path)), path);
   if (access(path.c_str(), R_OK) != 0) fail("cannot read ", path, ": ", system_message());
-  return unwrap(arrow::io::ReadableFile::Open(path), path);
+  return unwrap(arrow::io::ReadableFile::Open(path, arrow::system_memory_pool()), path);
 }
 
 std::string read_whole_file(const std::string& path) {

@@ -1,8 +1,11 @@
 #include <arrow/array.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <parquet/arrow/reader.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/column_reader.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 #include <parquet/metadata.h>
@@ -11,6 +14,7 @@
 #include <atomic>
 
 #include "connectors/file/formats.h"
+#include "connectors/file/parquet_text.h"
 #include "rows/arrow_cells.h"
 #include "rows/arrow_status.h"
 
@@ -28,80 +32,97 @@ struct ParquetFile {
   std::string context;
 };
 
-/// Whether the values of a text column are worth keeping as a dictionary, each entry hashed once.
-bool is_mostly_dictionary(const parquet::ColumnChunkMetaData& column) {
-  if (column.type() != parquet::Type::BYTE_ARRAY || !column.has_dictionary_page()) return false;
-  return std::ranges::none_of(column.encoding_stats(), [](const parquet::PageEncodingStats& pages) {
-    return pages.page_type != parquet::PageType::DICTIONARY_PAGE && pages.encoding == parquet::Encoding::PLAIN;
-  });
-}
-
 /// Decodes one row group, or with a negative group only the schema.
 class GroupReader {
  public:
-  GroupReader(const ParquetFile& source, int group, int64_t batch_rows) : context_(source.context) {
-    parquet::ReaderProperties file_properties;
+  GroupReader(const ParquetFile& source, int group, int64_t batch_rows) : source_(source), group_(group) {
+    // Arrow's own allocator hands memory back to the kernel between row groups, which costs more than decoding some.
+    parquet::ReaderProperties file_properties(arrow::system_memory_pool());
     file_properties.set_page_checksum_verification(true);
+    if (group >= 0 && batch_rows < source.metadata->RowGroup(group)->num_rows())
+      file_properties.enable_buffered_stream();
     parquet::ArrowReaderProperties properties;
     properties.set_pre_buffer(false);
     properties.set_batch_size(batch_rows);
     properties.set_arrow_extensions_enabled(true);
     // Spark's legacy stamps would overflow nanoseconds in the year 9999, which SAP data is full of.
     properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
-    if (group >= 0) {
-      const auto metadata = source.metadata->RowGroup(group);
-      if (batch_rows < metadata->num_rows()) {
-        file_properties.enable_buffered_stream();
-      } else {
-        for (int i = 0; i < metadata->num_columns(); ++i) {
-          const parquet::ColumnDescriptor& column = *source.metadata->schema()->Column(i);
-          properties.set_read_dictionary(i, column.logical_type()->is_string() &&
-                                                column.schema_node()->parent()->parent() == nullptr &&
-                                                is_mostly_dictionary(*metadata->ColumnChunk(i)));
-        }
-      }
-    }
     parquet::arrow::FileReaderBuilder builder;
-    check(builder.Open(source.file, file_properties, source.metadata), context_);
-    check(builder.properties(properties)->Build(&reader_), context_);
-    if (group >= 0) batches_ = unwrap(reader_->GetRecordBatchReader({group}), context_);
+    check(builder.Open(source.file, file_properties, source.metadata), source_.context);
+    check(builder.memory_pool(arrow::system_memory_pool())->properties(properties)->Build(&reader_), source_.context);
   }
 
   parquet::arrow::FileReader& file() { return *reader_; }
 
-  /// Exactly the next `rows` rows.
-  std::shared_ptr<arrow::RecordBatch> next(int64_t rows) {
-    arrow::RecordBatchVector parts;
-    for (int64_t got = 0; got < rows; got += parts.back()->num_rows()) {
-      parts.push_back(unwrap(batches_->Next(), context_));
-      if (!parts.back()) fail(context_, ": a row group has fewer rows than it claims");
+  /// The whole group.
+  arrow::ArrayVector read_all(int64_t rows) try {
+    const auto group = reader_->parquet_reader()->RowGroup(group_);
+    arrow::ArrayVector columns;
+    std::vector<int> left_to_arrow;
+    for (const parquet::arrow::SchemaField& field : reader_->manifest().schema_fields) {
+      auto& column = columns.emplace_back();
+      if (field.is_leaf() && field.field->type()->id() == arrow::Type::STRING) {
+        column =
+            decode_text_pages(*group->GetColumnPageReader(field.column_index), rows, field.level_info.def_level > 0);
+      }
+      if (!column) collect_leaves(field, left_to_arrow);
     }
-    return parts.size() == 1 ? parts.front() : unwrap(arrow::ConcatenateRecordBatches(parts), context_);
+    if (left_to_arrow.empty()) return columns;
+    batches_ = unwrap(reader_->GetRecordBatchReader({group_}, left_to_arrow), source_.context);
+    const arrow::ArrayVector others = read_slice(rows);
+    size_t next = 0;
+    for (auto& column : columns) {
+      if (!column) column = others.at(next++);
+    }
+    return columns;
+  } catch (const parquet::ParquetException& error) {
+    fail(source_.context, ": ", printable(error.what()));
+  } catch (const std::out_of_range& error) {
+    fail(source_.context, ": ", error.what());
+  }
+
+  /// Exactly the next `rows` rows.
+  arrow::ArrayVector read_slice(int64_t rows) {
+    if (!batches_) batches_ = unwrap(reader_->GetRecordBatchReader({group_}), source_.context);
+    arrow::RecordBatchVector parts;
+    int64_t got = 0;
+    for (; got < rows && parts.emplace_back(unwrap(batches_->Next(), source_.context));
+         got += parts.back()->num_rows()) {
+    }
+    if (got != rows) fail(source_.context, ": a row group does not have the rows that it claims");
+    return (parts.size() == 1 ? parts.front() : unwrap(arrow::ConcatenateRecordBatches(parts), source_.context))
+        ->columns();
   }
 
  private:
-  std::string context_;
+  static void collect_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& out) {
+    if (field.is_leaf()) out.push_back(field.column_index);
+    for (const auto& child : field.children) collect_leaves(child, out);
+  }
+
+  ParquetFile source_;
+  int group_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 
 class BatchChunk final : public Chunk {
  public:
-  using Decode = std::function<std::shared_ptr<arrow::RecordBatch>()>;
+  using Decode = std::function<arrow::ArrayVector()>;
 
   BatchChunk(HeaderPtr header, uint64_t first_row, Decode decode)
       : Chunk(std::move(header)), first_row_(first_row), decode_(std::move(decode)) {}
 
   size_t load() override {
-    const auto batch = decode_();
-    for (int i = 0; i < batch->num_columns(); ++i) {
-      const int64_t invalid = columns_.emplace_back(batch->column(i)).find_invalid_text();
+    const arrow::ArrayVector arrays = decode_();
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      const int64_t invalid = columns_.emplace_back(arrays[i]).find_invalid_text();
       if (invalid >= 0) {
         fail(header()->place(position(invalid)), ", column ", shown(header()->columns[i].name),
              ": the text is not UTF-8, which Parquet requires. Export the column again, or as binary");
       }
     }
-    return batch->num_rows();
+    return arrays.empty() ? 0 : arrays.front()->length();
   }
 
   void fingerprint(uint64_t seed, const std::vector<bool>& used, std::span<Fingerprint> out) override {
@@ -149,8 +170,8 @@ class ParquetReader final : public Reader {
       const int64_t rows = group->num_rows();
       if (rows <= 0) continue;
       if (group->total_byte_size() <= kMostGroupBytes && rows <= kMostChunkRows) {
-        return make(rows,
-                    [source = source_, index = group_, rows] { return GroupReader(source, index, rows).next(rows); });
+        return make(
+            rows, [source = source_, index = group_, rows] { return GroupReader(source, index, rows).read_all(rows); });
       }
       left_in_group_ = rows;
       slice_rows_ = std::clamp<int64_t>(kSliceBytes / ((group->total_byte_size() / rows) + 1), 1, 65'536);
@@ -158,7 +179,7 @@ class ParquetReader final : public Reader {
     }
     const int64_t rows = std::min(slice_rows_, left_in_group_);
     left_in_group_ -= rows;
-    return make(rows, [batch = slices_->next(rows)] { return batch; });
+    return make(rows, [slice = slices_->read_slice(rows)] { return slice; });
   }
 
   double share_done() const override {

@@ -97,7 +97,9 @@ class SapListReader final : public Reader {
     if (cells_.size() > titles_.size()) split(true);
     if (cells_.size() == titles_.size()) return;
     fail(place(), ": the row has ", counted(cells_.size(), "cell"), " and the header has ", titles_.size(), ": ",
-         shown(line_), ". If a framed title or statistics box stands above the header, set `skip_rows`");
+         shown(line_),
+         ". Check that the file is complete. If a framed title or statistics box stands above the header, set "
+         "`skip_rows`");
   }
 
   void read_header(Header& header) {

@@ -49,7 +49,8 @@ Type type_of(SQLSMALLINT sql_type, SQLULEN size, SQLSMALLINT digits, bool is_uns
 
 /// Boils the product's own name for a type down to what `type_of` needs to know beyond ODBC's code.
 std::string type_hint(const std::string& name, SQLULEN size, SQLSMALLINT digits, Product product) {
-  if (name == "timestamptz" || name.ends_with("time zone") || (name == "timestamp" && product == Product::mysql))
+  if (name == "timestamptz" || (name.ends_with("time zone") && name.find("without") == std::string::npos) ||
+      (name == "timestamp" && product == Product::mysql))
     return "zoned";
   if (name != "decimal" && name != "numeric" && name != "number") return name;
   const bool floating = (product == Product::postgres && size == 28 && digits == 6) ||
