@@ -1,0 +1,64 @@
+"""One face for each kind of database, so that one suite runs on all of them."""
+
+import sqlite3
+import uuid
+from contextlib import closing
+
+import psycopg
+
+from tests.project import bag
+
+
+class Database:
+    """`kind` is the connector under test; `product` is what it talks to."""
+
+    def __init__(self, kind, directory, server):
+        self.kind = kind
+        self.product = kind.removesuffix("-odbc")
+        self.server = server
+        self.name = "t" + uuid.uuid4().hex
+        self.path = directory / "db.sqlite"
+        if self.product == "sqlite":
+            self.url = f"sqlite:{self.path}"
+        else:
+            with closing(self.connect(outside=True)) as connection:
+                connection.cursor().execute(f"create database {self.name}")
+            self.url = server.url(self.name) if kind == "postgres" else server.odbc(self.name)
+        self.connection = self.connect()
+        self.stanza = f'[connections.db]\nurl = "{self.url}"\n'
+
+    def connect(self, outside=False):
+        """In autocommit mode."""
+        if self.product == "sqlite":
+            connection = sqlite3.connect(self.path, isolation_level=None, timeout=60, check_same_thread=False)
+            connection.execute("pragma journal_mode = wal")
+            return connection
+        if self.product == "postgres":
+            return psycopg.connect(self.server.url("postgres" if outside else self.name), autocommit=True)
+        connection = self.server.connect(None if outside else self.name)
+        connection.cursor().execute("set sql_mode = concat(@@sql_mode, ',ANSI_QUOTES'), time_zone = '+00:00'")
+        return connection
+
+    def execute(self, sql, *values, on=None):
+        cursor = (on or self.connection).cursor()
+        if values:
+            cursor.execute(sql if self.product == "sqlite" else sql.replace("%", "%%").replace("?", "%s"), values)
+        else:
+            cursor.execute(sql)
+        return cursor
+
+    def script(self, *statements):
+        for sql in statements:
+            self.execute(sql)
+
+    def insert(self, table, *rows):
+        self.execute("begin")
+        for row in rows:
+            self.execute(f"insert into {table} values ({', '.join('?' * len(row))})", *row)
+        self.execute("commit")
+
+    def rows(self, sql):
+        return bag(self.execute(sql).fetchall())
+
+    def feed(self, settings="", source='table = "t"'):
+        return f'{self.stanza}[feeds.f]\nsource = {{ connection = "db", {source} }}\n{settings}\n'

@@ -1,0 +1,114 @@
+"""Inbound, activation, shapes, the changes method and rollback."""
+
+import random
+
+import pytest
+
+from tests.project import bag
+
+PLAN = 'key = ["id"]\nmeasures = ["n"]\ntypes = { n = "decimal(9,1)" }\n'
+CHANGES = '[feeds.f.delta]\nmethod = "changes"\nmode_field = "RECORDMODE"\n'
+
+
+def test_staged_requests_wait_and_activate_in_order(project):
+    project.file_feed()
+    assert project.load("id,v\n1,a\n", "--no-activate")["activated"] is False
+    project.load("id,v,w\n1,b,x\n", "--no-activate")
+    assert project.image() == bag([])
+    assert project.rows("show", "f", "--inbound", 2) == [("1", "b", "x")]
+    project.write("in.csv", "id,v,w\n1,c,x\n")
+    assert [(r["request"], r["inserted"], r["updated"]) for r in project.json("run")] == [
+        (1, 1, 0),
+        (2, 0, 1),
+        (3, 0, 1),
+    ]
+    assert project.rows("show", "f", "--at", 1) == [("1", "a")]
+    project.fails(3, ["keep_inbound"], "show", "f", "--inbound", 2)
+
+
+def test_a_guarded_request_stays_staged_until_it_is_decided(project):
+    project.file_feed('key = ["id"]\nkeep_inbound = true')
+    project.load("id\n1\n")
+    project.load("id\n", "--no-activate")
+    project.fails(4, ["--discard"], "activate", "f")
+    project.cli("activate", "f", "--discard")
+    project.load("id\n", "--no-activate")
+    assert project.json("activate", "f", "--allow-mass-delete")[0]["deleted"] == 1
+    assert project.rows("show", "f", "--inbound", 1) == [("1",)]
+
+
+def test_shapes(project):
+    project.file_feed(PLAN)
+    project.load("id,g,n\n1,a,5\n2,a,5\n3,a,5\n")
+    project.load("id,g,n\n1,a,7\n2,b,5\n4,a,\n")
+    assert project.rows("changes", "f", "--shape", "additive") == [
+        ("A", "1", "a", "2.0", 0),
+        ("A", "2", "a", "-5.0", -1),
+        ("A", "2", "b", "5.0", 1),
+        ("A", "4", "a", None, 1),
+        ("A", "3", "a", "-5.0", -1),
+    ]
+    assert [row[0] for row in project.rows("changes", "f", "--shape", "bw")] == ["X", "", "X", "", "N", "R"]
+    events = project.json("changes", "f", "--shape", "debezium")
+    assert [event["op"] for event in events] == ["u", "u", "c", "d"]
+    assert (events[0]["before"]["n"], events[0]["after"]["n"]) == ("5.0", "7.0")
+    assert events[2]["before"] is None and events[3]["after"] is None
+
+
+@pytest.mark.parametrize("keyed", [True, False], ids=["keyed", "keyless"])
+@pytest.mark.parametrize(
+    ("shape", "field"), [("rows", "_op"), ("flags", "DFLAG"), ("bw", "RECORDMODE"), ("additive", "RECORDMODE")]
+)
+def test_every_shape_rebuilds_the_image_in_a_second_feed(project, shape, field, keyed):
+    rng = random.Random(shape)
+    plan = (PLAN if keyed else PLAN.replace('["id"]', "[]")) + 'max_delete = "100%"\n'
+    copies = {"each": "each", "all": "all"}
+    project.file_feed(
+        plan,
+        more=f'[targets.t]\nfeed = "f"\ndirectory = "out"\nshape = "{shape}"\nformat = "{rng.choice(["csv", "parquet"])}"\n'
+        + "".join(
+            f'[feeds.{name}]\nsource = {{ file = "out/f-*", pick = "{pick}" }}\n{plan}'
+            f'delta = {{ method = "changes", mode_field = "{field}" }}\n'
+            for name, pick in copies.items()
+        ),
+    )
+    for _ in range(6):
+        ids = rng.sample(range(30), 20) if keyed else rng.choices(range(3), k=20)
+        project.write(
+            "in.csv", "id,g,n\n" + "".join(f"{i},{rng.choice('aab')},{rng.choice(['', 0, 1.5, -7])}\n" for i in ids)
+        )
+        project.cli("run")
+        assert project.image("each") == project.image("all") == project.image()
+
+
+def test_record_modes_for_one_key_apply_in_order(project):
+    project.file_feed(PLAN + CHANGES)
+    project.write("in.csv", "RECORDMODE,id,n\nN,1,5\nX,1,-5\n,1,6\nA,1,0.5\nN,2,1\nD,2,\nN,3,1\nR,3,-1\nA,3,4\nD,9,\n")
+    project.expect([("I", "1", "6.5"), ("I", "3", "4.0")])
+    project.write("in.csv", "RECORDMODE,id,n\nN,4,1\nQ,1,1\n")
+    project.fails(3, ["line 3", "RECORDMODE"], "run")
+
+
+def test_an_additive_input_is_never_applied_twice(project):
+    project.file_feed(PLAN + CHANGES)
+    first, second = "RECORDMODE,id,n\nA,1,5\nA,2,1\n", "RECORDMODE,id,n\nA,1,2\n"
+    project.load(first)
+    project.expect([])
+    project.write("in.csv", first + "A,2,1\n")
+    project.expect([("U", "2", "2.0")])
+    project.write("in.csv", second)
+    project.expect([("U", "1", "7.0")])
+    project.write("in.csv", "id;RECORDMODE;n\n2;A;1.0\n1;A;5\n")
+    assert "passed over 2 rows" in project.expect([])["notes"][0]
+
+
+def test_rollback_and_earlier_images(project):
+    project.file_feed("")
+    images = []
+    for content in ("v\na\na\nb\n", "v\na\nc\n", "v\nc\nc\na\na\na\n"):
+        project.load(content)
+        images.append(project.image())
+    project.cli("rollback", "f", "--to", 1)
+    assert project.image() == images[0]
+    assert [bag(project.rows("show", "f", "--at", n)) for n in (1, 2, 3)] == images
+    project.fails(2, ["request 9"], "rollback", "f", "--to", 9)

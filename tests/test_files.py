@@ -1,0 +1,224 @@
+"""Files as people save them, and files that are broken."""
+
+import gzip
+import json
+import random
+
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+
+from tests.project import bag
+
+CLEAN = "id,name\n1,Jörg\n2,\n"
+SAME_TABLE = {
+    "semicolons": ("id;name\n1;Jörg\n2;\n", ""),
+    "tabs": ("id\tname\n1\tJörg\n2\t\n", ""),
+    "pipes": ("id|name\n1|Jörg\n2|\n", ""),
+    "windows": ('\ufeff"id","name"\r\n"1","Jörg"\r\n"2",""', ""),
+    "classic mac": ("id,name\r1,Jörg\r2,\r", ""),
+    "other order and case": (" NAME ,Id\nJörg,1\n,2\n", ""),
+    "empty rows": ("\n,\nid,name\n\n1,Jörg\n,\n2,\n\n\n", ""),
+    "empty last column": ("id,name,\n1,Jörg,\n2,,\n", ""),
+    "excel sep line": ("sep=;\nid;name\n1;Jörg\n2;\n", ""),
+    "title": ("Report\n\nid,name\n1,Jörg\n2,\n", "skip_rows = 2"),
+    "latin 1": (CLEAN.encode("cp1252"), 'encoding = "windows-1252"'),
+    "utf-16": (CLEAN.encode("utf-16"), 'encoding = "utf-16"'),
+    "padded": ("id,name\n 1 , Jörg\n2,  \n", "trim = true"),
+}
+
+
+@pytest.mark.parametrize("spelling", SAME_TABLE)
+def test_another_spelling_of_the_same_table_changes_nothing(project, spelling):
+    project.file_feed()
+    project.load(CLEAN)
+    content, options = SAME_TABLE[spelling]
+    project.file_feed(source=options)
+    project.write("in.csv", content)
+    assert project.expect([])["read"] == 2
+    assert project.json("show", "f") == [{"id": "1", "name": "Jörg"}, {"id": "2", "name": ""}]
+
+
+BROKEN = {
+    "short row": ("id,n\n1,5\n2\n", ["in.csv, line 3", '"n"', "1 cell"]),
+    "long row": ("id,n\n1,5,oops\n", ["in.csv, line 2", "column 3", "oops"]),
+    "unclosed quote": ('id,n\n1,5\n2,"7\n3,8\n', ["in.csv, line 3", "column 2", "never closed"]),
+    "text after quote": ('id,n\n"1,5\n"2",7\n', ["line 2", "closing quote"]),
+    "misfit": ('id,n\n"a\nb",5\n2,five\n', ["line 4", '"n"', '"five"', "int"]),
+    "fraction in an int": ("id,n\n1,5.5\n", ["line 2", "5.5"]),
+    "decimal comma": ("id;n\n1;5,0\n", ["`decimal`"]),
+    "latin 1": ("id,n\nJörg,5\n".encode("cp1252"), ["line 2", "`encoding`"]),
+    "utf-16": ("id,n\n1,5\n".encode("utf-16"), ["utf-16"]),
+    "workbook": (b"PK\x03\x04rest", ["as CSV"]),
+    "title": ("Stock list\nid,n\n1,5\n", ["skip_rows"]),
+    "padded title": ("Stock list,\nid,n\n1,5\n", ["skip_rows"]),
+    "two columns of one name": ("id,n,N\n1,5,5\n", ["two columns", '"N"']),
+    "key gone": ("ident,n\n1,5\n", ['"id"', '"ident"']),
+    "new duplicate": ("id,n\n1,5\n7,1\n8,1\n7,2\n", ["duplicate", '"7"', "line 3", "line 5"]),
+    "unchanged duplicate": ("id,n\n1,5\n1,5\n", ["duplicate", '"1"', "line 3"]),
+}
+
+
+@pytest.mark.parametrize("fault", BROKEN)
+def test_a_broken_file_is_named_and_changes_nothing(project, fault):
+    project.file_feed('key = ["id"]\ntypes = { n = "int" }')
+    project.load("id,n\n1,5\n")
+    content, words = BROKEN[fault]
+    project.write("in.csv", content)
+    project.fails(3, words, "run")
+    assert project.image() == bag([("1", 5)])
+    assert [request["status"] for request in project.json("requests", "f")] == ["green", "red"]
+
+
+def test_a_record_past_the_limit_is_refused(project):
+    project.write("in.csv", b'id,v\n1,"' + b"x" * (65 << 20))
+    project.file_feed()
+    project.fails(3, ["line 2", "64 MB"], "run")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_csv_is_read_as_arrow_reads_it(project, seed):
+    rng = random.Random(seed)
+    delimiter, newline = rng.choice(",;\t|"), rng.choice(["\n", "\r\n"])
+
+    def cell():
+        text = "".join(rng.choices('ab é"\n,;\t|', [9, 9, 2, 1, 1, 1, 1, 1, 1, 1], k=rng.choice([0, 1, 3, 9, 40])))
+        if rng.random() < 0.0002:
+            text *= 30_000
+        bare = not text.startswith('"') and not set(text) & {delimiter, "\n"} and rng.random() < 0.7
+        return text if bare else '"' + text.replace('"', '""') + '"'
+
+    # Large enough that records straddle the reader's blocks.
+    lines = [delimiter.join("abcd")] + [delimiter.join([cell(), cell(), str(i), cell()]) for i in range(40_000)]
+    path = project.write("in.csv", newline.join(lines) + rng.choice(["", newline]))
+    table = pyarrow.csv.read_csv(
+        path,
+        read_options=pyarrow.csv.ReadOptions(block_size=1 << 26),
+        parse_options=pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=dict.fromkeys("abcd", pa.string())),
+    )
+    project.file_feed('key = ["c"]')
+    project.run()
+    assert project.json("show", "f") == table.to_pylist()
+
+
+@pytest.mark.parametrize("codec", ["gz", "zst"])
+def test_compressed_files_and_cut_off_ones(project, codec):
+    text = ("id,v\n" + "".join(f"{i},{i * i}\n" for i in range(5000))).encode()
+    packed = gzip.compress(text) if codec == "gz" else pa.compress(text, "zstd", asbytes=True)
+    project.file_feed(name=f"in.csv.{codec}")
+    project.write(f"in.csv.{codec}", packed)
+    assert project.run()["inserted"] == 5000
+    project.write(f"in.csv.{codec}", packed[:-20])
+    project.fails(3, ["cut off"], "run")
+
+
+def test_json_lines_keep_digits_and_ignore_member_order(project):
+    project.file_feed('key = ["id"]\ntypes = { net = "decimal(22,2)" }', name="in.jsonl")
+    project.write("in.jsonl", '{"id":1,"net":12345678901234567890.1,"tags":{"b":[1.0,null],"a":"é"}}\n\n{"id":2}\n')
+    project.expect([("I", "1", "12345678901234567890.10", '{"a":"é","b":[1,null]}'), ("I", "2", None, None)])
+    project.write(
+        "in.jsonl", '{"net":null,"id":2}\n{"tags":{"a":"\\u00e9","b":[1,null]},"ID":1,"net":"12345678901234567890.10"}'
+    )
+    project.expect([])
+
+
+def test_a_member_that_first_appears_late_in_json_lines_is_kept(project):
+    project.file_feed(name="in.jsonl")
+    project.write("in.jsonl", "".join(f'{{"id":{i}}}\n' for i in range(150_000)) + '{"id":"last","note":"x"}\n')
+    project.run()
+    assert project.image() == bag([(str(i), None) for i in range(150_000)] + [("last", "x")])
+    project.expect([])
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['{"id":2', "[1]", '{"id":2} {"id":3}', '{"id":2,"id":3}', '{"id":nope}', '{"id":' + "[" * 200 + "]" * 200 + "}"],
+)
+def test_a_bad_json_line_is_named(project, line):
+    project.file_feed(name="in.jsonl")
+    project.write("in.jsonl", json.dumps({"id": 1}) + "\n" + line)
+    project.fails(3, ["in.jsonl, line 2"], "run")
+
+
+SAP_LIST = """\
+Table:          ZSALES
+Displayed Fields:  4 of  4
+------------------------------------------------
+| |VBELN     |TEXT  |       NETWR |BUDAT     |
+|----------------------------------------------|
+| |0000004711|Größe |    1.234,56-|01.03.2025|
+| |0000004712|ä|b   |        0,50 |00.00.0000|
+------------------------------------------------
+\f25.03.2025     Dynamic List Display        2
+------------------------------------------------
+| |VBELN     |TEXT  |       NETWR |BUDAT     |
+|----------------------------------------------|
+| |0000004713|      |       12,00 |31.12.9999|
+------------------------------------------------
+"""
+
+
+def test_sap_list(project):
+    project.file_feed('key = ["vbeln"]\ntypes = { netwr = "decimal(9,2)", budat = "date" }', 'format = "sap-list"')
+    project.write("in.csv", SAP_LIST)
+    project.expect(
+        [
+            ("I", "0000004711", "Größe", "-1234.56", "2025-03-01"),
+            ("I", "0000004712", "ä|b", "0.50", None),
+            ("I", "0000004713", "", "12.00", "9999-12-31"),
+        ]
+    )
+    project.write("in.csv", SAP_LIST[: SAP_LIST.index("12,00")])
+    project.fails(3, ["line 13", "complete"], "run")
+
+
+def test_a_glob_is_one_table_or_its_latest_file(project):
+    project.write("parts/a.csv", "id,v\n1,a\n")
+    project.write("parts/b.csv", "V;ID\nb;2\n")
+    project.file_feed(name="parts/*.csv")
+    project.expect([("I", "1", "a"), ("I", "2", "b")])
+    project.file_feed(name="parts/*.csv", source='pick = "latest"')
+    project.expect([("D", "1", "a")])
+    project.write("parts/c.csv", "id,other\n3,c\n")
+    project.file_feed(name="parts/*.csv")
+    project.fails(3, ["parts/c.csv", "same columns"], "run")
+
+
+def test_each_new_file_is_a_request_once_it_is_ready(project):
+    project.file_feed(name="drop/*", source='pick = "each", ready = "{file}.done"')
+    for day in "123":
+        project.write(f"drop/{day}.csv", f"id,v\n1,{day}\n")
+    project.write("drop/1.csv.done", "")
+    project.write("drop/2.csv.done", "")
+    assert [(r["request"], r["inserted"], r["updated"]) for r in project.json("run")] == [(1, 1, 0), (2, 0, 1)]
+    project.expect([])
+    project.write("drop/3.csv.done", "")
+    project.expect([("U", "1", "3")])
+
+
+def test_nothing_is_read_before_the_ready_marker(project):
+    project.file_feed(source='ready = "done"')
+    project.write("in.csv", CLEAN)
+    project.fails(3, ["ready", "done"], "run")
+    project.write("done", "")
+    assert project.run()["inserted"] == 2
+
+
+def test_standard_input(project):
+    project.file_feed(name="-")
+    assert project.run(stdin=CLEAN.encode())["inserted"] == 2
+
+
+def test_a_command_that_fails_after_some_rows_is_a_red_request(project):
+    project.configure('[feeds.f]\nsource = { command = ["sh", "export.sh"] }\nkey = ["id"]\n')
+    project.write("export.sh", "printf 'id\\n1\\n2\\n'")
+    project.expect([("I", "1"), ("I", "2")])
+    project.write("export.sh", "printf 'id\\n1\\n'; exit 7")
+    project.fails(3, ["status 7"], "run")
+    assert project.image() == bag([("1",), ("2",)])
+
+
+def test_a_silent_command_times_out(project):
+    project.configure('[feeds.f]\nsource = { command = ["sleep", "60"] }\ntimeout = "1s"\n')
+    project.fails(3, ["`timeout`"], "run")

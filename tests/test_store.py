@@ -1,0 +1,100 @@
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.project import BINARY, bag
+
+
+def table(day):
+    return "id,v\n" + "".join(f"{i},{day if i % 7 == day % 7 else 0}\n" for i in range(3000))
+
+
+def data_files(project):
+    return sorted(path for path in (project.dir / ".anydelta/feeds").glob("*/*") if path.suffix != ".lock")
+
+
+def test_unit_tests():
+    """A disk that fails at each step in turn, and the SQL for databases that do not run here."""
+    done = subprocess.run([Path(BINARY).with_name("unit_tests")], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("damage", ["flip", "cut", "remove"])
+def test_a_damaged_file_is_named_and_never_gives_a_wrong_delta(project, damage):
+    project.file_feed()
+    project.load(table(1))
+    project.load(table(2))
+    project.write("in.csv", table(3))
+    right = project.run("--dry-run")["updated"]
+    for path in data_files(project):
+        whole = path.read_bytes()
+        middle = len(whole) // 2
+        path.unlink()
+        if damage != "remove":
+            path.write_bytes(whole[:middle] + (bytes([whole[middle] ^ 1]) + whole[middle + 1 :]) * (damage == "flip"))
+        project.fails(3, [path.name], "verify")
+        process = project.start("run", "--dry-run")
+        message = process.communicate()[1].decode()
+        assert path.name in message if process.returncode else f"0 inserted, {right} updated, 0 deleted" in message
+        path.write_bytes(whole)
+
+
+def test_a_lost_catalog_is_not_taken_for_a_new_store(project):
+    project.file_feed()
+    project.load(table(1))
+    (project.dir / ".anydelta/catalog.sqlite").unlink()
+    project.fails(3, ["catalog.sqlite", "missing"], "run")
+
+
+def test_a_newer_format_is_refused_untouched(project):
+    project.file_feed()
+    project.load(table(1))
+    catalog = project.dir / ".anydelta/catalog.sqlite"
+    with closing(sqlite3.connect(catalog)) as connection:
+        connection.execute("pragma user_version = 2")
+    before = catalog.read_bytes()
+    project.fails(3, ["format 2"], "run")
+    assert catalog.read_bytes() == before
+
+
+def test_a_feed_has_one_writer_and_a_killed_run_changes_nothing(project):
+    project.file_feed(name="-")
+    project.run(stdin=b"id\n1\n")
+    writer = project.start("run", stdin=subprocess.PIPE)
+    writer.stdin.write(b"id\n" + b"".join(b"%d\n" % i for i in range(500_000)))
+    project.fails(6, ["busy"], "run")
+    assert project.image() == bag([("1",)])
+    writer.kill()
+    writer.communicate()
+    assert project.run(stdin=b"id\n1\n")["inserted"] == 0
+    assert [r["status"] for r in project.json("requests", "f")] == ["green", "red", "green"]
+    assert len(data_files(project)) == 3
+
+
+def test_files_that_a_reader_holds_are_spared(project):
+    project.file_feed('key = ["id"]\nkeep = "0s"')
+    rows = "id,v\n" + "".join(f"{i},old\n" for i in range(100_000))
+    project.load(rows)
+    held = data_files(project)
+    reader = project.start("show", "f")
+    first = reader.stdout.read(5)
+    project.load(rows.replace("old", "new"))
+    assert all(path.exists() for path in held)
+    assert (first + reader.stdout.read()).decode() == rows
+    reader.wait()
+    project.cli("cleanup")
+    assert not any(path.exists() for path in held)
+
+
+@pytest.mark.parametrize("method", ["snapshot", "changes"])
+def test_compaction_keeps_the_store_small(project, method):
+    project.file_feed(f'key = ["id"]\nkeep = "0s"\ndelta = {{ method = "{method}" }}')
+    project.load(table(0))
+    fresh = sum(path.stat().st_size for path in data_files(project))
+    for day in range(1, 30):
+        project.load(table(day))
+        assert sum(path.stat().st_size for path in data_files(project)) < 3 * fresh
+    assert project.image() == bag(line.split(",") for line in table(29).split()[1:])

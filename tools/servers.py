@@ -1,0 +1,158 @@
+"""Starts PostgreSQL, MySQL and MinIO on loopback for tests and benchmarks, as root or not."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from signal import SIGINT, SIGKILL, Signals
+
+import psycopg
+import pymysql
+from pyarrow import fs
+
+PREFIX = Path(__file__).resolve().parent.parent / "build/env/servers"
+HOST = "127.0.0.1"
+PASSWORD = "open-sesame-42"
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    directory = Path(tempfile.mkdtemp(prefix="anydelta-server-"))
+    try:
+        yield directory
+    finally:
+        shutil.rmtree(directory)
+
+
+@contextmanager
+def running(
+    command: list[str], directory: Path, probe: Callable[[], object], stop: Signals, env: dict[str, str] | None = None
+) -> Iterator[None]:
+    """Runs a server until the block ends. `probe` must raise until the server answers."""
+    log = directory / "log"
+    with log.open("w") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, cwd=directory, env=os.environ | (env or {}))
+    try:
+        deadline = time.monotonic() + 120
+        while True:
+            try:
+                probe()
+                break
+            except Exception as error:
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()}") from error
+                time.sleep(0.1)
+        yield
+    finally:
+        process.send_signal(stop)
+        process.wait()
+
+
+def odbc_driver(pattern: str) -> Path:
+    return sorted(PREFIX.glob(f"lib/**/{pattern}"))[0]
+
+
+@dataclass
+class Postgres:
+    port: int
+
+    def url(self, database: str = "postgres") -> str:
+        return f"postgresql://etl:{PASSWORD}@{HOST}:{self.port}/{database}"
+
+    def odbc(self, database: str) -> str:
+        driver = odbc_driver("psqlodbcw.so")
+        return f"odbc:Driver={driver};Server={HOST};Port={self.port};Database={database};UID=etl;PWD={PASSWORD}"
+
+
+@contextmanager
+def postgres(*settings: str) -> Iterator[Postgres]:
+    server = Postgres(free_port())
+    with scratch() as directory:
+        (directory / "password").write_text(PASSWORD)
+        # PostgreSQL refuses root. In a user namespace it sees another id, yet may still read a checkout of root's.
+        unprivileged = ["unshare", "--user", "--map-user=1", "--map-group=1"] if os.geteuid() == 0 else []
+        if unprivileged and subprocess.run([*unprivileged, "true"], capture_output=True).returncode != 0:
+            unprivileged = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+            os.chown(directory, 65534, 65534)
+        initdb = [f"{PREFIX}/bin/initdb", "-D", "data", "-U", "etl", "--pwfile=password", "-A", "scram-sha-256"]
+        initdb += ["-E", "UTF8", "--locale=C", "--no-sync"]
+        subprocess.run([*unprivileged, *initdb], cwd=directory, check=True, stdout=subprocess.DEVNULL)
+        command = [f"{PREFIX}/bin/postgres", "-D", "data", "-h", HOST, "-p", str(server.port), "-k", ""]
+        command += [f"--{setting}" for setting in settings]
+        with running([*unprivileged, *command], directory, lambda: psycopg.connect(server.url()).close(), SIGINT):
+            yield server
+
+
+@dataclass
+class MySql:
+    port: int
+
+    def connect(self, database: str | None = None) -> "pymysql.Connection[pymysql.cursors.Cursor]":
+        return pymysql.connect(host=HOST, port=self.port, user="root", database=database, autocommit=True)
+
+    def odbc(self, database: str) -> str:
+        driver = odbc_driver("libmyodbc*w.so")
+        return f"odbc:Driver={driver};Server={HOST};Port={self.port};Database={database};UID=etl;PWD={PASSWORD}"
+
+
+@contextmanager
+def mysql() -> Iterator[MySql]:
+    server = MySql(free_port())
+    with scratch() as directory:
+        command = [f"{PREFIX}/bin/mysqld", "--no-defaults", f"--datadir={directory}/data", "--skip-log-bin"]
+        command += ["--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0", "--performance-schema=0"]
+        command += ["--user=root"] if os.geteuid() == 0 else []
+        subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)
+        command += [f"--bind-address={HOST}", f"--port={server.port}", f"--socket={directory}/socket", "--mysqlx=0"]
+        with running(command, directory, lambda: server.connect().close(), SIGKILL):
+            with server.connect() as connection, connection.cursor() as cursor:
+                cursor.execute(f"create user etl identified by '{PASSWORD}'")
+                cursor.execute("grant all on *.* to etl")
+            yield server
+
+
+@dataclass
+class Minio:
+    port: int
+
+    def environment(self) -> dict[str, str]:
+        return {
+            "AWS_ACCESS_KEY_ID": "etl",
+            "AWS_SECRET_ACCESS_KEY": PASSWORD,
+            "AWS_REGION": "us-east-1",
+            "AWS_ENDPOINT_URL": f"http://{HOST}:{self.port}",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
+    def files(self) -> fs.S3FileSystem:
+        os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+        return fs.S3FileSystem(
+            access_key="etl",
+            secret_key=PASSWORD,
+            region="us-east-1",
+            endpoint_override=f"http://{HOST}:{self.port}",
+            allow_bucket_creation=True,
+        )
+
+
+@contextmanager
+def minio() -> Iterator[Minio]:
+    server = Minio(free_port())
+    with scratch() as directory:
+        command = [f"{PREFIX}/bin/minio", "server", "data", "--address", f"{HOST}:{server.port}", "--quiet"]
+        settings = {"MINIO_ROOT_USER": "etl", "MINIO_ROOT_PASSWORD": PASSWORD, "HOME": str(directory)}
+        settings |= {"MINIO_BROWSER": "off", "MINIO_UPDATE": "off"}
+        with running(command, directory, lambda: server.files().create_dir("ready"), SIGKILL, settings):
+            yield server
