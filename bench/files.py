@@ -39,7 +39,7 @@ def joined_as_flags(name: str) -> str:
     """Reads a full join, with the new row in the first seven columns and the old one in the next."""
     sides = (("A", 1), ("D", 8))
     return " union all ".join(
-        f"select '{flag}' DFLAG, {', '.join(f'#{first + i} {c}' for i, c in enumerate(COLUMNS))} from '{name}'"
+        f"select '{flag}' DFLAG, {', '.join(f'#{first + i} as {c}' for i, c in enumerate(COLUMNS))} from '{name}'"
         f" where #{first + 2} is not null"
         for flag, first in sides
     )

@@ -171,3 +171,19 @@ def test_the_demo_ends_in_a_cube():
     env = os.environ | {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
     output = subprocess.run([script], env=env, check=True, capture_output=True, text=True).stdout
     assert output.split()[-9:] == ["North", "6500.00", "1", "South", "42.00", "1", "West", "1350.50", "2"]
+
+
+def test_output_replaces_only_regular_files_and_never_an_input(project):
+    project.write("a.csv", "id\n")
+    project.write("b.csv", "id\n1\n")
+    real, link, pipe = (project.dir / name for name in ("real.csv", "link.csv", "pipe"))
+    real.touch(mode=0o600)
+    link.symlink_to(real)
+    project.cli("diff", "a.csv", "b.csv", "--output", link)
+    assert link.is_symlink() and real.read_text() == "_op,id\nI,1\n" and real.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    project.cli("diff", "a.csv", "b.csv", "--output", pipe)
+    assert pipe.is_fifo() and os.read(reader, 99) == b"_op,id\nI,1\n"
+    os.close(reader)
+    project.fails(2, ["overwrite"], "diff", "a.csv", "b.csv", "--output", "./a.csv")

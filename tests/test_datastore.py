@@ -112,3 +112,9 @@ def test_rollback_and_earlier_images(project):
     assert project.image() == images[0]
     assert [bag(project.rows("show", "f", "--at", n)) for n in (1, 2, 3)] == images
     project.fails(2, ["request 9"], "rollback", "f", "--to", 9)
+
+
+def test_a_source_of_changes_cannot_be_repaired_from(project):
+    project.file_feed(PLAN + CHANGES)
+    project.load("RECORDMODE,id,n\nN,1,5\n")
+    project.fails(2, ["only changes"], "run", "--where", "id = '2'")

@@ -222,3 +222,35 @@ def test_a_command_that_fails_after_some_rows_is_a_red_request(project):
 def test_a_silent_command_times_out(project):
     project.configure('[feeds.f]\nsource = { command = ["sleep", "60"] }\ntimeout = "1s"\n')
     project.fails(3, ["`timeout`"], "run")
+
+
+def test_each_rereads_a_corrected_file_and_warns_of_one_that_sorts_too_early(project):
+    project.file_feed(name="d-*.csv", source='pick = "each"')
+    project.write("d-9.csv", "id,v\n1,a\n")
+    project.run()
+    project.write("d-9.csv", "id,v\n1,b\n")
+    project.expect([("U", "1", "b")])
+    assert project.run("--full")["read"] == 1
+    project.write("d-10.csv", "id,v\n1,c\n")
+    project.fails(0, ["d-10.csv", "passed over"], "run")
+    assert project.rows("show", "f", "--source") == [("1", "b")]
+
+
+def test_json_numbers_keep_their_own_point_whatever_the_marks(project):
+    project.file_feed('types = { v = "decimal(9,3)" }', 'decimal = ",", thousands = "."', name="in.jsonl")
+    project.write("in.jsonl", '{"v":1.234}\n{"v":"1.234"}\n')
+    project.expect([("I", "1.234"), ("I", "1234.000")])
+
+
+def test_a_header_is_never_taken_from_the_wrong_line_in_silence(project):
+    project.write("a.csv", "id,v\n1,a\n")
+    project.write("b.csv", "Report, March\nid,v\n1,a\n")
+    project.fails(3, ["skip_rows"], "diff", "a.csv", "b.csv")
+    project.fails(3, ["skip_rows"], "diff", "a.csv", "b.csv", "--skip-rows", 99)
+
+
+@pytest.mark.parametrize("damaged", [SAP_LIST.rstrip("-\n"), SAP_LIST.replace("| |0000004712", " 0000004712")])
+def test_a_sap_list_that_lost_rows_is_refused(project, damaged):
+    project.file_feed("", 'format = "sap-list"')
+    project.write("in.csv", damaged)
+    project.fails(3, ["in.csv, line"], "run")

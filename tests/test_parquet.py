@@ -32,7 +32,7 @@ TYPES = [
     (pa.time64("ns"), 1, 2, "00:00:00.000000001"),
     (pa.timestamp("ms"), NOON, dt.datetime(1900, 1, 1), "2025-03-01T12:00:00.25"),
     (pa.timestamp("ns", "Asia/Tokyo"), -1, 1, "1969-12-31T23:59:59.999999999Z"),
-    (pa.duration("s"), 90, 91, 90),
+    (pa.duration("ms"), 1500, 91, "1.500"),
     (pa.dictionary(pa.int8(), pa.string()), "red", "blue", "red"),
     (pa.list_(pa.int32()), [1, None], [], [1, None]),
     (pa.large_list(pa.list_(pa.string())), [['a"'], []], [[], ['a"']], [['a"'], []]),
@@ -64,7 +64,8 @@ def test_every_arrow_type_is_read_and_each_change_is_seen(project):
 def test_lists_of_fixed_size(project):
     project.file_feed(name="in.parquet")
     save(project, {"id": [1, 2], "v": pa.array([[1, 2], [3, None]], pa.list_(pa.int8(), 2))})
-    project.expect([("I", 1, [1, 2]), ("I", 2, [3, None])])
+    project.run()
+    assert project.rows("show", "f") == [(1, [1, 2]), (2, [3, None])]
 
 
 WRITINGS = [
@@ -132,3 +133,12 @@ def test_output_keeps_types(project):
         ("8", *[None] * 8),
     ]
     assert project.rows("diff", "in.csv", "out.parquet", "--key", "id") == []
+
+
+def test_nested_values_and_durations_compare_by_value(project):
+    project.file_feed(name="in.parquet")
+    for members, scale, unit, ticks in (("ab", 1, "s", 1), ("ba", 2, "ms", 1000)):
+        record = pa.struct({name: pa.decimal128(5, scale) for name in members})
+        columns = {"s": pa.array([{"a": Decimal("1.5")}], record), "d": pa.array([ticks], pa.duration(unit))}
+        save(project, {"id": [1], **columns})
+        assert project.run()["updated"] == 0

@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from datetime import date, timedelta
 
 import pytest
 
@@ -76,11 +77,10 @@ def test_each_field_can_use_its_own_index(project, db):
         "create table t (id int, created date, changed date)",
         "create index by_created on t (created)",
         "create index by_changed on t (changed)",
-        "with recursive n(i) as (select 1 union all select i + 1 from n where i < 20000)"
-        " insert into t select i, '2020-01-01', '2020-01-02' from n",
-        "insert into t values (0, '2025-03-01', null)",
-        "analyze",
     )
+    days = [str(date(2025, 3, 1) - timedelta(days=i)) for i in range(3000)]
+    db.insert("t", *[(i, day, day) for i, day in enumerate(days)])
+    db.execute("analyze")
     project.configure(db.feed(pointer("day", '["created", "changed"]')))
     project.run()
     explain = "explain query plan " if db.kind == "sqlite" else "explain "
@@ -229,3 +229,12 @@ def test_concurrent_writers_with_long_transactions_lose_nothing(project, db):
         writer.join()
     project.run()
     assert project.image() == db.rows("select id, v from t") != bag([])
+
+
+@only("postgres")
+def test_an_infinite_stamp_is_a_future_stamp(project, db):
+    db.execute("create table t as select 1 id, now() at")
+    project.configure(db.feed('columns = ["id"]\n' + pointer("timestamp", '["at"]')))
+    project.run()
+    db.execute("insert into t values (2, 'infinity')")
+    project.expect([("I", 2)])

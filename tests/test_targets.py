@@ -312,3 +312,27 @@ def test_a_directory_takes_each_change_once_under_kills(project):
         for row in csv.DictReader(io.StringIO(path.read_text())):
             replayed[row["v"]] += 1 if row["_op"] == "I" else -1
     assert replayed == Counter(values)
+
+
+@only("sqlite", "postgres", "mysql")
+@pytest.mark.parametrize(
+    ("theirs", "ours"), [("numeric(19,1)", "decimal(19,3)"), ("int", "text"), ("float", "decimal(9,3)")]
+)
+def test_a_table_that_would_alter_values_is_refused(project, db, theirs, ours):
+    db.execute(f"create table mirror (id bigint, v {theirs})")
+    project.file_feed(f'key = ["id"]\ntypes = {{ id = "int", v = "{ours}" }}', more=db.stanza + target("mirror"))
+    project.write("in.csv", "id,v\n1,007\n")
+    project.fails(5, ['"v"', "would alter"], "run")
+    project.fails(5, ["would alter"], "verify")
+
+
+@every_target
+def test_sums_follow_a_finer_measure_and_versions_never_end_before_they_begin(project, db):
+    for scale, day in ((2, "2025-02-01"), (4, "2025-01-01")):
+        project.file_feed(
+            f'key = ["id"]\nmeasures = ["n"]\ntypes = {{ n = "decimal({scale + 3},{scale})" }}',
+            more=db.stanza + target("additive") + target("scd2"),
+        )
+        project.load(f"id,n\n1,0.{'1' * scale}\n", "--as-of", day)
+    assert Decimal(db.execute("select n from additive").fetchone()[0]) == Decimal("0.1111")
+    assert db.rows("select count(*) from scd2 where _valid_to = _valid_from") == bag([(1,)])

@@ -137,6 +137,13 @@ void Binder::adopt(const HeaderPtr& header) {
       Binding{.header = header, .typed = rules_.typed(*header), .partial = inspection_.partial});
   const std::vector<bool> kept = kept_columns(*header);
   Layout layout = *layout_;
+  const auto is_known = [&](const Column& column) { return find_column(layout.columns, column.name).has_value(); };
+  if (layout.columns.size() > 1 && !types_edited_ && !header->open_ended &&
+      std::ranges::none_of(header->columns, is_known)) {
+    fail(header->origin, ": its columns ", shown(join(column_names(header->columns))),
+         " share no name with the earlier ", shown(join(column_names(layout.columns))),
+         ". If a title stands above the header, set `skip_rows`; if all were renamed, list them in `columns`");
+  }
   for (size_t i = 0; i < kept.size(); ++i) {
     if (!kept[i]) continue;
     const size_t index = place_column(layout, binding->typed[i], *header);
@@ -204,7 +211,7 @@ void Binder::close(bool full_read) {
   }
   for (size_t i = 0; i < layout.columns.size(); ++i) {
     if (present_[i] || contains(layout.dropped, i) || (header.open_ended && !full_read)) continue;
-    note_change(cat("the column ", shown(layout.columns[i].name), " is gone, and is empty from now on"));
+    note_change(cat("the column ", shown(layout.columns[i].name), " is gone"));
     layout.dropped.push_back(i);
   }
   layout_ = std::make_shared<Layout>(std::move(layout));

@@ -82,6 +82,9 @@ Inbound undo_since(const FeedView& view, int64_t number) {
            ". Pick a green one from `anydelta requests ", feed.name, '`');
   }
   std::vector<Request> later = view.log_since(number);
+  if (wanted->state.empty() && number < feed.expired_through) {
+    fail("request ", number, " has left the change log. Raise `keep` to hold requests longer");
+  }
   for (const Request& request : later) {
     if (!feed.layout.continues(request.layout) || !feed.layout.continues(wanted->layout)) {
       fail("the key or a column's type has changed since request ", number, ", so its rows cannot be restored");

@@ -21,9 +21,11 @@ std::string paint(std::string_view text, Colour colour, bool colourful) {
   return cat("\x1b[", codes.at(static_cast<size_t>(colour)), 'm', text, "\x1b[0m");
 }
 
-void write_output(std::string_view bytes) {
+void write_output(std::string_view bytes) { write_to(STDOUT_FILENO, bytes); }
+
+void write_to(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = write(STDOUT_FILENO, bytes.data(), bytes.size());
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
     if (written < 0)
       throw Error(errno == EPIPE ? Exit::done : Exit::fault, "cannot write the output: " + system_message());
     bytes.remove_prefix(written);

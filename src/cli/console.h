@@ -15,6 +15,7 @@ bool is_colourful(int descriptor);
 std::string paint(std::string_view text, Colour colour, bool colourful);
 /// Writes data to standard output. A reader that has gone away, such as `head`, ends the command quietly.
 void write_output(std::string_view bytes);
+void write_to(int descriptor, std::string_view bytes);
 
 /// Builds one line of `--json` output.
 class JsonLine {

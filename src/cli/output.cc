@@ -1,8 +1,10 @@
 #include "cli/output.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace anydelta {
 namespace {
@@ -29,7 +31,7 @@ Colour colour_of(Operation operation) {
 
 }  // namespace
 
-Output::Output(const Arguments& arguments, Console& console)
+Output::Output(const Arguments& arguments, Console& console, const Names& inputs)
     : console_(console),
       shape_(parse_shape(arguments.shape)),
       for_spreadsheet_(arguments.for_spreadsheet),
@@ -41,13 +43,35 @@ Output::Output(const Arguments& arguments, Console& console)
   if (on_terminal_ && format_ == FileFormat::parquet) refuse("Parquet is binary. Add --output FILE");
   if (is_compressed_name(arguments.output))
     refuse("--output writes no gzip or zstd. Write Parquet, or pipe the output through gzip");
-  if (!arguments.output.empty() && arguments.output != "-") file_.emplace(arguments.output);
+  if (!arguments.output.empty() && arguments.output != "-") open(arguments.output, inputs);
+}
+
+/// Only a regular file is replaced. A pipe or a device is written to, and a link is followed.
+void Output::open(const std::string& path, const Names& inputs) {
+  namespace fs = std::filesystem;
+  if (lower(path).ends_with(".xlsx") || lower(path).ends_with(".xls")) {
+    refuse("--output writes no workbook. Write a .csv with --for-spreadsheet");
+  }
+  std::error_code absent;
+  for (const std::string& input : inputs) {
+    if (fs::equivalent(input, path, absent))
+      refuse("--output would overwrite the input ", input, ". Name another file");
+  }
+  if (is_remote(path) || !fs::exists(fs::symlink_status(path, absent)) ||
+      fs::is_regular_file(fs::symlink_status(path, absent))) {
+    file_.emplace(path);
+  } else if (fs::is_regular_file(path, absent) && !path.starts_with("/dev/") && !path.starts_with("/proc/")) {
+    file_.emplace(fs::canonical(path));
+  } else {
+    descriptor_ = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) fail("cannot write ", path, ": ", system_message());
+  }
 }
 
 void Output::start(const Schema& columns) {
   console_.clear_progress();
   columns_ = columns;
-  const ByteSink sink = [this](std::string_view bytes) { file_ ? file_->write(bytes) : write_output(bytes); };
+  const ByteSink sink = [this](std::string_view bytes) { file_ ? file_->write(bytes) : write_to(descriptor_, bytes); };
   if (format_) {
     writer_ = make_row_writer(sink, columns, {.format = format_}, for_spreadsheet_);
   } else {

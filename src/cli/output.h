@@ -9,7 +9,7 @@ namespace anydelta {
 class Output {
  public:
   /// Checks the flags and opens the file, so that a mistake shows before the work is done.
-  Output(const Arguments& arguments, Console& console);
+  Output(const Arguments& arguments, Console& console, const Names& inputs = {});
 
   /// Call once, before `write`.
   void start(const Schema& columns);
@@ -22,6 +22,7 @@ class Output {
   bool is_table() const { return !format_; }
 
  private:
+  void open(const std::string& path, const Names& inputs);
   bool has_room();
   void write_marked(const Change& change, Cells shaped, const Layout& layout);
 
@@ -34,6 +35,8 @@ class Output {
   uint64_t limit_;
   uint64_t written_ = 0;
   bool cut_short_ = false;
+  /// Used unless `file_` is set.
+  int descriptor_ = 1;
   std::optional<AtomicFile> file_;
   Schema columns_;
   std::unique_ptr<RowWriter> writer_;

@@ -62,7 +62,8 @@ void show_inbound(const FeedView& view, const Request& request, Output& output) 
   });
 }
 
-void show_source(const FeedSettings& feed, Output& output) {
+void show_source(FeedSettings feed, Output& output) {
+  if (feed.source.pick == Pick::each) feed.source.pick = Pick::latest;
   const auto source = open_source(feed.source);
   RowRules rules = feed.rules;
   if (const auto columns = source->describe()) rules.source_columns = column_names(*columns);
@@ -90,7 +91,7 @@ Exit diff_command(const Arguments& arguments) try {
   for (const auto& [name, value] : arguments.file_options) options.set(name, value);
   if (std::ranges::count(arguments.names, "-") > 1) refuse("only one side can be standard input");
   const RowRules rules = rules_of(arguments);
-  Output output(arguments, console);
+  Output output(arguments, console, arguments.names);
   const Difference difference(parse_source(arguments.names.at(0), options),
                               parse_source(arguments.names.at(1), options), rules, console.resources("diff"));
   const Request& request = difference.request();

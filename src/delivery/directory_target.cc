@@ -85,6 +85,7 @@ class DirectoryTarget final : public Target {
 
   void write(const Shipment& shipment) {
     const Position& to = shipment.position;
+    AtomicFile::remove_leftovers(settings_.directory);
     Shaper shaper(settings_.shape, to.layout, true, settings_.feed);
     shaper.start(to.request, shipment.time);
     Presentation presentation(settings_, shaper.columns());
@@ -119,8 +120,8 @@ class DirectoryTarget final : public Target {
     const std::string text = read_whole_file(manifest_);
     std::map<std::string, std::string, std::less<>> members;
     try {
-      JsonParser().read_object(text,
-                               [&](std::string_view name, Cell value) { members.emplace(name, value.value_or("")); });
+      JsonParser().read_object(
+          text, [&](std::string_view name, Cell value, bool) { members.emplace(name, value.value_or("")); });
       if (!parse_integer(members["request"])) fail("it names no request");
     } catch (const Error& error) {
       fail(manifest_, " is damaged: ", error.what(), ". Restore it, or empty the directory to start it afresh");

@@ -30,6 +30,25 @@ void design_sums(TableDesign& design, const TargetSettings& settings, const Layo
   design.columns.push_back({.name = "_rows", .type = kInteger});
 }
 
+/// Whether a column of type `held` keeps each value of `wanted` as it is. One that is too large is an error there
+/// anyway.
+bool keeps_exactly(const Type& held, const Type& wanted, Product product) {
+  const bool fixed_point = wanted.kind == Kind::integer || wanted.kind == Kind::boolean || wanted.precision > 0;
+  switch (held.kind) {
+    case Kind::text:
+      return true;
+    case Kind::integer:
+      return fixed_point && wanted.scale == 0;
+    case Kind::decimal:
+      // SQLite holds a fraction as a double, which is good for 15 digits.
+      if (product == Product::sqlite) return wanted.kind == Kind::real || (fixed_point && wanted.precision <= 15);
+      return held.precision == 0 ? wanted.is_number() : fixed_point && held.scale >= wanted.scale;
+    default:
+      return held.kind == wanted.kind ? held.scale >= wanted.scale
+                                      : held.kind == Kind::timestamp && wanted.kind == Kind::date;
+  }
+}
+
 }  // namespace
 
 TableDesign::TableDesign(const TargetSettings& settings, const Layout& layout) {
@@ -139,6 +158,17 @@ void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
     follow_types(Table(database_, settings_, *earlier), actual);
   } else {
     require_bytewise_matching();
+    require_exact_columns(actual);
+  }
+}
+
+void Table::require_exact_columns(const Schema& actual) const {
+  for (const Column& column : columns_) {
+    const auto held = find_column(actual, column.name);
+    if (!held || keeps_exactly(actual[*held].type, column.type, dialect_.product)) continue;
+    fail("the table's column ", shown(column.name), " is ", type_name(actual[*held].type),
+         ", and would alter values of type ", type_name(column.type),
+         ". Change the column, or give the feed's that type in `types`");
   }
 }
 
@@ -167,7 +197,9 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
     // Text takes any value, but "2.50" would no longer match the "2.500" that SQLite gets for a wider decimal.
     const bool respelled = dialect_.product == Product::sqlite && now.kind == Kind::decimal &&
                            (then.scale != now.scale || then.kind != now.kind);
-    if (widest(then, now) == now ? matched && respelled : matched || !held_as_text) {
+    // The type of a sum has a fixed number of digits, so it does not widen by the usual rule.
+    const bool wider = widest(then, now) == now || (settings_.mode == TargetMode::additive && !matched);
+    if (wider ? matched && respelled : matched || !held_as_text) {
       need_resend(
           cat("the column ", shown(columns_[i].name), " changed from ", type_name(then), " to ", type_name(now)));
     }

@@ -25,7 +25,8 @@ void GroupSums::add(Cells row, int sign) {
     const Cell& value = row[design_->sources[i]];
     if (!value) continue;
     if (!is_digit(value->back()))
-      fail("the measure ", shown(design_->columns[i].name), " holds ", *value, ", which has no sum");
+      fail("the measure ", shown(design_->columns[i].name), " holds ", *value,
+           ", which has no sum. Correct the source, run the feed, and then `resend` the target");
     sums[i - groups] = add_numbers(sums[i - groups], sign < 0 ? negate_number(*value) : std::string(*value));
   }
   sums.back() = add_numbers(sums.back(), sign < 0 ? "-1" : "1");
@@ -223,8 +224,10 @@ void TableWriter::apply_keyed(const Shipment& shipment, bool repeating) {
     update_matched("1 = 1", assignments(false));
     insert_unmatched("1 = 1");
   } else if (settings_.mode == TargetMode::scd2) {
-    update_matched(cat("t.", table_.added("_valid_to"), " is null"),
-                   {{names_.back(), "s." + table_.added("_valid_from")}});
+    // A clock that went back must not end a version before it began.
+    const std::string from = table_.added("_valid_from");
+    const std::string end = cat("case when s.", from, " < t.", from, " then t.", from, " else s.", from, " end");
+    update_matched(cat("t.", table_.added("_valid_to"), " is null"), {{names_.back(), end}});
     insert_staged(marked("<>", Operation::remove));
   } else {
     for (const NullPattern& pattern : counts[Operation::remove] > 0 ? patterns_ : std::set<NullPattern>()) {

@@ -145,6 +145,9 @@ std::optional<FeedRecord> Extraction::extract(Request& request, const std::strin
   const bool edited =
       state_value(feed_.state, "types") != types_of(rules) || state_value(feed_.state, "doubt") == kForeignBaseline;
   const bool repair = !options_.where.empty();
+  if (repair && settings_.delta.method == DeltaSettings::Method::changes) {
+    refuse("--where compares current rows, and this source holds only changes. Send a correcting change, or roll back");
+  }
   if (repair && state_value(feed_.state, "meaning") != meaning) {
     refuse("a repair needs an image that was loaded under the present settings. Run the feed without --where first");
   }
@@ -183,8 +186,11 @@ std::optional<FeedRecord> Extraction::extract(Request& request, const std::strin
     request.notes.insert(request.notes.end(), read.binder->notes().begin(), read.binder->notes().end());
     request.state["meaning"] = meaning;
     request.state["types"] = types_of(rules);
-    if (full) request.state.erase("doubt");
-    if (!full && read.binder->gained_columns()) raise_doubt(request.state, std::string(kGainedColumn));
+    if (full || request.in_sequence) {
+      request.state.erase("doubt");
+    } else if (!read.binder->notes().empty()) {
+      raise_doubt(request.state, "the source's columns have changed");
+    }
     if (options_.from) raise_doubt(request.state, std::string(kForeignBaseline));
   };
   // Rows go straight into the comparison unless they must be kept, or a key may come more than once.

@@ -39,10 +39,21 @@ Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& wr
     feed.expired_through = request.number;
     expired.push_back(std::move(request));
   }
+  // A rollback can still reach the last expired request. The method's state in those before it is dead weight.
+  if (!expired.empty()) {
+    if (auto previous = writer.request(writer.feed().expired_through))
+      expired.insert(expired.begin(), std::move(*previous));
+    const auto last_green =
+        std::ranges::find(expired.rbegin(), expired.rend(), Request::Status::green, &Request::status);
+    for (Request& request : expired) {
+      if (last_green != expired.rend() && request.number < last_green->number) request.state.clear();
+    }
+  }
+  const size_t newly_expired = feed.expired_through - writer.feed().expired_through;
   if (feed.segments.size() > 1)
     feed.segments = compact(writer.image(), feed.layout, writer.area(), resources, thoroughly);
   if (!expired.empty() || feed.segments != writer.feed().segments) writer.commit(feed, expired);
-  return {.expired_requests = expired.size(), .removed_files = writer.sweep()};
+  return {.expired_requests = newly_expired, .removed_files = writer.sweep()};
 }
 
 void check_feed_files(const FeedView& view) {

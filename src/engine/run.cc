@@ -4,9 +4,9 @@
 #include <cstdio>
 
 #include "activation/restore.h"
-#include "connectors/file/file_source.h"
 #include "engine/history.h"
 #include "engine/housekeeping.h"
+#include "engine/inputs.h"
 
 namespace anydelta {
 namespace {
@@ -26,49 +26,6 @@ void mark_red(Request& request, const std::exception& error) {
              .started = request.started,
              .finished = request.finished,
              .counts = {.read = request.counts.read}};
-}
-
-/// One input of a run: the whole source, or under `pick = "each"` one new file.
-struct Input {
-  FeedSettings settings;
-  std::string name;
-  /// The files that count as done once this one is.
-  std::string done_files;
-  Names notes;
-};
-
-/// Empty if the source is a folder with nothing new.
-std::vector<Input> inputs_of(const FeedSettings& settings, const MethodState& state) {
-  if (settings.source.pick != Pick::each || settings.source.file == "-") return {{.settings = settings}};
-  const Names done = unpack_strings(state_value(state, "files"));
-  const auto name_of = [&](const FileStatus& file) {
-    const std::string prefix = resolve_path(settings.source.directory, "");
-    return file.path.starts_with(prefix) ? file.path.substr(prefix.size()) : file.path;
-  };
-  const auto mark_of = [&](const FileStatus& file) { return cat(name_of(file), '\0', file.size); };
-  const std::vector<FileStatus> files = ready_files(settings.source);
-  // Only files that are still there are remembered, and the newest, so the list does not grow for ever.
-  Names marks;
-  for (const FileStatus& file : files) {
-    if (std::ranges::binary_search(done, mark_of(file))) marks.push_back(mark_of(file));
-  }
-  if (!done.empty() && std::ranges::count(marks, done.back()) == 0) marks.push_back(done.back());
-  const std::string newest = done.empty() ? "" : split(done.back(), '\0').front();
-  std::vector<Input> inputs;
-  for (const FileStatus& file : files) {
-    if (std::ranges::binary_search(done, mark_of(file))) continue;
-    Input input{.settings = settings, .name = name_of(file)};
-    if (input.name < newest) {
-      if (settings.delta.method != DeltaSettings::Method::changes) continue;  // a newer full load has replaced it
-      input.notes.push_back(cat("warning: this file came late, after ", newest));
-    }
-    input.settings.source.file = input.name;
-    input.settings.source.pick = Pick::all;
-    marks.insert(std::ranges::upper_bound(marks, mark_of(file)), mark_of(file));
-    input.done_files = pack_strings(marks);
-    inputs.push_back(std::move(input));
-  }
-  return inputs;
 }
 
 /// A feed held for writing, and what has happened to it so far.
@@ -138,7 +95,8 @@ class FeedRun {
     std::vector<Input> inputs;
     try {
       with_retries(
-          settings_.source.retries, [&] { inputs = inputs_of(settings_, base().state); }, [](const std::string&) {});
+          settings_.source.retries, [&] { inputs = inputs_of(settings_, base().state, options_, outcome_.warnings); },
+          [](const std::string&) {});
     } catch (const std::exception&) {
       attempt([](Request&) -> std::optional<FeedRecord> { throw; });
       return;
@@ -295,7 +253,7 @@ FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, c
   if (std::ranges::count(later, Status::staged, &Request::status) > 0) {
     outcome.warnings.emplace_back("staged requests would be activated first, and are not counted here");
   }
-  const std::vector<Input> inputs = inputs_of(settings, view.feed().state);
+  const std::vector<Input> inputs = inputs_of(settings, view.feed().state, options, outcome.warnings);
   if (inputs.size() > 1) outcome.warnings.push_back(cat("this is the first of ", counted(inputs.size(), "new file")));
   Request request{.number = (later.empty() ? view.feed().active_request : later.back().number) + 1,
                   .status = Status::green,

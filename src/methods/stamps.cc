@@ -115,8 +115,10 @@ const std::vector<StampRange>& StampReader::read(Cells cells) {
   stamps_.clear();
   for (const Field& field : fields_) {
     const std::string_view value = trim(cells[field.column].value_or(""));
-    if (value.empty() || value.ends_with("infinity")) continue;
-    if (settings_->method == Axis::counter) {
+    if (value.empty() || value == "-infinity") continue;
+    if (value == "infinity" && settings_->method != Axis::counter) {
+      stamps_.push_back({.earliest = INT64_MAX, .latest = INT64_MAX});
+    } else if (settings_->method == Axis::counter) {
       std::string number;
       const auto count = append_number(number, value, header_->format.number) ? parse_integer(number) : std::nullopt;
       if (!count || *count > INT64_MAX / 4 || *count < INT64_MIN / 4) fail_value(field.column, value);

@@ -43,7 +43,8 @@ bool append_canonical(std::string& out, const arrow::Array& array, int64_t row);
 void append_json(std::string& out, const arrow::Array& array, int64_t row) {
   std::string value;
   const bool present = append_canonical(value, array, row);
-  const Type type = type_of(*array.type());
+  Type type = type_of(*array.type());
+  type.scale = 0;  // so that 1.5 is 1.50
   if (type.kind == Kind::text && !is_utf8(value)) fail("nested text is not UTF-8: ", shown(value));
   append_json_value(out, present ? Cell(value) : Cell(), type);
 }
@@ -73,13 +74,13 @@ void append_map(std::string& out, const arrow::MapArray& map, int64_t row) {
 }
 
 void append_struct(std::string& out, const arrow::StructArray& record, int64_t row) {
-  out += '{';
+  Names members(record.num_fields());
   for (int i = 0; i < record.num_fields(); ++i) {
-    if (i > 0) out += ',';
-    append_json_string(out, record.type()->field(i)->name());
-    append_json(out += ':', *record.field(i), row);
+    append_json_string(members[i], record.type()->field(i)->name());
+    append_json(members[i] += ':', *record.field(i), row);
   }
-  out += '}';
+  std::ranges::sort(members);
+  out += cat('{', join(members, ","), '}');
 }
 
 template <typename Decimal>
@@ -113,7 +114,8 @@ bool append_canonical(std::string& out, const arrow::Array& array, int64_t row) 
     case Id::INT8: append_integer(out, value_at<int8_t>(array, row)); break;
     case Id::INT16: append_integer(out, value_at<int16_t>(array, row)); break;
     case Id::INT32: append_integer(out, value_at<int32_t>(array, row)); break;
-    case Id::INT64: case Id::DURATION: append_integer(out, value_at<int64_t>(array, row)); break;
+    case Id::INT64: append_integer(out, value_at<int64_t>(array, row)); break;
+    case Id::DURATION: append_scaled(out, cat(value_at<int64_t>(array, row)), type_of(type).scale); break;
     case Id::UINT8: append_integer(out, value_at<uint8_t>(array, row)); break;
     case Id::UINT16: append_integer(out, value_at<uint16_t>(array, row)); break;
     case Id::UINT32: append_integer(out, value_at<uint32_t>(array, row)); break;
@@ -160,7 +162,9 @@ Type type_of(const arrow::DataType& type) {
   if (id == Id::EXTENSION) return is_uuid(type) ? Type() : type_of(*as<arrow::ExtensionType>(type).storage_type());
   if (id == Id::BOOL) return {.kind = Kind::boolean};
   if (id == Id::UINT64) return {.kind = Kind::decimal, .precision = 20};
-  if (arrow::is_integer(id) || id == Id::DURATION) return {.kind = Kind::integer};
+  if (arrow::is_integer(id)) return {.kind = Kind::integer};
+  if (id == Id::DURATION)
+    return {.kind = Kind::decimal, .precision = 19, .scale = fraction_digits(as<arrow::DurationType>(type).unit())};
   if (arrow::is_floating(id)) return {.kind = Kind::real};
   if (arrow::is_decimal(id)) {
     const auto& decimal = as<arrow::DecimalType>(type);

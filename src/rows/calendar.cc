@@ -172,6 +172,8 @@ bool is_date_pattern(std::string_view pattern) {
   while (!pattern.empty()) {
     if (const auto field = take_token(pattern)) {
       seen.at(*field) = 1;
+    } else if (pattern.front() == '%') {
+      return false;
     } else {
       pattern.remove_prefix(1);
     }

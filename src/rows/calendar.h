@@ -34,7 +34,7 @@ struct Moment {
 std::optional<Moment> parse_moment(std::string_view text, std::string_view pattern = {});
 /// Reads hh:mm, hh:mm:ss or hhmmss with an optional fraction, as nanoseconds since midnight.
 std::optional<int64_t> parse_time_of_day(std::string_view text);
-/// Whether the pattern has a year, a month and a day.
+/// Whether the pattern has a year, a month and a day, and no other % code than those above.
 bool is_date_pattern(std::string_view pattern);
 
 void append_date(std::string& out, int64_t days);

@@ -71,13 +71,13 @@ void JsonParser::read_object(std::string_view text, const Visit& visit) {
       ondemand::value value = member.value();
       const json_type type = value.type().value();
       if (type == json_type::string) {
-        visit(name, value.get_string().value());
+        visit(name, value.get_string().value(), false);
       } else if (type == json_type::number) {
-        visit(name, number_text(value));
+        visit(name, number_text(value), true);
       } else {
         state_->compact.clear();
         append_compact(state_->compact, value, 2);
-        visit(name, type == json_type::null ? Cell() : state_->compact);
+        visit(name, type == json_type::null ? Cell() : state_->compact, false);
       }
     }
     if (!document.at_end()) fail("more text follows the object");

@@ -14,7 +14,7 @@ class JsonParser {
   static constexpr int kMaxDepth = 100;
   /// A string is given unescaped, a number or bool as written, and an object or array as compact JSON with sorted
   /// members. Name and value last only for the call.
-  using Visit = std::function<void(std::string_view name, Cell value)>;
+  using Visit = std::function<void(std::string_view name, Cell value, bool is_number)>;
 
   JsonParser();
   JsonParser(const JsonParser&) = delete;

@@ -155,7 +155,7 @@ class CsvReader final : public Reader {
       delimiter = delimiter.value_or(line[4]);
       splitter_.skip_line();
     }
-    for (int64_t i = 0; i < options.skip_rows && splitter_.skip_line();) ++i;
+    splitter_.skip_title(options.skip_rows);
     while (first_line().find_first_not_of(" ,;\t|") == std::string_view::npos && splitter_.skip_line()) {
     }
     dialect_.delimiter = delimiter ? *delimiter : find_delimiter(name, options.format == FileFormat::tsv);

@@ -92,6 +92,10 @@ class FilesReader final : public Reader {
       return names;
     };
     if (header.open_ended || folded(header) == folded(*first_header_)) return;
+    if (header.columns.empty() || first_header_->columns.empty()) {
+      fail(header.columns.empty() ? header.origin : first_header_->origin,
+           " is empty, without even a header. Complete or remove it");
+    }
     fail(header.origin, " has the columns ", shown(join(column_names(header.columns))), ", but ", first_header_->origin,
          " has ", shown(join(column_names(first_header_->columns))),
          ". Files that are read as one table need the same columns; narrow the pattern, or set `pick`");

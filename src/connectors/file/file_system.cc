@@ -134,12 +134,21 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   auto opened = arrow::io::FileOutputStream::Open(temporary_);
   if (!opened.ok()) fail("cannot write ", path_, ": ", system_message());
   stream_ = *opened;
+  // What replaces a private file stays private.
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0) fchmod((*opened)->file_descriptor(), old.st_mode & 0777U);
 }
 
 AtomicFile::~AtomicFile() {
   if (committed_) return;
   std::ignore = stream_->Abort();
   if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void AtomicFile::remove_leftovers(const std::string& directory) {
+  if (is_remote(directory)) return;
+  for (const std::string& name : local_disk().list(directory)) {
+    if (matches_pattern(".anydelta-*.tmp", name)) local_disk().remove(cat(directory, '/', name));
+  }
 }
 
 void AtomicFile::write(std::string_view bytes) { check(stream_->Write(bytes), path_); }

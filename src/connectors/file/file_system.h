@@ -41,6 +41,8 @@ class AtomicFile {
   const std::shared_ptr<arrow::io::OutputStream>& stream() const { return stream_; }
   void write(std::string_view bytes);
   void commit();
+  /// Removes the unfinished files of killed processes. No one may be writing to the directory.
+  static void remove_leftovers(const std::string& directory);
 
  private:
   std::string path_;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -18,7 +19,7 @@ class JsonLinesReader final : public Reader {
         header_(std::make_shared<Header>(growing_)),
         trim_(options.trim),
         null_(options.null) {
-    for (int64_t i = 0; i < options.skip_rows && splitter_.skip_line();) ++i;
+    splitter_.skip_title(options.skip_rows);
     first_ = read_chunk();
   }
 
@@ -59,7 +60,7 @@ class JsonLinesReader final : public Reader {
 
   void add_row(std::string_view line, uint64_t number, PackedRows& rows) {
     size_t likely = 0;
-    parser_.read_object(line, [&](std::string_view name, Cell cell) {
+    parser_.read_object(line, [&](std::string_view name, Cell cell, bool is_number) {
       const size_t column = column_of(name, likely);
       likely = column + 1;
       Value& value = values_[column];
@@ -68,6 +69,8 @@ class JsonLinesReader final : public Reader {
       if (cell && trim_) cell = trim(*cell);
       value.null = !cell || *cell == null_;
       value.text = cell.value_or("");
+      // Typed columns are read with the source's marks, and a JSON number has its own.
+      if (is_number) std::ranges::replace(value.text, '.', growing_.format.number.decimal);
     });
     cells_.clear();
     for (const Value& value : values_)

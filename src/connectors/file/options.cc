@@ -51,7 +51,8 @@ void FileOptions::set(std::string_view name, const std::string& value) {
   if (name == "date_format") {
     date_format = value;
     if (!is_date_pattern(value))
-      refuse("`date_format` is ", shown(value), R"(, but needs YYYY, MM and DD, as in "DD/MM/YYYY")");
+      refuse("`date_format` is ", shown(value),
+             R"(, but needs YYYY, MM and DD and knows only hh, mm and ss besides, as in "DD/MM/YYYY")");
   }
   if (name == "trim") {
     trim = value == "true";

@@ -84,6 +84,12 @@ bool RecordSplitter::skip_line() {
   return false;
 }
 
+void RecordSplitter::skip_title(int64_t lines) {
+  if (lines == 0 || peek().empty()) return;
+  for (int64_t i = 0; i < lines && skip_line();) ++i;
+  if (peek().empty()) fail(name_, ": nothing is left after the first ", counted(lines, "line"), ". Lower `skip_rows`");
+}
+
 void RecordSplitter::set_quoting(char quote, char delimiter) {
   quote_ = quote;
   delimiter_ = delimiter;

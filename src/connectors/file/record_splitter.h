@@ -36,6 +36,8 @@ class RecordSplitter {
   std::string_view peek();
   /// Consumes one line, quotes or not. False at the end.
   bool skip_line();
+  /// Consumes the lines of `skip_rows`. Throws if they are all that a file has.
+  void skip_title(int64_t lines);
   /// A line end inside a quoted cell does not end a record. A quote opens only at the start of a cell.
   void set_quoting(char quote, char delimiter);
   /// False at the end. `most` limits the number of records.

@@ -16,7 +16,7 @@ class SapListReader final : public Reader {
  public:
   SapListReader(ByteSource text, const std::string& name, const FileOptions& options)
       : splitter_(std::move(text), name), name_(name), null_(options.null) {
-    for (int64_t i = 0; i < options.skip_rows && splitter_.skip_line();) ++i;
+    splitter_.skip_title(options.skip_rows);
     const bool empty = trim(splitter_.peek()).empty();
     Header header{.format = options.text_format(), .spelling = "sap-list", .origin = name, .unit = "line"};
     if (next_framed()) {
@@ -57,12 +57,25 @@ class SapListReader final : public Reader {
     while (true) {
       if (in_block_ == block_.records.size()) {
         in_block_ = 0;
-        if (!splitter_.next(block_)) return false;
+        if (!splitter_.next(block_)) {
+          if (ruled_ && frame_open_)
+            fail(place(), ": the list ends without its closing rule. Check that the file is complete");
+          return false;
+        }
       }
       line_number_ = block_.line(in_block_);
       line_ = trim(block_[in_block_++]);
       if (line_.starts_with('\f')) line_.remove_prefix(1);
-      if (!line_.starts_with('|') || is_rule(line_)) continue;
+      if (is_rule(line_)) {
+        ruled_ = ruled_ || titles_.empty();
+        frame_open_ = false;
+        continue;
+      }
+      if (!line_.starts_with('|')) {
+        if (titles_.empty() || !line_.ends_with('|')) continue;
+        fail(place(), R"(: the row has no opening "|": )", shown(line_), ". Export the list again");
+      }
+      frame_open_ = true;
       require_utf8(line_, name_, line_number_);
       if (line_.size() > 1 && line_.ends_with('|')) return true;
       fail(place(), R"(: the row has no closing "|": )", shown(line_), ". Check that the file is complete");
@@ -118,6 +131,9 @@ class SapListReader final : public Reader {
   std::optional<std::string> null_;
   HeaderPtr header_;
   Names titles_;
+  /// A rule stands above the header, so one must stand below the last row.
+  bool ruled_ = false;
+  bool frame_open_ = false;
   std::vector<size_t> pipes_;
   RecordBlock block_;
   size_t in_block_ = 0;

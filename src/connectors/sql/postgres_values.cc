@@ -150,9 +150,10 @@ std::optional<Type> postgres_type(uint32_t oid, int modifier) {
   if (oid == kInt2 || oid == kInt4 || oid == kInt8) return Type{.kind = Kind::integer};
   if (oid == kFloat4 || oid == kFloat8) return Type{.kind = Kind::real};
   if (oid == kDate) return Type{.kind = Kind::date};
-  if (oid == kTime) return Type{.kind = Kind::time, .scale = 6};
+  const int fraction = modifier < 0 ? 6 : modifier;
+  if (oid == kTime) return Type{.kind = Kind::time, .scale = fraction};
   if (oid == kTimestamp || oid == kTimestamptz)
-    return Type{.kind = Kind::timestamp, .scale = 6, .zoned = oid == kTimestamptz};
+    return Type{.kind = Kind::timestamp, .scale = fraction, .zoned = oid == kTimestamptz};
   if (oid != kNumeric) return std::nullopt;
   const int precision = modifier < 4 ? 0 : (modifier - 4) / 65'536;
   const int scale = modifier < 4 ? 0 : (modifier - 4) % 65'536;

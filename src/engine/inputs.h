@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/extraction.h"
+
+namespace anydelta {
+
+/// What one request reads: the whole source, or under `pick = "each"` one new file.
+struct Input {
+  FeedSettings settings;
+  std::string name;
+  /// For the method's state: the files that count as done once this one is.
+  std::string done_files;
+  Names notes;
+};
+
+/// Empty if the source is a folder with nothing new. Adds a warning for each file that is passed over.
+std::vector<Input> inputs_of(const FeedSettings& settings, const MethodState& state, const RunOptions& options,
+                             Names& warnings);
+
+}  // namespace anydelta
