@@ -12,7 +12,7 @@ select id, draw(id, 9, 1000) as fate, id >= getvariable('rows') as is_new, draw(
        ['MARA', 'MCH1', 'EQUI', 'IFLOT', 'KNA1', 'LFA1'][draw(id, 2, 6) + 1] as OBTAB,
        numc(draw(id, 3, 1000000007), 18) as OBJEK,
        ['001', '002', '003', '022', '023', '300'][draw(id, 4, 6) + 1] as KLART
-from range(getvariable('rows') * 401 // 400) ids(id);
+from range(getvariable('rows')::bigint * 401 // 400) ids(id);
 
 copy (select MANDT, CUOBJ, CINT, OBTAB, OBJEK, KLART, 'CL_' || class_number as CLASS
       from objects where not is_new) to 'day1.parquet';

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 from pathlib import Path
 
@@ -187,3 +188,17 @@ def test_output_replaces_only_regular_files_and_never_an_input(project):
     assert pipe.is_fifo() and os.read(reader, 99) == b"_op,id\nI,1\n"
     os.close(reader)
     project.fails(2, ["overwrite"], "diff", "a.csv", "b.csv", "--output", "./a.csv")
+
+
+def test_an_interrupted_diff_leaves_no_working_files(project):
+    scratch = project.write("scratch/keep", "").parent
+    project.env["TMPDIR"] = str(scratch)
+    project.write("a.csv", "id\n1\n")
+    process = project.start("diff", "a.csv", "-", "--threads", 1, stdin=subprocess.PIPE)
+    process.stdin.write(b"id\n" + b"2\n" * 100_000)
+    process.stdin.flush()
+    assert len(list(scratch.iterdir())) == 2
+    process.terminate()
+    assert process.wait() == -signal.SIGTERM
+    process.stdin.close()
+    assert [path.name for path in scratch.iterdir()] == ["keep"]

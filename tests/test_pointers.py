@@ -60,13 +60,15 @@ def test_separate_date_and_time_across_daylight_saving_and_sap_midnight(project,
 
 
 @only("sqlite")
-def test_text_stamps_may_mix_digits_iso_and_offsets(project, db):
-    db.execute("create table t (id int, at text)")
+@pytest.mark.parametrize("declared", ["text", "datetime", ""])
+def test_text_stamps_may_mix_digits_iso_and_offsets(project, db, declared):
+    db.execute(f"create table t (id int, at {declared})")
     db.insert("t", (1, "20250301010000"))
     project.configure(db.feed('columns = ["id"]\n' + pointer("timestamp", '["at"]')))
     project.run(*at("2025-03-01T01:00Z"))
     db.insert("t", (2, "2025-02-28T20:00:00-05:00"), (3, "20250301"), (4, "2026-01-01 00:00:00"), (5, "20250228"))
-    project.expect([("I", 2), ("I", 3), ("I", 4)], *at("2025-03-02"))
+    db.insert("t", (7, 20250302), (8, 20250301020000))
+    project.expect([("I", 2), ("I", 3), ("I", 4), ("I", 7), ("I", 8)], *at("2025-03-02"))
     db.insert("t", (6, "31.12.2025"))
     project.fails(3, ['"at"', "31.12.2025", "`format`"], "run")
 

@@ -26,7 +26,7 @@ size_t PrintTable::bytes() const { return (homes_ + kOverflow + 1) * sizeof(Slot
 
 void PrintTable::note_out_of_order(size_t rows) {
   const uint64_t enough = (image_.live_rows() / 1024) + 1000;
-  if (affordable_ && (out_of_order_ += rows) >= enough) std::call_once(built_, [this] { build(); });
+  if (affordable_ && out_of_order_.fetch_add(rows) + rows >= enough) std::call_once(built_, [this] { build(); });
 }
 
 void PrintTable::insert(std::span<const Fingerprint> prints, RowId first) {

@@ -51,14 +51,13 @@ std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout
   image.scan(from.columns, [&](Cells cells) {
     for (size_t i = 0; i < row.size(); ++i) {
       const Column& column = to.columns[i];
-      if (i >= cells.size()) {
+      // A blank stays a blank, whatever that means under the new type.
+      if (i >= cells.size() || (!cells[i] && !from.columns[i].blank_is_text)) {
         row[i] = blank_of(column);
       } else if (!convert_value(cells[i], from.columns[i].type, column.type, format, row, i)) {
         fail("the stored row ", from.describe_identity(cells), ", column ", shown(column.name), ": ",
              shown(cells[i].value_or("")), " does not fit the new type ", type_name(column.type),
              ". Load corrected data under the old `types` first");
-      } else if (!row[i] && !from.columns[i].blank_is_text) {
-        row[i] = blank_of(column);
       }
     }
     packed.clear();

@@ -85,7 +85,7 @@ class FoldedChunk final : public InboundChunk {
       if (identity_of(next.record) != identity) continue;
       if (entry.row < at) return;
       copies += is_removal(next.mode()) ? -1 : 1;
-      result = result ? combine(std::move(*result), std::move(next)) : std::move(next);
+      result = result ? combine(*result, next) : std::move(next);
     }
     if (!result) return;
     if (!layout().keyed()) {
@@ -98,7 +98,7 @@ class FoldedChunk final : public InboundChunk {
     }
   }
 
-  Member combine(Member earlier, Member later) {
+  Member combine(const Member& earlier, const Member& later) {
     const FoldRule& rule = spool_->rule;
     if (rule.in_sequence) return later.mode() == RowMode::add ? add_up(earlier, later) : later;
     // A copy that fails `where` or is held back does not compete with one that counts.

@@ -7,7 +7,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
+#include <mutex>
+#include <set>
+#include <thread>
 #include <utility>
 
 #include "base/error.h"
@@ -160,6 +164,17 @@ class LocalDisk final : public Disk {
   }
 };
 
+struct OpenScratch {
+  std::mutex mutex;
+  std::set<std::string> paths;
+};
+
+/// Never destroyed, as a signal may come while the process exits.
+OpenScratch& open_scratch() {
+  static auto& instance = *new OpenScratch;
+  return instance;
+}
+
 }  // namespace
 
 Disk& local_disk() {
@@ -181,11 +196,35 @@ std::string parent_directory(const std::string& path) {
 
 ScratchDirectory::ScratchDirectory() : path_(fs::temp_directory_path() / "anydelta-scratch-XXXXXX") {
   if (::mkdtemp(path_.data()) == nullptr) fail("cannot create ", path_, ": ", system_message(), ". Set TMPDIR");
+  const std::scoped_lock lock(open_scratch().mutex);
+  open_scratch().paths.insert(path_);
 }
 
 ScratchDirectory::~ScratchDirectory() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  const std::scoped_lock lock(open_scratch().mutex);
+  open_scratch().paths.erase(path_);
+}
+
+void ScratchDirectory::remove_on_signal() {
+  sigset_t endings;
+  sigemptyset(&endings);
+  for (const int ending : {SIGINT, SIGTERM}) {
+    // A signal that the caller told us to ignore stays ignored.
+    struct sigaction present{};
+    if (sigaction(ending, nullptr, &present) == 0 && present.sa_handler != SIG_IGN) sigaddset(&endings, ending);
+  }
+  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+  std::thread([endings] {
+    int received = 0;
+    sigwait(&endings, &received);
+    const std::scoped_lock lock(open_scratch().mutex);
+    std::error_code ignored;
+    for (const std::string& path : open_scratch().paths) fs::remove_all(path, ignored);
+    pthread_sigmask(SIG_UNBLOCK, &endings, nullptr);
+    std::ignore = raise(received);
+  }).detach();
 }
 
 }  // namespace anydelta

@@ -69,6 +69,10 @@ class ScratchDirectory {
   ~ScratchDirectory();
   const std::string& path() const { return path_; }
 
+  /// Makes SIGINT and SIGTERM remove all scratch directories before they end the process. Call before any thread
+  /// starts.
+  static void remove_on_signal();
+
  private:
   std::string path_;
 };

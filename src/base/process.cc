@@ -51,9 +51,10 @@ Process::Process(const Names& arguments, const std::string& directory, const Env
   posix_spawnattr_init(&attributes);
   sigset_t restored;
   sigemptyset(&restored);
+  posix_spawnattr_setsigmask(&attributes, &restored);
   sigaddset(&restored, SIGPIPE);
   posix_spawnattr_setsigdefault(&attributes, &restored);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
   Names words = arguments;
   Names variables = environment_with(extra);
   const int error = posix_spawnp(&id_, program_.c_str(), &actions, &attributes, pointers_to(words).data(),

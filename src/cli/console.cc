@@ -72,8 +72,11 @@ Project Console::project() const {
 }
 
 Resources Console::resources(const std::string& label) {
-  Resources resources{.threads = arguments_.threads > 0 ? arguments_.threads : available_cores()};
+  Resources resources;
   resources.memory_limit = parse_size(arguments_.memory_limit).value_or(resources.memory_limit);
+  // Each thread holds a chunk, which may be a whole Parquet row group.
+  const auto affordable = static_cast<unsigned>(resources.memory_limit / (64 << 20));
+  resources.threads = arguments_.threads > 0 ? arguments_.threads : std::min(available_cores(), affordable);
   if (!arguments_.quiet && isatty(STDERR_FILENO) != 0) {
     resources.progress = [this, label, started = steady_time()](uint64_t rows, double share) {
       draw_progress(label, started, rows, share);

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "base/disk.h"
 #include "cli/arguments.h"
 #include "connectors/file/file_system.h"
 
@@ -43,7 +44,7 @@ class CommandLine {
     const std::string group = "Options of every command";
     app.add_option("--config", arguments_.config, "The project file (default anydelta.toml)")->group(group);
     app.add_flag("--json", arguments_.json, "Print JSON, one object per line")->group(group);
-    app.add_option("--threads", arguments_.threads, "Worker threads (default: one per core)")
+    app.add_option("--threads", arguments_.threads, "Worker threads (default: one per core, as memory allows)")
         ->check(CLI::Range(1, 1024))
         ->group(group);
     app.add_option("--memory-limit", arguments_.memory_limit, "Memory to stay within, such as 512MB (default 1GB)")
@@ -208,6 +209,7 @@ int main(int count, char** words) {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   Exit exit = Exit::done;
   try {
+    ScratchDirectory::remove_on_signal();
     exit = CommandLine().run(count, words);
   } catch (const std::exception& error) {
     exit = exit_of(error);

@@ -88,9 +88,8 @@ bool Output::has_room() {
 bool Output::write(Cells cells) {
   if (!has_room()) return false;
   if (table_) {
-    std::vector<TextTable::TableCell> row;
-    for (size_t i = 0; i < columns_.size(); ++i)
-      row.push_back({TextTable::piece(cells[i], columns_[i].type, Colour::plain)});
+    std::vector<TextTable::TableCell> row(columns_.size());
+    for (size_t i = 0; i < row.size(); ++i) row[i] = {TextTable::piece(cells[i], columns_[i].type, Colour::plain)};
     table_->add(std::move(row));
   } else {
     writer_->write(cells.first(columns_.size()));
@@ -99,7 +98,7 @@ bool Output::write(Cells cells) {
 }
 
 void Output::write_marked(const Change& change, Cells shaped, const Layout& layout) {
-  if (!table_ || !has_room()) return;
+  if (!has_room()) return;
   const bool updated = change.operation == Operation::update;
   std::vector<TextTable::TableCell> row;
   for (size_t i = 0; i < shaped.size(); ++i) {
@@ -117,7 +116,7 @@ void Output::write_marked(const Change& change, Cells shaped, const Layout& layo
           {TextTable::piece(shaped[i], type, updated && i > 0 ? Colour::plain : colour_of(change.operation))});
     }
   }
-  table_->add(std::move(row));
+  table_.value().add(std::move(row));
 }
 
 void Output::write_changes(const std::string& feed, const Area& area, const std::vector<Request>& requests,

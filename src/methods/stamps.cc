@@ -43,13 +43,17 @@ Predicate moment_from(const Column& column, Micros instant, Micros reading, cons
       return {};
     return compare(Test::at_least, day);
   }
-  if (column.type.is_number())
-    return Predicate::combine(Test::any, {between(stamp, "100000000000000"), between(day, "99991231")});
-  // Text may be SAP's digits or ISO 8601. Later years in ISO sort after the digits; this year's need their own range,
-  // widened for stamps that carry an offset of their own.
-  const Micros iso = std::min(early, instant - (14 * kHour));
-  return Predicate::combine(Test::any, {between(stamp, "A"), compare(Test::in, day),
-                                        between(format_moment(iso, "YYYY-MM-DD"), format_moment(early, "YYYY-13"))});
+  std::vector<Predicate> numbers{between(stamp, "100000000000000"), between(day, "99991231")};
+  if (column.type.is_number()) return Predicate::combine(Test::any, std::move(numbers));
+  // Text may be SAP's digits or ISO 8601. The latter is widened for stamps that carry an offset of their own.
+  const std::string iso = format_moment(std::min(early, instant - (14 * kHour)), "YYYY-MM-DD");
+  if (column.digits_are_numbers) {
+    numbers.push_back(between(iso, "A"));
+    return Predicate::combine(Test::any, std::move(numbers));
+  }
+  // Later years in ISO sort after the digits; this year's need a range of their own.
+  return Predicate::combine(
+      Test::any, {between(stamp, "A"), compare(Test::in, day), between(iso, format_moment(early, "YYYY-13"))});
 }
 
 }  // namespace

@@ -55,10 +55,11 @@ class Parser {
     const char mark = rest_.front();
     std::string text;
     for (size_t i = 1; i < rest_.size(); ++i) {
-      if (rest_[i] == mark && (++i == rest_.size() || rest_[i] != mark)) {
-        advance(i);
+      if (rest_[i] == mark && !rest_.substr(i + 1).starts_with(mark)) {
+        advance(i + 1);
         return text;
       }
+      if (rest_[i] == mark) ++i;
       text += rest_[i];
     }
     expected("a closing quote for the text");

@@ -43,6 +43,8 @@ struct Column {
   bool blank_is_text = false;
   /// The source holds some other type and only spells it as text, so it would compare the values differently.
   bool spelled_out = false;
+  /// The source holds text that is all digits as a number, which sorts below all other text, as SQLite does.
+  bool digits_are_numbers = false;
 
   bool operator==(const Column&) const = default;
 };

@@ -9,7 +9,7 @@ enum class Operation : char { insert = 'I', update = 'U', remove = 'D' };
 
 /// `before` is empty for an insert, and `after` for a delete.
 struct Change {
-  Operation operation;
+  Operation operation = Operation::insert;
   Cells before;
   Cells after;
 
@@ -47,7 +47,7 @@ class LogReader {
   uint64_t done_ = 0;
   Row before_;
   Row after_;
-  Change change_{};
+  Change change_;
 };
 
 }  // namespace anydelta

@@ -38,6 +38,7 @@ Image::Image(const std::vector<FileId>& segments, const std::function<Area(FileI
 
 std::vector<FileId> Image::segment_ids() const {
   std::vector<FileId> ids;
+  ids.reserve(parts_.size());
   for (const Part& part : parts_) ids.push_back(part.segment->id());
   return ids;
 }

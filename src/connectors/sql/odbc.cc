@@ -129,9 +129,7 @@ class OdbcDatabase final : public Database {
                                          SQL_DRIVER_NOPROMPT));
     std::u16string name(128, 0);
     connection_->check(SQLGetInfoW(connection_->get(), SQL_DBMS_NAME, name.data(), 254, nullptr));
-    std::string dbms;
-    append_utf8(dbms, name.c_str());
-    dialect_ = Dialect::for_dbms(dbms);
+    dialect_ = Dialect::for_dbms(terminated_text(name));
     SQLUINTEGER extensions = 0;
     connection_->check(
         SQLGetInfoW(connection_->get(), SQL_GETDATA_EXTENSIONS, &extensions, sizeof extensions, nullptr));

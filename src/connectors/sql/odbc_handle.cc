@@ -28,10 +28,8 @@ bool OdbcHandle::check(SQLRETURN code) const {
   SQLINTEGER native = 0;
   SQLSMALLINT size = 0;
   SQLGetDiagRecW(type_, handle_, 1, wide(state), &native, wide(text), static_cast<SQLSMALLINT>(text.size()), &size);
-  std::string sql_state;
-  std::string words;
-  append_utf8(sql_state, state.c_str());
-  append_utf8(words, text.c_str());
+  const std::string sql_state = terminated_text(state);
+  const std::string words = terminated_text(text);
   const std::string message = cat("ODBC ", sql_state, ": ", printable(replace_all(trim(words), "\n", " ")));
   const bool logon = lower(words).find("password") != std::string::npos;
   // MySQL reports a lost connection under the general state, by its own numbers.
@@ -62,6 +60,12 @@ std::u16string to_utf16(std::string_view text) {
   return out;
 }
 
+std::string terminated_text(std::u16string_view buffer) {
+  std::string text;
+  append_utf8(text, buffer.substr(0, buffer.find(u'\0')));
+  return text;
+}
+
 bool append_utf8(std::string& out, std::u16string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     uint32_t point = text[i];
@@ -70,7 +74,8 @@ bool append_utf8(std::string& out, std::u16string_view text) {
       continue;
     }
     if (point >= 0xD800 && point < 0xE000) {
-      if (point >= 0xDC00 || ++i == text.size() || text[i] < 0xDC00 || text[i] >= 0xE000) return false;
+      ++i;
+      if (point >= 0xDC00 || i == text.size() || text[i] < 0xDC00 || text[i] >= 0xE000) return false;
       point = ((point - 0xD7C0) << 10U) | (text[i] & 0x3FFU);
     }
     const unsigned more = 1U + (point >= 0x800 ? 1 : 0) + (point >= 0x10000 ? 1 : 0);

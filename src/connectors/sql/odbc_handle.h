@@ -33,6 +33,8 @@ class OdbcHandle {
 std::u16string to_utf16(std::string_view text);
 /// False for half a surrogate pair.
 bool append_utf8(std::string& out, std::u16string_view text);
+/// The text that a driver has left in a zeroed buffer.
+std::string terminated_text(std::u16string_view buffer);
 inline SQLWCHAR* wide(std::u16string& text) { return reinterpret_cast<SQLWCHAR*>(text.data()); }
 
 /// Reads the result of a statement that has run.

@@ -12,52 +12,61 @@ namespace {
 constexpr size_t kBoundCharacters = 1000;
 constexpr size_t kBlockBytes = 4 << 20;
 
-Type type_of(SQLSMALLINT sql_type, SQLULEN size, SQLSMALLINT digits, bool is_unsigned, const std::string& name) {
-  const int fraction = std::clamp<int>(digits, 6, 9);
-  switch (sql_type) {
+/// A column as the driver describes it.
+struct DriverType {
+  SQLSMALLINT code = 0;
+  SQLULEN size = 0;
+  SQLSMALLINT digits = 0;
+  SQLLEN is_unsigned = 0;
+  /// The product's own name for it, in lower case.
+  std::string name;
+};
+
+/// For a decimal with no fixed scale a driver makes up a size. Each of these is a product's usual one.
+bool is_floating_decimal(const DriverType& type, Product product) {
+  return type.size == 0 || type.size > kMaxPrecision || type.digits < 0 ||
+         (product == Product::postgres && type.size == 28 && type.digits == 6) ||
+         (product == Product::hana && type.size == 34) || (product == Product::oracle && type.size == 38);
+}
+
+bool is_zoned(const DriverType& type, Product product) {
+  if (product == Product::mysql) return type.name == "timestamp";
+  return type.name == "timestamptz" || (type.name.ends_with("time zone") && !type.name.ends_with("without time zone"));
+}
+
+Type type_of(const DriverType& type, Product product) {
+  const int fraction = std::clamp<int>(type.digits, 6, 9);
+  switch (type.code) {
     case SQL_BIT:
       return {.kind = Kind::boolean};
     case SQL_BIGINT:
-      return is_unsigned ? Type{.kind = Kind::decimal, .precision = 20} : Type{.kind = Kind::integer};
+      return type.is_unsigned != 0 ? Type{.kind = Kind::decimal, .precision = 20} : Type{.kind = Kind::integer};
     case SQL_TINYINT:
     case SQL_SMALLINT:
     case SQL_INTEGER:
       return {.kind = Kind::integer};
     case SQL_DECIMAL:
     case SQL_NUMERIC:
-      // Drivers invent a precision for floating decimals, so only a product that has none of those is believed.
-      if (name != "fixed" || size == 0 || size > kMaxPrecision || digits < 0) return {.kind = Kind::decimal};
-      return {.kind = Kind::decimal, .precision = static_cast<int>(size), .scale = digits};
+      if (is_floating_decimal(type, product)) return {.kind = Kind::decimal};
+      return {.kind = Kind::decimal, .precision = static_cast<int>(type.size), .scale = type.digits};
     case SQL_REAL:
     case SQL_FLOAT:
     case SQL_DOUBLE:
-      return {.kind = name == "number" ? Kind::decimal : Kind::real};
+      // Oracle's driver calls a NUMBER with no precision a float.
+      return {.kind = product == Product::oracle && !type.name.starts_with("binary") ? Kind::decimal : Kind::real};
     case SQL_TYPE_DATE:
       return {.kind = Kind::date};
     case SQL_TYPE_TIME:
       return {.kind = Kind::time, .scale = fraction};
     case SQL_TYPE_TIMESTAMP:
-      return {.kind = Kind::timestamp, .scale = fraction, .zoned = name == "zoned"};
+      return {.kind = Kind::timestamp, .scale = fraction, .zoned = is_zoned(type, product)};
     case SQL_BINARY:
     case SQL_VARBINARY:
     case SQL_LONGVARBINARY:
       return {.kind = Kind::binary};
     default:
-      return {.kind = name == "bool" ? Kind::boolean : Kind::text};
+      return {.kind = Kind::text};
   }
-}
-
-/// Boils the product's own name for a type down to what `type_of` needs to know beyond ODBC's code.
-std::string type_hint(const std::string& name, SQLULEN size, SQLSMALLINT digits, Product product) {
-  if (name == "timestamptz" || (name.ends_with("time zone") && name.find("without") == std::string::npos) ||
-      (name == "timestamp" && product == Product::mysql))
-    return "zoned";
-  if (name != "decimal" && name != "numeric" && name != "number") return name;
-  const bool floating = (product == Product::postgres && size == 28 && digits == 6) ||
-                        (product == Product::hana && size == 34) ||
-                        (product == Product::oracle && (size == 38 || size == 15));
-  if (!floating) return "fixed";
-  return "number";
 }
 
 class OdbcReader final : public Reader {
@@ -120,30 +129,23 @@ class OdbcReader final : public Reader {
     std::u16string name(1024, 0);
     std::u16string type_name(128, 0);
     SQLSMALLINT length = 0;
-    SQLSMALLINT sql_type = 0;
-    SQLSMALLINT digits = 0;
-    SQLULEN size = 0;
-    SQLLEN is_unsigned = 0;
+    DriverType type;
     SQLHANDLE handle = statement_->get();
     statement_->check(SQLDescribeColW(handle, number, wide(name), static_cast<SQLSMALLINT>(name.size()), &length,
-                                      &sql_type, &size, &digits, nullptr));
-    statement_->check(SQLColAttributeW(handle, number, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &is_unsigned));
+                                      &type.code, &type.size, &type.digits, nullptr));
+    statement_->check(SQLColAttributeW(handle, number, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &type.is_unsigned));
     statement_->check(SQLColAttributeW(handle, number, SQL_DESC_TYPE_NAME, type_name.data(), 254, &length, nullptr));
-    Column column;
-    std::string native;
-    append_utf8(column.name, name.c_str());
-    append_utf8(native, type_name.c_str());
-    native = lower(native);
-    column.type = type_of(sql_type, size, digits, is_unsigned != 0, type_hint(native, size, digits, dialect.product));
+    type.name = lower(terminated_text(type_name));
+    Column column{.name = terminated_text(name), .type = type_of(type, dialect.product)};
     const bool binary = column.type.kind == Kind::binary;
     const bool variable = binary || column.type.kind == Kind::text || column.type == Type{.kind = Kind::decimal};
-    column.spelled_out = column.type.kind == Kind::text && native.find("char") == std::string::npos &&
-                         native.find("text") == std::string::npos;
+    column.spelled_out = column.type.kind == Kind::text && type.name.find("char") == std::string::npos &&
+                         type.name.find("text") == std::string::npos;
     // psqlODBC reports a made-up size for text that has no limit.
-    const bool is_long = variable && (size == 0 || size > kBoundCharacters / 2 || column.type.kind == Kind::decimal ||
-                                      dialect.product == Product::postgres);
+    const bool is_long = variable && (type.size == 0 || type.size > kBoundCharacters / 2 ||
+                                      column.type.kind == Kind::decimal || dialect.product == Product::postgres);
     size_t characters = 80;
-    if (variable) characters = is_long ? kBoundCharacters : (size * 2) + 40;
+    if (variable) characters = is_long ? kBoundCharacters : (type.size * 2) + 40;
     buffers_.push_back({.c_type = static_cast<SQLSMALLINT>(binary ? SQL_C_BINARY : SQL_C_WCHAR),
                         .width = (characters + 1) * 2,
                         .may_overflow = is_long});

@@ -112,7 +112,7 @@ class Session {
     const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     require(state != nullptr);
     Names parts;
-    for (const int field : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT, PG_DIAG_MESSAGE_HINT}) {
+    for (const char field : {PG_DIAG_MESSAGE_PRIMARY, PG_DIAG_MESSAGE_DETAIL, PG_DIAG_CONTEXT, PG_DIAG_MESSAGE_HINT}) {
       if (const char* text = PQresultErrorField(result, field)) parts.push_back(one_line(text));
     }
     const std::string message = "PostgreSQL: " + join(parts, "; ");

@@ -27,6 +27,7 @@ Column column_of(const char* name, const char* declaration) {
   } else {
     // With no affinity, a number in the column is below every text constant.
     column.spelled_out = declared.empty();
+    column.digits_are_numbers = true;
   }
   return column;
 }
