@@ -270,3 +270,12 @@ def test_files_on_s3_as_source_and_target(project, minio):
     ]
     project.env["AWS_SECRET_ACCESS_KEY"] = "wr0ng-secret"
     assert "wr0ng" not in project.fails(3, ["s3://lake"], "run")
+
+
+@every_server
+def test_a_change_in_the_last_digit_of_a_single_float_is_seen(project, db):
+    db.script("create table t (id int primary key, f float4)", "insert into t values (1, 1234567)")
+    project.configure(db.feed())
+    project.expect([("I", 1, 1234567)])
+    db.execute("update t set f = 1234568")
+    project.expect([("U", 1, 1234568)])

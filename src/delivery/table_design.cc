@@ -30,6 +30,11 @@ void design_sums(TableDesign& design, const TargetSettings& settings, const Layo
   design.columns.push_back({.name = "_rows", .type = kInteger});
 }
 
+/// MySQL's long text cannot be told from its JSON, and is by far the likelier in a target.
+bool is_text(const Column& held, Product product) {
+  return held.type.kind == Kind::text && (!held.spelled_out || product == Product::mysql);
+}
+
 /// Whether a column of type `held` keeps each value of `wanted` as it is. One that is too large is an error there
 /// anyway.
 bool keeps_exactly(const Type& held, const Type& wanted, Product product) {
@@ -193,7 +198,7 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
     const Type& now = design_.columns[i].type;
     const bool matched = contains(design_.matched, i);
     const Column& held = actual[require_column(actual, columns_[i].name, "the target")];
-    const bool held_as_text = held.type.kind == Kind::text && !held.spelled_out;
+    const bool held_as_text = is_text(held, dialect_.product);
     // Text takes any value, but "2.50" would no longer match the "2.500" that SQLite gets for a wider decimal.
     const bool respelled = dialect_.product == Product::sqlite && now.kind == Kind::decimal &&
                            (then.scale != now.scale || then.kind != now.kind);
@@ -233,7 +238,7 @@ void Table::require_bytewise_matching() {
     std::string flaw;
     if (actual.front().type.kind != Kind::text && design_.columns[i].type.kind == Kind::text) {
       flaw = "is not text, so 007 would match 7";
-    } else if (actual.front().type.kind == Kind::text && !actual.front().spelled_out &&
+    } else if (is_text(actual.front(), dialect_.product) &&
                database_
                        .fetch_column(cat("select count(*) from (select ", dialect_.quote(columns_[i].name), " k from ",
                                          quoted_, " where 1 = 0 union all select 'a'", dialect_.from_nothing(),

@@ -101,6 +101,12 @@ std::string Dialect::quote_all(const Names& names, std::string_view prefix) cons
   return join(quoted);
 }
 
+std::string Dialect::select_exactly(const Column& column) const {
+  const std::string name = quote(column.name);
+  // MySQL sends a FLOAT rounded to six digits, which would hide a change in the seventh.
+  return product == Product::mysql && column.type.kind == Kind::real ? cat("cast(", name, " as double) ", name) : name;
+}
+
 std::string Dialect::literal(std::string_view value, const Type& type) const {
   switch (type.kind) {
     case Kind::integer:

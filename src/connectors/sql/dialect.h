@@ -30,6 +30,8 @@ struct Dialect {
   std::string quote(std::string_view name) const;
   std::string quote(const TableName& name) const;
   std::string quote_all(const Names& names, std::string_view prefix = "") const;
+  /// The column in a select list, such that its whole value arrives.
+  std::string select_exactly(const Column& column) const;
   /// A canonical value as a constant.
   std::string literal(std::string_view value, const Type& type) const;
   std::string text(std::string_view value) const { return literal(value, {}); }

@@ -29,8 +29,13 @@ bool is_floating_decimal(const DriverType& type, Product product) {
          (product == Product::hana && type.size == 34) || (product == Product::oracle && type.size == 38);
 }
 
-bool is_zoned(const DriverType& type, Product product) {
-  if (product == Product::mysql) return type.name == "timestamp";
+/// Whether what is read as text may be something else, such as JSON, which compares in its own way.
+bool is_spelled_out(const DriverType& type) {
+  if (type.name.empty()) return type.code == SQL_LONGVARCHAR || type.code == SQL_WLONGVARCHAR;
+  return type.name.find("char") == std::string::npos && type.name.find("text") == std::string::npos;
+}
+
+bool is_zoned(const DriverType& type) {
   return type.name == "timestamptz" || (type.name.ends_with("time zone") && !type.name.ends_with("without time zone"));
 }
 
@@ -59,7 +64,7 @@ Type type_of(const DriverType& type, Product product) {
     case SQL_TYPE_TIME:
       return {.kind = Kind::time, .scale = fraction};
     case SQL_TYPE_TIMESTAMP:
-      return {.kind = Kind::timestamp, .scale = fraction, .zoned = is_zoned(type, product)};
+      return {.kind = Kind::timestamp, .scale = fraction, .zoned = is_zoned(type)};
     case SQL_BINARY:
     case SQL_VARBINARY:
     case SQL_LONGVARBINARY:
@@ -134,13 +139,15 @@ class OdbcReader final : public Reader {
     statement_->check(SQLDescribeColW(handle, number, wide(name), static_cast<SQLSMALLINT>(name.size()), &length,
                                       &type.code, &type.size, &type.digits, nullptr));
     statement_->check(SQLColAttributeW(handle, number, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &type.is_unsigned));
-    statement_->check(SQLColAttributeW(handle, number, SQL_DESC_TYPE_NAME, type_name.data(), 254, &length, nullptr));
+    // MySQL's driver (9.6) answers this from memory that it has freed.
+    if (dialect.product != Product::mysql) {
+      statement_->check(SQLColAttributeW(handle, number, SQL_DESC_TYPE_NAME, type_name.data(), 254, &length, nullptr));
+    }
     type.name = lower(terminated_text(type_name));
     Column column{.name = terminated_text(name), .type = type_of(type, dialect.product)};
     const bool binary = column.type.kind == Kind::binary;
     const bool variable = binary || column.type.kind == Kind::text || column.type == Type{.kind = Kind::decimal};
-    column.spelled_out = column.type.kind == Kind::text && type.name.find("char") == std::string::npos &&
-                         type.name.find("text") == std::string::npos;
+    column.spelled_out = column.type.kind == Kind::text && is_spelled_out(type);
     // psqlODBC reports a made-up size for text that has no limit.
     const bool is_long = variable && (type.size == 0 || type.size > kBoundCharacters / 2 ||
                                       column.type.kind == Kind::decimal || dialect.product == Product::postgres);

@@ -77,14 +77,14 @@ class SqlSource final : public Source {
     for (const Column& column : columns_) {
       if ((selection.only_columns.empty() || lists_column(selection.only_columns, column.name)) &&
           !lists_column(selection.unwanted_columns, column.name)) {
-        wanted.push_back(column.name);
+        wanted.push_back(dialect().select_exactly(column));
       }
     }
     Names conditions{covering_sql(selection.where, columns_, selection.retyped, false, dialect()),
                      covering_sql(selection.range, columns_, {}, true, dialect()), extra};
     std::erase(conditions, "");
-    return cat("select ", wanted.empty() ? "*" : dialect().quote_all(wanted), " from ", from_,
-               conditions.empty() ? "" : " where ", join(conditions, " and "));
+    return cat("select ", wanted.empty() ? "*" : join(wanted), " from ", from_, conditions.empty() ? "" : " where ",
+               join(conditions, " and "));
   }
 
   /// Conditions that share out all rows. The database judges each by its own ordering, so none falls between two.
