@@ -12,7 +12,7 @@ add_link_options(LINKER:--as-needed)
 
 find_package(Threads REQUIRED)
 find_path(DEPENDENCY_HEADERS arrow/type_fwd.h REQUIRED)
-foreach(library arrow parquet sqlite3 pq odbc iconv lz4 simdjson)
+foreach(library arrow parquet sqlite3 pq odbc iconv lz4 simdjson curl pugixml)
   find_library(${library}_LIBRARY ${library} REQUIRED)
   list(APPEND libraries ${${library}_LIBRARY})
 endforeach()

@@ -15,6 +15,9 @@ dependencies:
   - lz4-c=1.10.0
   - zstd=1.5.7
   - simdjson=4.6.11
+  - libcurl=8.23.0
+  - pugixml=1.15
+  - cpp-httplib=0.43.2
   - xxhash=0.8.3
   - cli11=2.7.2
   - tomlplusplus=3.3.0

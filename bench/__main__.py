@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import databases, files
+from bench import databases, files, odata
 from bench.measure import ROOT
 from tools import servers
 
@@ -14,6 +14,7 @@ DEFAULT_ROWS = {
     "snapshot": 10_000_000,
     "pointers": 30_000_000,
     "delivery": 10_000_000,
+    "odata": 2_000_000,
 }
 ON_POSTGRES = {
     "snapshot": databases.run_snapshot,
@@ -35,6 +36,8 @@ for name in arguments.names or DEFAULT_ROWS:
     with tempfile.TemporaryDirectory(prefix="bench-", dir=ROOT / "build") as scratch:
         if name == "files":
             files.run(Path(scratch), rows, arguments.repeats, not arguments.join_only)
+        elif name == "odata":
+            odata.run(Path(scratch), rows, arguments.repeats)
         elif name == "diff":
             files.run_diff(Path(scratch), rows, arguments.repeats)
         else:

@@ -1,16 +1,7 @@
 #!/usr/bin/env bash
 # Plays two days in a scratch copy of this folder. Needs anydelta and sqlite3 on PATH.
-set -euo pipefail
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cp "$(dirname "$0")"/*.{csv,toml} "$scratch"
-cd "$scratch"
-
-say() { printf '\n# %s\n' "$1"; }
-play() {
-  printf '$ %s\n' "$1"
-  bash -c "$1" 2>&1
-}
+# shellcheck source=examples/play.sh
+source "$(dirname "$0")/../play.sh"
 
 say "Two full exports. What changed? This needs no set-up."
 play "anydelta diff monday.csv tuesday.csv --key order --format table"

@@ -164,7 +164,9 @@ void Binder::adopt(const HeaderPtr& header) {
     const bool in_where = n >= inspection_.columns.size();
     const size_t i = require_source_column(*header, consulted[n], in_where ? "where" : "delta");
     needed[i] = true;
-    if (in_where) binding->used[i] = true;
+    if (!in_where) continue;
+    binding->used[i] = true;
+    binding->where_columns.push_back(i);
   }
   for (size_t i = 0; i < needed.size(); ++i) {
     if (needed[i] && binding->typed[i].type != header->columns[i].type) binding->converted.push_back(i);

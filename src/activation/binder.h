@@ -108,6 +108,7 @@ struct Binder::Binding {
   /// Source columns that fingerprints cover.
   std::vector<bool> used;
   Predicate where;
+  std::vector<size_t> where_columns;
   bool partial = false;
   uint64_t seed = 0;
 };

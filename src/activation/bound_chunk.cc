@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "activation/binder.h"
 #include "base/error.h"
 
@@ -35,6 +37,12 @@ class BoundChunk final : public InboundChunk {
       negate_measures(out, layout());
       mode = RowMode::remove;
     }
+    if (header()->partial_rows) {
+      if (mode != RowMode::patch) fill_absent(out, {}, columns);
+      const auto is_absent = [&](size_t i) { return cells[i] == kAbsent; };
+      if (std::ranges::any_of(binding_->where_columns, is_absent) && mode != RowMode::add)
+        return mode == RowMode::patch ? RowMode::amend : mode;
+    }
     if (!filtered_ || mode == RowMode::hold || binding_->where.accepts(cells.cells())) return mode;
     if (mode == RowMode::add) {
       fail(header()->place(position(row)), ": an additive row does not meet `where`, so its sum would be incomplete. ",
@@ -51,6 +59,7 @@ class BoundChunk final : public InboundChunk {
     if (binding_->converted.empty()) return raw_;
     typed_.assign(raw_.cells());
     for (const size_t i : binding_->converted) {
+      if (header()->partial_rows && raw_[i] == kAbsent) continue;
       const Column& from = header()->columns[i];
       const Type& to = binding_->typed[i].type;
       if (!convert_value(raw_[i], from.type, to, header()->format, typed_, i)) {

@@ -12,6 +12,8 @@ namespace anydelta {
 /// What a comparison wrote. None of it counts until the catalog lists it.
 struct Delta {
   Counts counts;
+  /// Rows that were inserted from a partial row, with blanks for the rest.
+  uint64_t incomplete = 0;
   Log log;
   /// The image afterwards.
   std::vector<FileId> segments;
@@ -49,6 +51,7 @@ class Comparison {
   std::unordered_map<uint64_t, RowId> next_copy_;
   Places places_;
   Counts counts_;
+  uint64_t incomplete_ = 0;
 };
 
 }  // namespace anydelta

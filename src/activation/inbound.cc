@@ -4,6 +4,12 @@
 
 namespace anydelta {
 
+void fill_absent(Row& row, Cells stored, const Schema& columns) {
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (row[i] == kAbsent) row[i] = stored.empty() ? blank_of(columns[i]) : stored[i];
+  }
+}
+
 void add_measures(Row& row, Cells stored, const Layout& layout) {
   for (const size_t i : layout.measures) {
     const Cell& sum = stored[i];

@@ -27,7 +27,15 @@ enum class RowMode : uint8_t {
   leave,
   /// A `remove` whose measures come negated, as in BW's reverse image. Binding turns it into `remove`.
   reverse,
+  /// The cells that are `kAbsent` keep their stored values.
+  patch,
+  /// A `patch` that does nothing unless the image has the row, which may lie outside the feed's `where`.
+  amend,
 };
+
+inline bool is_partial(RowMode mode) { return mode == RowMode::patch || mode == RowMode::amend; }
+/// Gives each absent cell its value in `stored`, or a blank if that is empty.
+void fill_absent(Row& row, Cells stored, const Schema& columns);
 
 /// Rows in the feed's own columns and types, on their way to activation. Used like a Chunk.
 class InboundChunk {

@@ -15,7 +15,7 @@ void Matcher::match(InboundChunk& chunk) {
   ids_.assign(prints_.size(), kNoRow);
   pending_.clear();
   bytes_.clear();
-  unselected_ = 0;
+  unselected_ = incomplete_ = 0;
   // Starting each chunk with no expectation makes the result independent of which thread had the last one.
   expected_ = image_->end();
   size_t misses = 0;
@@ -151,9 +151,11 @@ bool Matcher::is_same_identity(RowId id) {
 /// Expects the row to be decoded, and the stored row `id`, if any, to be in `stored_`.
 void Matcher::settle_by_value(size_t row, RowMode mode, RowId id) {
   ids_[row] = id;
-  const bool writes = mode == RowMode::put || mode == RowMode::add || mode == RowMode::append;
+  const bool writes = mode == RowMode::put || mode == RowMode::add || mode == RowMode::append || is_partial(mode);
+  if (is_partial(mode)) fill_absent(row_, id == kNoRow ? Cells() : stored_.cells(), chunk_->layout().columns);
   if (id == kNoRow) {
-    if (writes) push(row, Verdict::insert, {}, true);
+    if (mode == RowMode::patch) ++incomplete_;
+    if (writes && mode != RowMode::amend) push(row, Verdict::insert, {}, true);
     return;
   }
   const std::string_view stored = image_->row(id, cursor_);

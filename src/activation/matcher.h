@@ -34,6 +34,8 @@ class Matcher {
   std::vector<Pending>& pending() { return pending_; }
   /// Rows that were not inside the selection.
   size_t unselected() const { return unselected_; }
+  /// Partial rows that had no stored row to complete them.
+  size_t incomplete() const { return incomplete_; }
   std::string_view before(const Pending& row) const { return {bytes_.data() + row.start, row.before_size}; }
   std::string_view after(const Pending& row) const {
     return {bytes_.data() + row.start + row.before_size, row.after_size};
@@ -67,6 +69,7 @@ class Matcher {
   std::vector<Pending> pending_;
   std::string bytes_;
   size_t unselected_ = 0;
+  size_t incomplete_ = 0;
 
   Segment::Cursor cursor_;
   Row row_;

@@ -100,6 +100,7 @@ class FoldedChunk final : public InboundChunk {
 
   Member combine(const Member& earlier, const Member& later) {
     const FoldRule& rule = spool_->rule;
+    if (is_partial(later.mode())) return overlay(earlier, later);
     if (rule.in_sequence) return later.mode() == RowMode::add ? add_up(earlier, later) : later;
     // A copy that fails `where` or is held back does not compete with one that counts.
     if (earlier.mode() != later.mode()) return earlier.mode() < later.mode() ? earlier : later;
@@ -124,7 +125,19 @@ class FoldedChunk final : public InboundChunk {
     unpack_record(earlier.record, layout().columns, other_);
     unpack_record(addition.record, layout().columns, row_);
     if (!is_removal(earlier.mode())) add_measures(row_, other_.cells(), layout());
-    const RowMode mode = earlier.mode() == RowMode::add ? RowMode::add : RowMode::put;
+    return computed(earlier.mode() == RowMode::add ? RowMode::add : RowMode::put);
+  }
+
+  Member overlay(const Member& earlier, const Member& patch) {
+    const bool gone = is_removal(earlier.mode());
+    if (gone && patch.mode() == RowMode::amend) return earlier;
+    unpack_record(earlier.record, layout().columns, other_);
+    unpack_record(patch.record, layout().columns, row_);
+    fill_absent(row_, gone ? Cells() : other_.cells(), layout().columns);
+    return computed(is_partial(earlier.mode()) ? std::min(earlier.mode(), patch.mode()) : RowMode::put);
+  }
+
+  Member computed(RowMode mode) const {
     Member result{.row = kComputed, .record = std::string(1, static_cast<char>(mode))};
     append_row(result.record, row_.cells(), layout().columns);
     return result;

@@ -7,11 +7,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <filesystem>
 #include <mutex>
 #include <set>
-#include <thread>
 #include <utility>
 
 #include "base/error.h"
@@ -207,24 +205,11 @@ ScratchDirectory::~ScratchDirectory() {
   open_scratch().paths.erase(path_);
 }
 
-void ScratchDirectory::remove_on_signal() {
-  sigset_t endings;
-  sigemptyset(&endings);
-  for (const int ending : {SIGINT, SIGTERM}) {
-    // A signal that the caller told us to ignore stays ignored.
-    struct sigaction present{};
-    if (sigaction(ending, nullptr, &present) == 0 && present.sa_handler != SIG_IGN) sigaddset(&endings, ending);
-  }
-  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
-  std::thread([endings] {
-    int received = 0;
-    sigwait(&endings, &received);
-    const std::scoped_lock lock(open_scratch().mutex);
-    std::error_code ignored;
-    for (const std::string& path : open_scratch().paths) fs::remove_all(path, ignored);
-    pthread_sigmask(SIG_UNBLOCK, &endings, nullptr);
-    std::ignore = raise(received);
-  }).detach();
+void ScratchDirectory::remove_all() {
+  // Stays locked, so that no new one appears before the process ends.
+  open_scratch().mutex.lock();
+  std::error_code ignored;
+  for (const std::string& path : open_scratch().paths) fs::remove_all(path, ignored);
 }
 
 }  // namespace anydelta

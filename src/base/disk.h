@@ -69,9 +69,8 @@ class ScratchDirectory {
   ~ScratchDirectory();
   const std::string& path() const { return path_; }
 
-  /// Makes SIGINT and SIGTERM remove all scratch directories before they end the process. Call before any thread
-  /// starts.
-  static void remove_on_signal();
+  /// For a process that is about to end.
+  static void remove_all();
 
  private:
   std::string path_;

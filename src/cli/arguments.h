@@ -44,6 +44,7 @@ struct Arguments {
   bool no_deliver = false;
   unsigned jobs = 1;
   bool failed = false;
+  bool watch = false;
   bool baseline = false;
   std::string from;
   bool discard = false;
@@ -65,6 +66,10 @@ Exit activate_command(const Arguments& arguments);
 Exit rollback_command(const Arguments& arguments);
 Exit deliver_command(const Arguments& arguments);
 Exit resend_command(const Arguments& arguments);
+
+Exit discover_command(const Arguments& arguments);
+Exit list_subscriptions_command(const Arguments& arguments);
+Exit drop_subscription_command(const Arguments& arguments);
 
 Exit requests_command(const Arguments& arguments);
 Exit status_command(const Arguments& arguments);

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "base/disk.h"
+#include "base/signals.h"
 #include "cli/arguments.h"
 #include "connectors/file/file_system.h"
 
@@ -24,6 +25,7 @@ class CommandLine {
     add_run();
     add_later_steps();
     add_care();
+    add_source_commands();
   }
 
   Exit run(int count, char** words) {
@@ -53,17 +55,23 @@ class CommandLine {
     app.add_flag("--quiet,-q", arguments_.quiet, "Print only data, warnings and errors")->group(group);
   }
 
-  CLI::App& add(const std::string& name, const std::string& description, Command command, const Names& examples) {
-    CLI::App& app = *app_.add_subcommand(name, description);
-    app.callback([this, command] { chosen_ = command; });
+  CLI::App& add(const std::string& name, const std::string& description, Command command, const Names& examples,
+                CLI::App* parent = nullptr) {
+    CLI::App& app = *(parent != nullptr ? parent : &app_)->add_subcommand(name, description);
+    if (command != nullptr) {
+      app.callback([this, command] { chosen_ = command; });
+    } else {
+      app.require_subcommand(1);
+    }
     app.footer("Examples:\n  anydelta " + join(examples, "\n  anydelta "));
     add_common(app);
     return app;
   }
 
-  void add_one_name(CLI::App& app, const std::string& name) {
-    app.add_option_function<std::string>(name, [this](const std::string& value) { arguments_.names.push_back(value); })
-        ->required();
+  void add_one_name(CLI::App& app, const std::string& name, const std::string& description = {}, bool required = true) {
+    app.add_option_function<std::string>(
+           name, [this](const std::string& value) { arguments_.names.push_back(value); }, description)
+        ->required(required);
   }
 
   void add_output(CLI::App& app, bool of_changes) {
@@ -146,15 +154,20 @@ class CommandLine {
     CLI::Option* where =
         run.add_option("--where", arguments_.where, "Repair: read only the rows that meet this condition")
             ->excludes(full);
-    run.add_flag("--allow-mass-delete", arguments_.allow_mass_delete, "Let the run pass the delete guard");
+    CLI::Option* mass_delete =
+        run.add_flag("--allow-mass-delete", arguments_.allow_mass_delete, "Let the run pass the delete guard");
     CLI::Option* staged = run.add_flag("--no-activate", arguments_.no_activate, "Only stage the rows")->excludes(dry);
     run.add_flag("--no-deliver", arguments_.no_deliver, "Leave the targets alone");
     run.add_option("--jobs,-j", arguments_.jobs, "Feeds to run at once")->check(CLI::Range(1, 256));
-    run.add_flag("--failed", arguments_.failed, "Only feeds whose last request or delivery failed");
+    CLI::Option* failed =
+        run.add_flag("--failed", arguments_.failed, "Only feeds whose last request or delivery failed");
     CLI::Option* baseline = run.add_flag("--baseline", arguments_.baseline,
                                          "Count the load as delivered to targets that another tool loaded")
                                 ->excludes(where, staged);
     run.add_option("--from", arguments_.from, "Take the baseline from this file, URL#table or target")->needs(baseline);
+    run.add_flag("--watch", arguments_.watch,
+                 "Run again and again, by each feed's `every` (default 5m), until a signal")
+        ->excludes(dry, full, where, staged, failed, baseline, mass_delete);
   }
 
   void add_later_steps() {
@@ -192,6 +205,25 @@ class CommandLine {
         .add_option("FEED", arguments_.names, "Feeds (default: all)");
   }
 
+  void add_source_commands() {
+    CLI::App& discover =
+        add("discover", "List what can be extracted from a connection", discover_command,
+            {"discover erp \"sales.*\"", "discover sqlite:shop.db", "discover sac providers/sac/PLAN"});
+    add_one_name(discover, "CONNECTION", "Its name in the project file, or a URL");
+    add_one_name(discover, "PART", "A pattern of tables, or a model of SAP Analytics Cloud", false);
+
+    CLI::App& subscriptions = add("subscriptions", "List or drop subscriptions to OData services", nullptr,
+                                  {"subscriptions list", "subscriptions drop plan"});
+    add_one_name(add("list", "List subscriptions, and the feeds that follow them", list_subscriptions_command,
+                     {"subscriptions list", "subscriptions list sac"}, &subscriptions),
+                 "NAME", "A feed or a connection (default: all feeds)", false);
+    CLI::App& drop =
+        add("drop", "End a subscription", drop_subscription_command,
+            {"subscriptions drop plan", "subscriptions drop sac 11111111-2222-4333-8444-555555555555"}, &subscriptions);
+    add_one_name(drop, "NAME", "A feed, or a connection with an ID");
+    add_one_name(drop, "ID", "As `subscriptions list` shows it", false);
+  }
+
   CLI::App app_;
   Arguments arguments_;
   Command chosen_ = nullptr;
@@ -209,7 +241,7 @@ int main(int count, char** words) {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   Exit exit = Exit::done;
   try {
-    ScratchDirectory::remove_on_signal();
+    handle_signals(ScratchDirectory::remove_all);
     exit = CommandLine().run(count, words);
   } catch (const std::exception& error) {
     exit = exit_of(error);

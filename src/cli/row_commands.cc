@@ -57,6 +57,8 @@ void show_inbound(const FeedView& view, const Request& request, Output& output) 
     if (!request.in_sequence && !is_selected(mode)) return true;
     row.assign(cells.begin(), cells.end());
     row.emplace_back(mode == RowMode::add ? "add" : "put");
+    if (is_partial(mode)) row.back() = "patch";
+    std::ranges::replace(row, Cell(kAbsent), Cell());
     if (mode == RowMode::remove || mode == RowMode::leave) row.back() = "delete";
     return output.write(row);
   });

@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include "base/signals.h"
 #include "cli/console.h"
-#include "engine/batch.h"
+#include "engine/scheduler.h"
 
 // The commands that move data.
 namespace anydelta {
@@ -89,7 +90,8 @@ class Reporter {
     if (!request.reason.empty() && (arguments_.dry_run || unusual))
       console_.say(cat("  ", request.kind, " read, because: ", request.reason));
     if (arguments_.dry_run && !request.selection.empty()) console_.say("  selection: " + printable(request.selection));
-    if (!outcome.statement.empty()) console_.say("  SQL: " + printable(outcome.statement));
+    if (!outcome.statement.empty())
+      console_.say((outcome.statement.starts_with("GET ") ? "  " : "  SQL: ") + printable(outcome.statement));
     tell(request.notes);
   }
 
@@ -146,30 +148,36 @@ Exit run_command(const Arguments& arguments) {
   Predicate::parse(arguments.where);
   Reporter reporter(arguments, console);
   const auto report = [&](const FeedOutcome& outcome) { reporter.report(outcome); };
+  unsigned jobs = arguments.jobs;
+  const auto work = [&](const FeedSettings& feed) {
+    RunOptions options{.full = arguments.full,
+                       .where = std::string(trim(arguments.where)),
+                       .as_of = console.as_of(),
+                       .allow_mass_delete = arguments.allow_mass_delete,
+                       .activate = !arguments.no_activate,
+                       .baseline = arguments.baseline,
+                       .resources = console.resources(feed.name)};
+    options.resources.memory_limit /= jobs;
+    try {
+      if (!arguments.from.empty()) options.from = baseline_source(project, feed, arguments.from);
+    } catch (const std::exception& error) {
+      return failed_outcome(feed.name, error);
+    }
+    if (arguments.dry_run) return preview_feed(project, feed, options);
+    return run_feed(project, feed, options, !arguments.no_deliver && !arguments.no_activate);
+  };
+  if (arguments.watch) {
+    if (console.as_of()) refuse("--watch goes by the real clock. Leave out --as-of");
+    Scheduler scheduler(project, {.names = arguments.names, .jobs = jobs, .default_every = 5 * kMinute}, work, report);
+    const CleanStop stop([&] { scheduler.stop(); });
+    scheduler.run();
+    return Exit::done;
+  }
   std::vector<FeedSettings> feeds = select_feeds(project, arguments.names, report);
   if (arguments.failed) std::erase_if(feeds, [&](const FeedSettings& feed) { return !has_failed(project, feed.name); });
   if (arguments.failed && feeds.empty()) console.say("No feed has failed.");
-  const auto jobs = static_cast<unsigned>(std::clamp<size_t>(feeds.size(), 1, arguments.jobs));
-  for_each_feed(
-      feeds, jobs,
-      [&](const FeedSettings& feed) {
-        RunOptions options{.full = arguments.full,
-                           .where = std::string(trim(arguments.where)),
-                           .as_of = console.as_of(),
-                           .allow_mass_delete = arguments.allow_mass_delete,
-                           .activate = !arguments.no_activate,
-                           .baseline = arguments.baseline,
-                           .resources = console.resources(feed.name)};
-        options.resources.memory_limit /= jobs;
-        try {
-          if (!arguments.from.empty()) options.from = baseline_source(project, feed, arguments.from);
-        } catch (const std::exception& error) {
-          return failed_outcome(feed.name, error);
-        }
-        if (arguments.dry_run) return preview_feed(project, feed, options);
-        return run_feed(project, feed, options, !arguments.no_deliver && !arguments.no_activate);
-      },
-      report);
+  jobs = static_cast<unsigned>(std::clamp<size_t>(feeds.size(), 1, jobs));
+  for_each_feed(feeds, jobs, work, report);
   return reporter.exit();
 }
 

@@ -1,23 +1,25 @@
 #include "connectors/source.h"
 
 #include <algorithm>
-#include <thread>
 
-#include "base/error.h"
+#include "base/signals.h"
 #include "connectors/file/file_source.h"
+#include "connectors/odata/odata_source.h"
 #include "connectors/sql/sql_source.h"
 
 namespace anydelta {
 
 std::unique_ptr<Source> open_source(const SourceSettings& settings) {
-  return settings.connection ? open_sql_source(settings) : open_file_source(settings);
+  if (!settings.connection) return open_file_source(settings);
+  if (settings.connection->is_odata()) return std::make_unique<ODataSource>(settings);
+  return open_sql_source(settings);
 }
 
 SourceSettings parse_source(const std::string& text, const FileOptions& options) {
-  if (!is_database_url(text)) return {.file = text, .options = options};
+  if (!is_database_url(text) && !is_http_url(text)) return {.file = text, .options = options};
   const size_t mark = text.rfind('#');
   if (mark == std::string::npos || mark + 1 == text.size()) {
-    refuse("a database needs its table after the URL, as in sqlite:shop.db#orders");
+    refuse("a URL needs its table or entity set after it, as in sqlite:shop.db#orders");
   }
   return {.options = options,
           .connection = ConnectionSettings{.url = text.substr(0, mark)},
@@ -33,7 +35,7 @@ void with_retries(int64_t retries, const std::function<void()>& attempt,
     } catch (const TransientError& error) {
       if (failures >= retries) throw;
       on_retry(redact(cat("retried after: ", error.what())));
-      std::this_thread::sleep_for(std::chrono::milliseconds(int64_t{500} << std::min<int64_t>(failures, 7)));
+      pause_before_retry((kSecond / 2) << std::min<int64_t>(failures, 7));
     }
   }
 }

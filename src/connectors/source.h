@@ -3,25 +3,14 @@
 #include <map>
 #include <optional>
 
+#include "base/error.h"
 #include "base/process.h"
+#include "connectors/connection.h"
 #include "connectors/file/options.h"
 #include "rows/chunk.h"
 #include "rows/predicate.h"
 
 namespace anydelta {
-
-struct ConnectionSettings {
-  std::string name;
-  std::string url;
-  std::string user;
-  std::string password;
-  /// How many reads may use the connection at once.
-  int64_t max_parallel = 4;
-  /// Where a relative SQLite path starts.
-  std::string directory = ".";
-  /// Why the connection cannot be used, such as an unset variable. Commands that do not need it still work.
-  std::string problem;
-};
 
 enum class Pick : uint8_t { all, latest, each };
 
@@ -34,10 +23,12 @@ struct SourceSettings {
   FileOptions options;
 
   std::optional<ConnectionSettings> connection;
+  /// Or an OData entity set.
   std::string table;
   std::string tables;
   std::string query;
   std::string split_by;
+  int64_t page_size = 10'000;
 
   /// Where relative paths start and commands run.
   std::string directory = ".";
@@ -60,6 +51,13 @@ struct Selection {
   Environment environment;
 };
 
+/// Thrown by a source or a method that finds it cannot give a sure delta. The request starts again as a full read,
+/// with the message as its reason.
+class NeedsFullRead : public Error {
+ public:
+  explicit NeedsFullRead(const std::string& reason) : Error(Exit::fault, reason) {}
+};
+
 /// An open source. All reads of one database source see one snapshot.
 class Source {
  public:
@@ -76,6 +74,14 @@ class Source {
   virtual std::string explain(const Selection& /*selection*/) { return {}; }
   /// The reader must be gone before the next read starts.
   virtual std::unique_ptr<Reader> read(const Selection& selection) = 0;
+  /// How many comparisons one selection may hold.
+  virtual size_t tests_per_read() const { return 400; }
+  /// Whether the last read came in pages between which the rows could move, so that one may have been passed over.
+  virtual bool may_have_skipped() const { return false; }
+  /// Whether that can happen at all.
+  virtual bool may_skip() const { return false; }
+  /// What the reads so far have to tell the user.
+  virtual Names notes() const { return {}; }
 };
 
 std::unique_ptr<Source> open_source(const SourceSettings& settings);

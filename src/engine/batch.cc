@@ -20,6 +20,15 @@ int64_t sessions_of(const FeedSettings& feed) {
 
 }  // namespace
 
+bool SessionCount::has_room(const FeedSettings& feed) const {
+  const auto held = held_.find(connection_of(feed));
+  return !feed.source.connection || held == held_.end() ||
+         held->second + sessions_of(feed) <= feed.source.connection->max_parallel;
+}
+
+void SessionCount::take(const FeedSettings& feed) { held_[connection_of(feed)] += sessions_of(feed); }
+void SessionCount::release(const FeedSettings& feed) { held_[connection_of(feed)] -= sessions_of(feed); }
+
 std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
                                        const std::function<void(const FeedOutcome&)>& report) {
   if (project.feeds.empty()) refuse("the project file has no feed. Add one as [feeds.NAME]");
@@ -69,13 +78,9 @@ void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,
   std::condition_variable changed;
   std::vector<bool> started(feeds.size());
   std::vector<std::optional<FeedOutcome>> outcomes(feeds.size());
-  std::map<std::string, int64_t> sessions;
+  SessionCount sessions;
   size_t reported = 0;
-  const auto can_start = [&](size_t i) {
-    const auto& connection = feeds[i].source.connection;
-    return !started[i] &&
-           (!connection || sessions[connection->name] + sessions_of(feeds[i]) <= connection->max_parallel);
-  };
+  const auto can_start = [&](size_t i) { return !started[i] && sessions.has_room(feeds[i]); };
   const auto worker = [&] {
     std::unique_lock lock(mutex);
     while (std::ranges::count(started, false) > 0) {
@@ -86,11 +91,11 @@ void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,
         continue;
       }
       started[i] = true;
-      sessions[connection_of(feeds[i])] += sessions_of(feeds[i]);
+      sessions.take(feeds[i]);
       lock.unlock();
       FeedOutcome outcome = work(feeds[i]);
       lock.lock();
-      sessions[connection_of(feeds[i])] -= sessions_of(feeds[i]);
+      sessions.release(feeds[i]);
       outcomes[i] = std::move(outcome);
       for (; reported < feeds.size() && outcomes[reported]; ++reported)
         report(outcomes[reported].value_or(FeedOutcome()));

@@ -9,6 +9,17 @@ namespace anydelta {
 std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
                                        const std::function<void(const FeedOutcome&)>& report);
 
+/// The sessions that running feeds hold, per connection.
+class SessionCount {
+ public:
+  bool has_room(const FeedSettings& feed) const;
+  void take(const FeedSettings& feed);
+  void release(const FeedSettings& feed);
+
+ private:
+  std::map<std::string, int64_t> held_;
+};
+
 /// Works on up to `jobs` feeds at once, and on no more per connection than its `max_parallel`. `report` is called on
 /// one thread at a time, in the order of `feeds`.
 void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,

@@ -13,6 +13,7 @@ constexpr double kMostStaleShare = 0.25;
 constexpr uint64_t kFewestGuardedDeletes = 11;
 
 constexpr std::string_view kForeignBaseline = "the baseline came from another source";
+constexpr std::string_view kChangedColumns = "the source's columns have changed";
 constexpr std::string_view kGainedColumn = "the source has a new column";
 
 /// Changes whenever an edit to the settings changes which rows are read or what they mean.
@@ -49,7 +50,7 @@ std::string types_of(const RowRules& rules) {
 void narrow(Selection& selection, const ReadPlan& plan, const RowRules& rules) {
   const Predicate where = Predicate::parse(rules.where);
   // A partial read must see rows that fail `where`: they may have just left it.
-  if (!plan.inspection.partial) selection.where = where;
+  if (!plan.inspection.partial) selection.where = Predicate::combine(Predicate::Test::all, {selection.where, where});
   for (const auto& [name, type] : rules.types) selection.retyped.push_back(name);
   Names needed = plan.inspection.columns;
   where.collect_columns(needed);
@@ -69,11 +70,17 @@ void narrow(Selection& selection, const ReadPlan& plan, const RowRules& rules) {
 void raise_doubt(MethodState& state, const std::string& reason) { state["doubt"] = reason; }
 
 struct Extraction::Read {
+  std::unique_ptr<Source> source;
+  RowRules rules;
+  std::string meaning;
+  bool types_edited = false;
   std::unique_ptr<Method> method;
   ReadPlan plan;
   std::unique_ptr<Reader> reader;
   std::unique_ptr<Binder> binder;
 };
+
+Extraction::~Extraction() = default;
 
 Extraction::Extraction(const FeedSettings& settings, const FeedRecord& feed, const Area& stored, Area out,
                        const RunOptions& options)
@@ -114,86 +121,109 @@ std::string Extraction::find_doubt(const std::string& meaning) const {
   return std::string(options_.full ? kAskedForFull : "");
 }
 
-Extraction::Read Extraction::start_read(Source& source, const RowRules& rules, const std::string& doubt, bool edited,
-                                        const std::string& input_name, std::unique_ptr<Reader> reusable) {
-  Read read{.reader = std::move(reusable)};
+void Extraction::start_read(const std::string& doubt, const std::string& input_name, Request& request,
+                            const Journal& journal) {
+  Read& read = *read_;
+  Source& source = *read.source;
   if (options_.where.empty()) {
     read.method = make_method(options_.from ? DeltaSettings() : settings_.delta, input_name);
+    if (source.may_skip()) read.method = confirm_deletes(std::move(read.method));
   } else {
     read.method = make_repair(options_.where);
   }
-  const Micros now = options_.as_of.value_or(source.clock().value_or(system_time()));
   read.plan = read.method->plan({.source = &source,
-                                 .rules = &rules,
+                                 .rules = &read.rules,
                                  .state = feed_.state,
-                                 .now = now,
+                                 .now = options_.as_of.value_or(source.clock().value_or(system_time())),
                                  .doubt = doubt,
                                  .image = &image_,
-                                 .layout = &feed_.layout});
-  narrow(read.plan.selection, read.plan, rules);
-  statement_ = source.explain(read.plan.selection);
-  if (!read.reader) read.reader = source.read(read.plan.selection);
-  read.binder = std::make_unique<Binder>(rules, feed_.layout, edited);
-  read.binder->open(read.reader->header(), read.plan.inspection);
-  return read;
-}
-
-std::optional<FeedRecord> Extraction::extract(Request& request, const std::string& input_name) {
-  const auto source = open_source(options_.from.value_or(settings_.source));
-  const RowRules rules = rules_for(*source);
-  const std::string meaning = meaning_of(settings_, rules) + types_of(rules);
-  const bool edited =
-      state_value(feed_.state, "types") != types_of(rules) || state_value(feed_.state, "doubt") == kForeignBaseline;
-  const bool repair = !options_.where.empty();
-  if (repair && settings_.delta.method == DeltaSettings::Method::changes) {
-    refuse("--where compares current rows, and this source holds only changes. Send a correcting change, or roll back");
-  }
-  if (repair && state_value(feed_.state, "meaning") != meaning) {
-    refuse("a repair needs an image that was loaded under the present settings. Run the feed without --where first");
-  }
-  std::string doubt = find_doubt(meaning);
-  if (const auto columns = source->describe(); columns && doubt.empty() && settings_.delta.has_pointer()) {
-    Binder probe(rules, feed_.layout, edited);
-    probe.open(std::make_shared<Header>(Header{.columns = *columns, .origin = "the source"}), {});
-    if (probe.gained_columns()) doubt = kGainedColumn;
-  }
-  Read read = start_read(*source, rules, doubt, edited, input_name, nullptr);
-  if (read.plan.kind == "delta" && settings_.delta.has_pointer() && read.binder->gained_columns()) {
-    if (source->selects()) read.reader.reset();
-    read = start_read(*source, rules, std::string(kGainedColumn), edited, input_name, std::move(read.reader));
-  }
+                                 .layout = &feed_.layout,
+                                 .preview = options_.preview});
   request.kind = options_.baseline ? "baseline" : read.plan.kind;
   request.reason = read.plan.reason;
   request.selection = input_name.empty() ? read.plan.selection_text : cat(input_name, ": ", read.plan.selection_text);
   request.scope = read.plan.scope;
   request.in_sequence = read.plan.in_sequence;
+  if (read.plan.moves_source && !request.in_sequence && journal) journal(request);
+  narrow(read.plan.selection, read.plan, read.rules);
+  statement_ = source.explain(read.plan.selection);
+  if (!read.reader) read.reader = source.read(read.plan.selection);
+  read.binder = std::make_unique<Binder>(read.rules, feed_.layout, read.types_edited);
+  read.binder->open(read.reader->header(), read.plan.inspection);
+}
+
+/// Hands every row of the read, and of those that follow it up, to `consume`, and notes what they showed.
+void Extraction::pump(Request& request, const std::function<void(const Inbound&)>& consume) {
+  Read& read = *read_;
+  consume(read.binder->stream(*read.reader));
+  while (auto selection = read.method->follow_up()) {
+    narrow(*selection, read.plan, read.rules);
+    read.reader.reset();
+    read.reader = read.source->read(*selection);
+    consume(read.binder->stream(*read.reader));
+  }
+  const bool full = request.scope.reach == Scope::Reach::everywhere;
+  read.binder->close(full);
+  request.layout = read.binder->layout();
+  for (const Names& notes : {read.source->notes(), read.binder->notes()})
+    request.notes.insert(request.notes.end(), notes.begin(), notes.end());
+  request.state["meaning"] = read.meaning;
+  request.state["types"] = types_of(read.rules);
+  if (full || settings_.delta.method == DeltaSettings::Method::changes) {
+    request.state.erase("doubt");
+  } else if (!read.binder->notes().empty()) {
+    raise_doubt(request.state, std::string(kChangedColumns));
+  }
+  if (options_.from) raise_doubt(request.state, std::string(kForeignBaseline));
+}
+
+std::optional<FeedRecord> Extraction::extract(Request& request, const std::string& input_name, const Journal& journal) {
+  const Request fresh = request;
+  try {
+    return extract_once(request, input_name, journal, {});
+  } catch (const NeedsFullRead& doubt) {
+    request = fresh;
+    return extract_once(request, input_name, journal, doubt.what());
+  }
+}
+
+std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::string& input_name,
+                                                   const Journal& journal, std::string doubt) {
+  read_ = std::make_unique<Read>();
+  Read& read = *read_;
+  read.source = open_source(options_.from.value_or(settings_.source));
+  const RowRules& rules = read.rules = rules_for(*read.source);
+  read.meaning = meaning_of(settings_, rules) + types_of(rules);
+  read.types_edited =
+      state_value(feed_.state, "types") != types_of(rules) || state_value(feed_.state, "doubt") == kForeignBaseline;
+  const bool repair = !options_.where.empty();
+  if (repair && settings_.delta.method == DeltaSettings::Method::changes) {
+    refuse("--where compares current rows, and this source holds only changes. Send a correcting change, or roll back");
+  }
+  if (repair && state_value(feed_.state, "meaning") != read.meaning) {
+    refuse("a repair needs an image that was loaded under the present settings. Run the feed without --where first");
+  }
+  if (doubt.empty()) doubt = find_doubt(read.meaning);
+  if (const auto columns = read.source->describe(); columns && doubt.empty() && settings_.delta.reads_partly()) {
+    Binder probe(rules, feed_.layout, read.types_edited);
+    probe.open(std::make_shared<Header>(Header{.columns = *columns, .origin = "the source"}), {});
+    probe.close(true);
+    if (!probe.notes().empty()) doubt = probe.gained_columns() ? kGainedColumn : kChangedColumns;
+  }
+  start_read(doubt, input_name, request, journal);
+  if (read.plan.kind == "delta" && settings_.delta.has_pointer() && read.binder->gained_columns()) {
+    if (read.source->selects()) read.reader.reset();
+    start_read(std::string(kGainedColumn), input_name, request, journal);
+  }
   request.ordered = read.reader->header()->ordered;
   request.state = feed_.state;
-  const bool full = request.scope.reach == Scope::Reach::everywhere;
   if (options_.resources.progress) {
     resources_.progress = [&](uint64_t rows, double) { options_.resources.progress(rows, read.reader->share_done()); };
   }
 
-  const InboundStreams streams = [&](const auto& consume) {
-    consume(read.binder->stream(*read.reader));
-    while (auto selection = read.method->follow_up()) {
-      narrow(*selection, read.plan, rules);
-      read.reader = source->read(*selection);
-      consume(read.binder->stream(*read.reader));
-    }
-    read.binder->close(full);
-    request.layout = read.binder->layout();
-    request.notes.insert(request.notes.end(), read.binder->notes().begin(), read.binder->notes().end());
-    request.state["meaning"] = meaning;
-    request.state["types"] = types_of(rules);
-    if (full || request.in_sequence) {
-      request.state.erase("doubt");
-    } else if (!read.binder->notes().empty()) {
-      raise_doubt(request.state, "the source's columns have changed");
-    }
-    if (options_.from) raise_doubt(request.state, std::string(kForeignBaseline));
-  };
+  const InboundStreams streams = [&](const auto& consume) { pump(request, consume); };
   // Rows go straight into the comparison unless they must be kept, or a key may come more than once.
+  const bool full = request.scope.reach == Scope::Reach::everywhere;
   const bool spooled =
       !options_.activate || settings_.keep_inbound || request.in_sequence ||
       (!rules.key.empty() && (rules.on_duplicate != OnDuplicate::fail || (!full && !rules.where.empty())));
@@ -206,6 +236,12 @@ std::optional<FeedRecord> Extraction::extract(Request& request, const std::strin
     request.counts.read = spool.read;
     read.method->finish(request, out_);
     if (!options_.activate) return std::nullopt;
+    if (read.plan.moves_source && request.in_sequence && spool.read > 0 && journal) {
+      Request staged = request;
+      staged.status = Request::Status::staged;
+      staged.finished = staged.started;
+      journal(staged);
+    }
     next = activate(request);
   } else {
     next = compare(request, Layout(read.binder->layout()), streams);
@@ -214,6 +250,11 @@ std::optional<FeedRecord> Extraction::extract(Request& request, const std::strin
   }
   read.method->review(request, out_);
   return next;
+}
+
+void Extraction::after_commit(const Request& request) {
+  read_->reader.reset();
+  read_->method->after_commit(request);
 }
 
 FoldRule Extraction::fold_rule(const Request& request) const {
@@ -250,6 +291,11 @@ FeedRecord Extraction::compare(Request& request, const Layout& start, const Inbo
     guard(request);
   });
   request.log = delta.log;
+  if (delta.incomplete > 0) {
+    request.notes.push_back(
+        cat(counted(delta.incomplete, "new row"), " came without all columns, so the next read is full"));
+    raise_doubt(request.state, "a new row came without all its columns");
+  }
   FeedRecord next = feed_;
   next.active_request = request.number;
   next.rows = delta.rows;

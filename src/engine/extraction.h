@@ -14,6 +14,8 @@ struct RunOptions {
   bool allow_mass_delete = false;
   bool activate = true;
   bool baseline = false;
+  /// Nothing may change in the source.
+  bool preview = false;
   /// Read in place of the feed's own source, for a baseline.
   std::optional<SourceSettings> from;
   Resources resources;
@@ -26,10 +28,17 @@ class Extraction {
   /// `feed` is the state to start from, with its image in `stored`.
   Extraction(const FeedSettings& settings, const FeedRecord& feed, const Area& stored, Area out,
              const RunOptions& options);
+  Extraction(const Extraction&) = delete;
+  Extraction& operator=(const Extraction&) = delete;
+  ~Extraction();
 
+  /// Where a request is recorded before its commit, for reads that cannot simply be repeated.
+  using Journal = std::function<void(const Request&)>;
   /// Reads the source and fills in the request. Returns the feed's next state, or nothing if the rows were only staged.
   /// `input_name` tells this input from others with the same content.
-  std::optional<FeedRecord> extract(Request& request, const std::string& input_name = {});
+  std::optional<FeedRecord> extract(Request& request, const std::string& input_name = {}, const Journal& journal = {});
+  /// Lets the method tidy up in the source. Call once the result of `extract` is committed.
+  void after_commit(const Request& request);
   /// Applies the rows of a staged request.
   FeedRecord activate(Request& request);
   /// The SQL that `extract` ran, if any.
@@ -37,8 +46,10 @@ class Extraction {
 
  private:
   struct Read;
-  Read start_read(Source& source, const RowRules& rules, const std::string& doubt, bool edited,
-                  const std::string& input_name, std::unique_ptr<Reader> reusable);
+  std::optional<FeedRecord> extract_once(Request& request, const std::string& input_name, const Journal& journal,
+                                         std::string doubt);
+  void start_read(const std::string& doubt, const std::string& input_name, Request& request, const Journal& journal);
+  void pump(Request& request, const std::function<void(const Inbound&)>& consume);
   RowRules rules_for(Source& source) const;
   std::string find_doubt(const std::string& meaning) const;
   FeedRecord compare(Request& request, const Layout& start, const InboundStreams& streams);
@@ -52,6 +63,7 @@ class Extraction {
   Resources resources_;
   Image image_;
   std::string statement_;
+  std::unique_ptr<Read> read_;
 };
 
 /// Marks a feed so that its next run compares in full, giving this reason.

@@ -20,6 +20,16 @@ bool FeedSettings::covers(const std::string& feed) const {
   return is_pattern() ? selects_feed(replace_all(name, "{table}", "*"), feed) : name == feed;
 }
 
+const ConnectionSettings& Project::connection(const std::string& name) const {
+  Names known;
+  for (const ConnectionSettings& candidate : connections) {
+    if (candidate.name == name) return candidate;
+    known.push_back(candidate.name);
+  }
+  refuse("there is no connection ", shown(name),
+         known.empty() ? ". Add it as [connections.NAME]" : ". The nearest is " + shown(nearest(name, known)));
+}
+
 Names Project::known_feeds() const {
   const auto catalog = store.open_catalog();
   const Names stored = catalog ? catalog->feed_names() : Names();

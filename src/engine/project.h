@@ -1,6 +1,7 @@
 #pragma once
 
 #include "delivery/target.h"
+#include "engine/schedule.h"
 #include "methods/method.h"
 #include "store/feed_store.h"
 
@@ -27,6 +28,7 @@ struct FeedSettings {
   bool append_only = false;
   Names on_success;
   Names on_failure;
+  Schedule schedule;
 
   /// Stands for one feed per matching table.
   bool is_pattern() const { return !source.tables.empty(); }
@@ -37,11 +39,15 @@ struct FeedSettings {
 struct Project {
   Store store;
   std::string directory;
+  std::vector<ConnectionSettings> connections;
   std::vector<FeedSettings> feeds;
   /// Their `feed` may be a pattern.
   std::vector<TargetSettings> targets;
 
   static Project load(const std::string& path);
+
+  /// Throws for an unknown name.
+  const ConnectionSettings& connection(const std::string& name) const;
 
   /// The feeds that are written out, and those of a pattern that have run.
   Names known_feeds() const;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "connectors/file/file_system.h"
+#include "connectors/http/url.h"
 #include "connectors/sql/database.h"
 #include "engine/project.h"
 #include "engine/settings_tree.h"
@@ -11,7 +12,6 @@
 namespace anydelta {
 namespace {
 
-using Connections = std::vector<ConnectionSettings>;
 using Axis = DeltaSettings::Method;
 
 Names feed_setting_names() {
@@ -21,10 +21,12 @@ Names feed_setting_names() {
           "every",       "cron"};
 }
 
-Names with_file_options(Names names) {
-  names.insert(names.end(), FileOptions::names().begin(), FileOptions::names().end());
+Names both(Names names, const Names& more) {
+  names.insert(names.end(), more.begin(), more.end());
   return names;
 }
+
+Names with_file_options(Names names) { return both(std::move(names), FileOptions::names()); }
 
 std::string text_of(const Setting& table, std::string_view name) {
   const Setting* setting = table.find(name);
@@ -59,32 +61,54 @@ FileOptions read_file_options(const Setting& table) {
   return options;
 }
 
+WebSettings read_web(const Setting& table, const std::string& directory) {
+  WebSettings web{.token = text_of(table, "token"),
+                  .token_url = text_of(table, "token_url"),
+                  .client_id = text_of(table, "client_id"),
+                  .client_secret = text_of(table, "client_secret"),
+                  .proxy = text_of(table, "proxy")};
+  if (table.find("ca_file") != nullptr) web.ca_file = resolve_path(directory, text_of(table, "ca_file"));
+  if (const Setting* params = table.find("params")) {
+    for (const Setting& param : params->members())
+      web.params[param.name] = param.form == Setting::Form::text ? param.text() : param.raw;
+  }
+  return web;
+}
+
 ConnectionSettings read_connection(const Setting& table, const std::string& directory) {
-  table.allow({"url", "user", "password", "max_parallel"});
+  const Names oauth_names{"token_url", "client_id", "client_secret"};
+  const Names web_names = both(oauth_names, {"token", "params", "ca_file", "proxy", "allow_http"});
+  table.allow(both(web_names, {"url", "user", "password", "max_parallel"}));
   ConnectionSettings connection{.name = table.name, .directory = directory};
   const Setting& url = required(table, "url");
   if (const Setting* limit = table.find("max_parallel")) connection.max_parallel = limit->count(1);
+  if (std::ranges::any_of(oauth_names, [&](const std::string& name) { return table.find(name) != nullptr; })) {
+    for (const std::string& name : oauth_names) required(table, name);
+  }
+  if (const Setting* params = table.find("params")) params->members();
   try {
     connection.url = url.text();
     connection.user = text_of(table, "user");
     connection.password = text_of(table, "password");
+    connection.web = read_web(table, directory);
   } catch (const Error& error) {
     connection.problem = error.what();
     return connection;
   }
-  if (!is_database_url(connection.url)) url.reject("`url` must start with sqlite:, postgresql:// or odbc:");
+  if (const Setting* allow = table.find("allow_http")) connection.web.allow_http = allow->flag();
+  if (connection.is_odata()) {
+    url.located([&] { Url::parse(connection.url); });
+    return connection;
+  }
+  if (!is_database_url(connection.url)) url.reject("`url` must start with sqlite:, postgresql://, odbc: or https://");
+  reject_if_set(table, web_names, "goes with a connection over HTTP");
   return connection;
 }
 
-ConnectionSettings find_connection(const Setting& setting, const Connections& connections) {
-  Names known;
-  for (const ConnectionSettings& connection : connections) {
-    if (connection.name == setting.text()) return connection;
-    known.push_back(connection.name);
-  }
-  setting.reject(
-      "there is no connection ", shown(setting.text()),
-      known.empty() ? ". Add it as [connections.NAME]" : ". The nearest is " + shown(nearest(setting.text(), known)));
+ConnectionSettings find_connection(const Setting& setting, const Project& project) {
+  ConnectionSettings found;
+  setting.located([&] { found = project.connection(setting.text()); });
+  return found;
 }
 
 void require_one_of(const Setting& table, const Names& names) {
@@ -93,23 +117,29 @@ void require_one_of(const Setting& table, const Names& names) {
   }
 }
 
-void read_source(const Setting& table, const Connections& connections, FeedSettings& feed) {
+void read_source(const Setting& table, const Project& project, FeedSettings& feed) {
   table.allow(with_file_options(
-      {"file", "command", "connection", "table", "tables", "query", "where", "split_by", "pick", "ready"}));
+      {"file", "command", "connection", "table", "tables", "query", "entity", "where", "split_by", "pick", "ready"}));
   require_one_of(table, {"file", "command", "connection"});
   SourceSettings& source = feed.source;
   source.options = read_file_options(table);
   if (const Setting* connection = table.find("connection")) {
-    require_one_of(table, {"table", "tables", "query"});
-    source.connection = find_connection(*connection, connections);
+    require_one_of(table, {"table", "tables", "query", "entity"});
+    const ConnectionSettings& reached = source.connection.emplace(find_connection(*connection, project));
+    if (reached.is_odata()) {
+      reject_if_set(table, {"table", "tables", "query", "split_by"},
+                    "goes with a database. An OData service takes `entity`");
+    } else if (!reached.url.empty()) {
+      reject_if_set(table, {"entity"}, "goes with an OData service. A database takes `table`");
+    }
   } else {
-    reject_if_set(table, {"table", "tables", "query", "split_by"}, "goes with `connection`");
+    reject_if_set(table, {"table", "tables", "query", "entity", "split_by"}, "goes with `connection`");
   }
   if (table.find("file") == nullptr) reject_if_set(table, {"pick", "ready"}, "goes with `file`");
   source.file = text_of(table, "file");
   source.ready = text_of(table, "ready");
   source.command = texts_of(table, "command");
-  source.table = text_of(table, "table");
+  source.table = text_of(table, "table") + text_of(table, "entity");
   source.tables = text_of(table, "tables");
   source.query = text_of(table, "query");
   source.split_by = text_of(table, "split_by");
@@ -155,17 +185,21 @@ void read_pointer(const Setting& table, DeltaSettings& delta) {
   if (delta.method != Axis::timestamp) delta.safety_lower = delta.method == Axis::day ? 1 : 100;
   if (const Setting* safety = table.find("safety_lower")) delta.safety_lower = read_safety(*safety, delta.method);
   if (const Setting* safety = table.find("safety_upper")) delta.safety_upper = read_safety(*safety, delta.method);
-  if (const Setting* every = table.find("reconcile_every")) delta.reconcile_every = every->duration();
 }
 
-DeltaSettings read_delta(const Setting& table) {
-  const Names pointer_names{"fields", "format", "timezone", "safety_lower", "safety_upper", "reconcile_every"};
-  Names known{"method", "mode_field", "shape"};
-  known.insert(known.end(), pointer_names.begin(), pointer_names.end());
-  table.allow(known);
+DeltaSettings read_delta(const Setting& table, const Setting& source_table, SourceSettings& source) {
+  const Names pointer_names{"fields", "format", "timezone", "safety_lower", "safety_upper"};
+  table.allow(both(pointer_names, {"method", "mode_field", "shape", "reconcile_every", "page_size"}));
   DeltaSettings delta;
-  delta.method =
-      static_cast<Axis>(required(table, "method").choice({"snapshot", "timestamp", "day", "counter", "changes"}));
+  const Setting& method = required(table, "method");
+  delta.method = static_cast<Axis>(method.choice({"snapshot", "timestamp", "day", "counter", "changes", "odata"}));
+  if (source_table.find("entity") == nullptr) {
+    if (delta.method == Axis::odata) method.reject("the method odata needs a source with `connection` and `entity`");
+    reject_if_set(table, {"page_size"}, "goes with an OData source");
+  }
+  if (const Setting* size = table.find("page_size")) source.page_size = size->count(1);
+  if (!delta.reads_partly()) reject_if_set(table, {"reconcile_every"}, "does not go with this method");
+  if (const Setting* every = table.find("reconcile_every")) delta.reconcile_every = every->duration();
   if (delta.has_pointer()) {
     read_pointer(table, delta);
   } else {
@@ -192,9 +226,10 @@ DeleteLimit read_delete_limit(const Setting& setting) {
   return {.share = share, .text = text};
 }
 
-FeedSettings read_feed(const Setting& table, const Connections& connections, const std::string& directory) {
-  FeedSettings feed{.name = table.name, .source = {.directory = directory}, .key_given = table.find("key") != nullptr};
-  read_source(required(table, "source"), connections, feed);
+FeedSettings read_feed(const Setting& table, const Project& project) {
+  FeedSettings feed{
+      .name = table.name, .source = {.directory = project.directory}, .key_given = table.find("key") != nullptr};
+  read_source(required(table, "source"), project, feed);
   if (feed.is_pattern() != (feed.name.find("{table}") != std::string::npos)) {
     table.reject(R"(`tables` and a name with {table} go together, as in [feeds."erp_{table}"])");
   }
@@ -211,7 +246,8 @@ FeedSettings read_feed(const Setting& table, const Connections& connections, con
   if (const Setting* setting = table.find("on_duplicate"))
     rules.on_duplicate = static_cast<OnDuplicate>(setting->choice({"fail", "first", "last"}));
   if (const Setting* setting = table.find("on_schema_change")) rules.evolve = setting->choice({"evolve", "fail"}) == 0;
-  if (const Setting* setting = table.find("delta")) feed.delta = read_delta(*setting);
+  if (const Setting* setting = table.find("delta"))
+    feed.delta = read_delta(*setting, required(table, "source"), feed.source);
   if (const Setting* setting = table.find("max_delete")) feed.max_delete = read_delete_limit(*setting);
   if (const Setting* setting = table.find("keep")) feed.keep = setting->duration();
   if (const Setting* setting = table.find("keep_inbound")) feed.keep_inbound = setting->flag();
@@ -219,7 +255,13 @@ FeedSettings read_feed(const Setting& table, const Connections& connections, con
   if (const Setting* setting = table.find("retries")) feed.source.retries = setting->count();
   if (const Setting* setting = table.find("timeout"); setting != nullptr && setting->duration() > 0)
     feed.source.timeout = setting->duration();
-  if (const Setting* setting = table.find("every")) setting->duration();
+  if (const Setting* setting = table.find("every")) {
+    feed.schedule.every = setting->duration();
+    if (feed.schedule.every < kSecond) setting->reject(R"(`every` must be at least "1s")");
+    reject_if_set(table, {"cron"}, "and `every` are two schedules. Keep one");
+  }
+  if (const Setting* setting = table.find("cron"))
+    setting->located([&] { feed.schedule.cron.emplace(setting->text()); });
   feed.on_success = texts_of(table, "on_success");
   feed.on_failure = texts_of(table, "on_failure");
   if (feed.delta.method == Axis::counter && feed.delta.safety_upper && !feed.source.connection &&
@@ -229,7 +271,7 @@ FeedSettings read_feed(const Setting& table, const Connections& connections, con
   return feed;
 }
 
-TargetSettings read_target(const Setting& table, const Connections& connections, const Project& project) {
+TargetSettings read_target(const Setting& table, const Project& project) {
   table.allow(with_file_options(
       {"feed", "connection", "table", "directory", "mode", "shape", "group_by", "rename", "keep", "timeout"}));
   require_one_of(table, {"connection", "directory"});
@@ -250,7 +292,9 @@ TargetSettings read_target(const Setting& table, const Connections& connections,
   if (const Setting* shape = table.find("shape")) shape->located([&] { target.shape = parse_shape(shape->text()); });
   if (const Setting* connection = table.find("connection")) {
     reject_if_set(table, {"format", "delimiter", "quote", "encoding", "null", "decimal"}, "goes with `directory`");
-    target.connection = find_connection(*connection, connections);
+    target.connection = find_connection(*connection, project);
+    if (target.connection->is_odata())
+      connection->reject("an OData service is only read. A target is a database or a directory");
     const Setting& name = required(table, "table");
     name.located([&] { TableName::parse(target.table = name.text()); });
   } else {
@@ -309,22 +353,24 @@ Project Project::load(const std::string& path) {
   const std::string store = text_of(root, "store");
   project.store.directory = resolve_path(project.directory, store.empty() ? ".anydelta" : store);
   if (is_remote(store)) required(root, "store").reject("the store must be a local directory");
-  Connections connections;
-  for (const Setting& table : section("connections")) connections.push_back(read_connection(table, project.directory));
+  for (const Setting& table : section("connections"))
+    project.connections.push_back(read_connection(table, project.directory));
   if (const Setting* defaults = root.find("defaults")) defaults->allow(feed_setting_names());
   for (Setting table : section("feeds")) {
     table.allow(feed_setting_names());
     Names borrowed;
     for (const Setting& fallback : section("defaults")) {
-      if (table.find(fallback.name) != nullptr) continue;
+      const bool is_schedule = fallback.name == "every" || fallback.name == "cron";
+      const bool has_schedule = table.find("every") != nullptr || table.find("cron") != nullptr;
+      if (table.find(fallback.name) != nullptr || (is_schedule && has_schedule)) continue;
       table.children.push_back(fallback);
       borrowed.push_back(fallback.name);
     }
-    FeedSettings& feed = project.feeds.emplace_back(read_feed(table, connections, project.directory));
+    FeedSettings& feed = project.feeds.emplace_back(read_feed(table, project));
     feed.rules.optional_settings = feed.is_pattern() ? feed_setting_names() : borrowed;
   }
   for (const Setting& table : section("targets")) {
-    TargetSettings target = read_target(table, connections, project);
+    TargetSettings target = read_target(table, project);
     reject_shared_place(table, target, project.targets);
     project.targets.push_back(std::move(target));
   }

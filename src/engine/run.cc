@@ -53,8 +53,7 @@ class FeedRun {
         commit(Extraction(settings_, writer_.feed(), writer_.area(), writer_.area(), options_).activate(request),
                request);
       } catch (const std::exception& error) {
-        mark_red(request, Error(exit_of(error), cat(error.what(), ". The request stays staged; `anydelta activate ",
-                                                    settings_.name, " --discard` drops it")));
+        mark_red(request, stays_staged(error));
       }
       if (!report(request)) return false;
     }
@@ -83,10 +82,11 @@ class FeedRun {
     } catch (const std::exception& error) {
       // A commit that reported a failure may have happened all the same, and must then stand.
       const auto stored = writer_.request(request.number);
-      if (stored && stored->status != Status::running) throw;
-      mark_red(request, error);
+      if (stored && stored->status == Status::green) throw;
+      const bool is_staged = stored && stored->status == Status::staged;
+      mark_red(request, is_staged ? stays_staged(error) : Error(exit_of(error), error.what()));
       request.finished = project_.store.clock();
-      writer_.save(request);
+      if (!is_staged) writer_.save(request);
     }
     return report(request);
   }
@@ -103,7 +103,15 @@ class FeedRun {
     }
     if (inputs.empty() && staged().empty()) attempt([&](Request& request) { return nothing_new(request); });
     for (const Input& input : inputs) {
-      if (!attempt([&](Request& request) { return extract(input, request); })) break;
+      const FeedRecord feed = base();
+      std::optional<Extraction> extraction;
+      if (!attempt([&](Request& request) { return extract(input, feed, extraction, request); })) break;
+      try {
+        if (options_.activate) extraction.value().after_commit(outcome_.requests.back());
+      } catch (const std::exception& error) {
+        outcome_.warnings.push_back(
+            redact(cat("the request is active, but tidying up in the source failed: ", error.what())));
+      }
     }
   }
 
@@ -111,11 +119,21 @@ class FeedRun {
   /// A request that is staged behind others starts from the state that they will leave.
   FeedRecord base() const {
     FeedRecord feed = writer_.feed();
-    for (const Request& request : staged()) {
-      feed.layout = request.layout;
-      feed.state = request.state;
+    for (const Request& request : writer_.requests(feed.active_request)) {
+      if (request.status == Status::staged) {
+        feed.layout = request.layout;
+        feed.state = request.state;
+      } else if (settings_.delta.method == DeltaSettings::Method::odata && !feed.state.empty() &&
+                 (request.kind == "full" || request.kind == "baseline")) {
+        raise_doubt(feed.state, "a full read failed, and may have ended the earlier subscription");
+      }
     }
     return feed;
+  }
+
+  Error stays_staged(const std::exception& error) const {
+    return {exit_of(error), cat(error.what(), ". The request stays staged; `anydelta activate ", settings_.name,
+                                " --discard` drops it")};
   }
 
   FeedRecord nothing_new(Request& request) const {
@@ -128,8 +146,8 @@ class FeedRun {
     return next;
   }
 
-  std::optional<FeedRecord> extract(const Input& input, Request& request) {
-    const FeedRecord feed = base();
+  std::optional<FeedRecord> extract(const Input& input, const FeedRecord& feed, std::optional<Extraction>& extraction,
+                                    Request& request) {
     std::optional<FeedRecord> next;
     Names notes = input.notes;
     const Request fresh = request;
@@ -139,8 +157,8 @@ class FeedRun {
         [&] {
           request = fresh;
           request.notes = notes;
-          next =
-              Extraction(input.settings, feed, writer_.area(), writer_.area(), options_).extract(request, input.name);
+          extraction.emplace(input.settings, feed, writer_.area(), writer_.area(), options_);
+          next = extraction->extract(request, input.name, [&](const Request& so_far) { writer_.save(so_far); });
         },
         [&](const std::string& note) { notes.push_back(note); });
     if (!input.name.empty()) request.state["files"] = input.done_files;
@@ -261,7 +279,9 @@ FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, c
                   .reason = "there is no new file",
                   .started = project.store.clock()};
   if (!inputs.empty()) {
-    Extraction extraction(inputs.front().settings, view.feed(), view.area(), out, options);
+    RunOptions harmless = options;
+    harmless.preview = true;
+    Extraction extraction(inputs.front().settings, view.feed(), view.area(), out, harmless);
     try {
       extraction.extract(request, inputs.front().name);
     } catch (const std::exception& error) {

@@ -6,18 +6,29 @@ namespace {
 class Snapshot final : public Method {
  public:
   ReadPlan plan(const ReadContext& context) override {
-    return {.kind = "full",
-            .reason = context.doubt.empty() ? std::string(kSnapshotReason) : context.doubt,
-            .selection_text = "all rows",
-            .scope = {.reach = Scope::Reach::everywhere}};
+    return full_read(context.doubt.empty() ? std::string(kSnapshotReason) : context.doubt);
   }
 };
 
 }  // namespace
 
+ReadPlan full_read(std::string reason) {
+  return {.kind = "full",
+          .reason = std::move(reason),
+          .selection_text = "all rows",
+          .scope = {.reach = Scope::Reach::everywhere}};
+}
+
+std::string reconcile_reason(const DeltaSettings& settings, const ReadContext& context) {
+  const auto last_full = parse_integer(state_value(context.state, "last_full"));
+  if (!settings.reconcile_every || !last_full || context.now - *last_full < *settings.reconcile_every) return {};
+  return cat("`reconcile_every`: the last full read was ", describe_duration(context.now - *last_full), " ago");
+}
+
 std::unique_ptr<Method> make_method(const DeltaSettings& settings, const std::string& input_name) {
   if (settings.has_pointer()) return make_pointer_method(settings);
   if (settings.method == DeltaSettings::Method::changes) return make_changes_method(settings, input_name);
+  if (settings.method == DeltaSettings::Method::odata) return make_odata_method(settings);
   return std::make_unique<Snapshot>();
 }
 

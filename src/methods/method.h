@@ -15,7 +15,7 @@ struct StampField {
 
 /// The `delta` table of a feed.
 struct DeltaSettings {
-  enum class Method : uint8_t { snapshot, timestamp, day, counter, changes };
+  enum class Method : uint8_t { snapshot, timestamp, day, counter, changes, odata };
 
   Method method = Method::snapshot;
   std::vector<StampField> fields;
@@ -28,6 +28,8 @@ struct DeltaSettings {
   std::string mode_field;
   std::string shape;
 
+  /// Whether most reads leave out rows that the source has, and a full read can make up for that.
+  bool reads_partly() const { return method != Method::snapshot && method != Method::changes; }
   bool has_pointer() const { return method == Method::timestamp || method == Method::day || method == Method::counter; }
 };
 
@@ -46,6 +48,8 @@ struct ReadContext {
   /// The image before the read, and its layout.
   const Image* image;
   const Layout* layout;
+  /// Nothing may change in the source.
+  bool preview;
 };
 
 struct ReadPlan {
@@ -58,6 +62,9 @@ struct ReadPlan {
   Inspection inspection;
   /// The rows are changes that apply in order, not current rows.
   bool in_sequence = false;
+  /// Reading changes what the source will give next time, so the plan is recorded before the read, and the rows of a
+  /// delta are staged before they are compared.
+  bool moves_source = false;
 };
 
 /// Decides which rows to read; the comparison with the image decides what changed. One object serves one read.
@@ -72,14 +79,24 @@ class Method {
   virtual void finish(Request& /*request*/, const Area& /*area*/) {}
   /// May add notes once the request's changes are known.
   virtual void review(Request& /*request*/, const Area& /*area*/) {}
+  /// Tidies up in the source once the request is active. A crash may keep it from being called, so the next read must
+  /// not depend on it.
+  virtual void after_commit(const Request& /*request*/) {}
 };
 
 std::unique_ptr<Method> make_method(const DeltaSettings& settings, const std::string& input_name);
 std::unique_ptr<Method> make_pointer_method(const DeltaSettings& settings);
 /// `input_name` tells apart inputs that may be equal by chance; empty if there is nothing to tell them apart by.
 std::unique_ptr<Method> make_changes_method(const DeltaSettings& settings, std::string input_name);
+std::unique_ptr<Method> make_odata_method(const DeltaSettings& settings);
+/// For a source that may skip a row: makes a full read by `method` look up each missing key before it is deleted.
+std::unique_ptr<Method> confirm_deletes(std::unique_ptr<Method> method);
 /// Reads the rows that meet `where`, and leaves the feed's own method and its pointer alone.
 std::unique_ptr<Method> make_repair(std::string where);
+
+ReadPlan full_read(std::string reason);
+/// Why `reconcile_every` asks for a full read now; empty if it does not. Methods keep the time in "last_full".
+std::string reconcile_reason(const DeltaSettings& settings, const ReadContext& context);
 
 inline std::string state_value(const MethodState& state, const std::string& name) {
   const auto found = state.find(name);

@@ -175,14 +175,10 @@ class PointerMethod final : public Method {
   };
 
   std::string why_full(const ReadContext& context) {
-    const auto last_full = parse_integer(state_value(context.state, "last_full"));
     reconciling_ = context.doubt.empty() || context.doubt == kAskedForFull;
     if (!context.doubt.empty()) return context.doubt;
     if (!pointer_) return "there is no pointer yet";
-    if (settings_.reconcile_every && last_full && now_ - *last_full >= *settings_.reconcile_every) {
-      return cat("`reconcile_every`: the last full read was ", describe_duration(now_ - *last_full), " ago");
-    }
-    return {};
+    return reconcile_reason(settings_, context);
   }
 
   /// The highest value with no gap below it that a later row could fall into unseen.

@@ -3,12 +3,12 @@
 #include <unordered_map>
 
 #include "base/error.h"
-#include "methods/method.h"
+#include "methods/key_look_ups.h"
 
 namespace anydelta {
 namespace {
 
-constexpr size_t kKeysPerLookUp = 200;
+constexpr size_t kMostLookUps = 100;
 
 /// A stored row that meets the condition and is not read may only have left the selection. So its key is looked up,
 /// and only a row that is found nowhere counts as deleted.
@@ -37,36 +37,20 @@ class Repair final : public Method {
                   .inspection = {.partial = true}};
     where_.collect_columns(plan.inspection.columns);
     plan.inspection.start = [this](const Chunk&, const Schema& typed) { return std::make_unique<Judge>(*this, typed); };
-    if (const auto columns = context.source->describe()) {
-      const Schema typed = context.rules->typed({.columns = *columns});
-      for (const size_t i : layout_.key) {
-        const size_t at = require_column(typed, layout_.columns[i].name, "`key`");
-        const Column& column = (*columns)[at];
-        const bool exact = column.type.kind == Kind::text || column.type.kind == Kind::integer;
-        if (column.type != typed[at].type || column.spelled_out || !exact) keys_selectable_ = false;
-      }
-    }
+    look_ups_.emplace(context);
     return plan;
   }
 
   std::optional<Selection> follow_up() override {
     if (!source_selects_) return std::nullopt;
     if (read_++ == 0) {
+      Names missing;
       for (const auto& [identity, read] : found_in_) {
-        if (read == kNotYet) missing_.push_back(identity);
+        if (read == kNotYet) missing.push_back(identity);
       }
-      std::ranges::sort(missing_);
+      look_ups_.value().start(std::move(missing));
     }
-    if (missing_.empty()) return std::nullopt;
-    // Where the database cannot be asked for the keys, or would be asked too often, one pass over the table does it.
-    if (!keys_selectable_ || missing_.size() > 100 * kKeysPerLookUp) {
-      missing_.clear();
-      return Selection();
-    }
-    std::vector<Predicate> keys;
-    for (; !missing_.empty() && keys.size() < kKeysPerLookUp; missing_.pop_back())
-      keys.push_back(has_key(missing_.back()));
-    return Selection{.where = Predicate::combine(Predicate::Test::any, std::move(keys))};
+    return look_ups_.value().next(kMostLookUps);
   }
 
  private:
@@ -74,10 +58,8 @@ class Repair final : public Method {
 
   class Judge final : public Inspector {
    public:
-    Judge(Repair& repair, const Schema& typed) : repair_(repair), where_(repair.where_.bind(typed)) {
-      for (const size_t i : repair.layout_.key)
-        key_.push_back(require_column(typed, repair.layout_.columns[i].name, "`key`"));
-    }
+    Judge(Repair& repair, const Schema& typed)
+        : repair_(repair), where_(repair.where_.bind(typed)), key_(repair.look_ups_.value().key_in(typed)) {}
 
     RowMode judge(Cells /*raw*/, Cells typed) override {
       const bool inside = where_.accepts(typed);
@@ -99,27 +81,15 @@ class Repair final : public Method {
     std::string identity_;
   };
 
-  Predicate has_key(std::string_view identity) const {
-    std::vector<Predicate> tests;
-    for (const size_t i : layout_.key) {
-      const std::string& name = layout_.columns[i].name;
-      const Cell cell = take_cell(identity);
-      tests.push_back(cell ? Predicate::compare(name, Predicate::Test::in, std::string(*cell))
-                           : Predicate{.test = Predicate::Test::is_null, .column = name});
-    }
-    return Predicate::combine(Predicate::Test::all, std::move(tests));
-  }
-
   std::string text_;
   Predicate where_;
   Layout layout_;
   bool source_selects_ = false;
-  bool keys_selectable_ = true;
+  std::optional<KeyLookUps> look_ups_;
   /// For each stored row that meets the condition, which read found its key.
   std::unordered_map<std::string, size_t> found_in_;
   std::mutex mutex_;
   size_t read_ = 0;
-  Names missing_;
 };
 
 }  // namespace

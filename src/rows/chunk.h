@@ -28,6 +28,8 @@ struct Header {
   bool ordered = true;
   /// A later header of the same read may add columns to this one, as in JSON Lines.
   bool open_ended = false;
+  /// Cells may be `kAbsent`.
+  bool partial_rows = false;
 
   std::string place(uint64_t position) const { return cat(origin, ", ", unit, ' ', position); }
 };

@@ -1,10 +1,9 @@
 #include "rows/json.h"
 
-#include <simdjson.h>
-
 #include <algorithm>
 
 #include "base/error.h"
+#include "rows/json_values.h"
 #include "rows/number.h"
 
 namespace anydelta {
@@ -53,6 +52,15 @@ void append_compact(std::string& out, ondemand::value value, int depth) {
 
 }  // namespace
 
+Cell json_cell(ondemand::value value, std::string& buffer) {
+  const json_type type = value.type().value();
+  if (type == json_type::string) return value.get_string().value();
+  if (type == json_type::number) return trim(value.raw_json_token());
+  buffer.clear();
+  append_compact(buffer, value, 2);
+  return type == json_type::null ? Cell() : buffer;
+}
+
 struct JsonParser::State {
   ondemand::parser parser;
   std::string padded;
@@ -69,16 +77,8 @@ void JsonParser::read_object(std::string_view text, const Visit& visit) {
     for (ondemand::field member : document.get_object()) {
       const std::string_view name = member.unescaped_key().value();
       ondemand::value value = member.value();
-      const json_type type = value.type().value();
-      if (type == json_type::string) {
-        visit(name, value.get_string().value(), false);
-      } else if (type == json_type::number) {
-        visit(name, number_text(value), true);
-      } else {
-        state_->compact.clear();
-        append_compact(state_->compact, value, 2);
-        visit(name, type == json_type::null ? Cell() : state_->compact, false);
-      }
+      const bool is_number = value.type() == json_type::number;
+      visit(name, is_number ? number_text(value) : json_cell(value, state_->compact), is_number);
     }
     if (!document.at_end()) fail("more text follows the object");
   } catch (const simdjson::simdjson_error& error) {

@@ -15,6 +15,12 @@ namespace anydelta {
 using Cell = std::optional<std::string_view>;
 using Cells = std::span<const Cell>;
 
+/// Stands in a partial row for a cell that keeps its stored value. Spools hold these bytes, which are not UTF-8.
+constexpr std::string_view kAbsent =
+    "\xFF\xFE"
+    "absent"
+    "\xC0\x9D\x53\xE7\x1B\xA4\x86\xFF";
+
 inline Cell blank_of(const Column& column) { return column.blank_is_text ? Cell("") : std::nullopt; }
 
 /// Cells with room for the ones that cannot point into their source. Reuse one row to avoid allocations.

@@ -1,81 +1,24 @@
-#include <algorithm>
+#include <array>
 
+#include "connectors/covering.h"
 #include "connectors/sql/dialect.h"
 
 namespace anydelta {
-namespace {
-
-using Test = Predicate::Test;
-
-struct Translator {
-  const Schema& columns;
-  const Names& retyped;
-  bool verbatim;
-  const Dialect& dialect;
-
-  /// Negations are pushed down to the leaves, where it is known whether leaving a test out lets more rows through.
-  std::string translate(const Predicate& predicate, bool negated) const {
-    if (predicate.test == Test::negation) return translate(predicate.parts.front(), !negated);
-    if (predicate.test > Test::negation) return leaf(predicate, negated);
-    const bool all = (predicate.test == Test::all) != negated;
-    Names parts;
-    for (const Predicate& part : predicate.parts) {
-      std::string sql = translate(part, negated);
-      if (sql.empty() && !all) return {};
-      if (!sql.empty()) parts.push_back(std::move(sql));
-    }
-    return parts.size() > 1 ? cat('(', join(parts, all ? " and " : " or "), ')') : join(parts);
-  }
-
-  bool reads_alike(const Predicate& bound, bool negated) const {
-    const bool equality = bound.test == Test::in && !negated;
-    switch (bound.type.kind) {
-      case Kind::text:
-        // Under any collation, equal bytes are equal. Oracle has no empty text.
-        return (equality || bound.test == Test::is_null) &&
-               std::ranges::none_of(bound.literals, [](const auto& literal) {
-                 return literal.text.empty() || literal.text.find('\0') != std::string::npos;
-               });
-      case Kind::integer:
-      case Kind::decimal:
-        return dialect.product != Product::sqlite || bound.type.kind == Kind::integer;
-      case Kind::date:
-      case Kind::timestamp:
-        // Zero dates are NULL here but not in MySQL or HANA, and a finer literal would be rounded.
-        return bound.test != Test::is_null && std::ranges::all_of(bound.literals, [](const auto& literal) {
-                 return literal.text.size() <= std::string_view("2025-03-01T08:30:00.123456").size();
-               });
-      default:
-        return false;
-    }
-  }
-
-  std::string leaf(const Predicate& predicate, bool negated) const {
-    if (!verbatim && lists_column(retyped, predicate.column)) return {};
-    const Predicate bound = predicate.bind(columns);
-    const Column& column = columns[bound.index];
-    if (column.spelled_out || (!verbatim && !reads_alike(bound, negated))) return {};
-    const std::string name = dialect.quote(column.name);
-    if (bound.test == Test::is_null) return name + (negated ? " is not null" : " is null");
-    Names values;
-    for (const auto& literal : bound.literals) values.push_back(dialect.literal(literal.text, column.type));
-    if (bound.test == Test::in && values.size() > 1)
-      return cat(name, negated ? " not in (" : " in (", join(values), ')');
-    std::string_view sign = negated ? "<>" : "=";
-    if (bound.test == Test::less) sign = negated ? ">=" : "<";
-    if (bound.test == Test::at_most) sign = negated ? ">" : "<=";
-    if (bound.test == Test::greater) sign = negated ? "<=" : ">";
-    if (bound.test == Test::at_least) sign = negated ? "<" : ">=";
-    return cat(name, ' ', sign, ' ', values.front());
-  }
-};
-
-}  // namespace
 
 std::string covering_sql(const Predicate& predicate, const Schema& columns, const Names& retyped, bool verbatim,
                          const Dialect& dialect) {
-  return Translator{.columns = columns, .retyped = retyped, .verbatim = verbatim, .dialect = dialect}.translate(
-      predicate, false);
+  const auto spell = [&](const Column& column, const Predicate& bound, bool negated) -> std::string {
+    // SQLite holds a decimal as a double.
+    if (!verbatim && dialect.product == Product::sqlite && column.type.kind == Kind::decimal) return {};
+    const std::string name = dialect.quote(column.name);
+    if (bound.test == Predicate::Test::is_null) return name + (negated ? " is not null" : " is null");
+    Names values;
+    for (const auto& literal : bound.literals) values.push_back(dialect.literal(literal.text, column.type));
+    if (values.size() > 1) return cat(name, negated ? " not in (" : " in (", join(values), ')');
+    constexpr std::array signs{" = ", " <> ", " < ", " <= ", " > ", " >= "};
+    return cat(name, signs.at(comparison_of(bound.test, negated)), values.front());
+  };
+  return covering_condition(predicate, columns, retyped, verbatim, spell);
 }
 
 }  // namespace anydelta

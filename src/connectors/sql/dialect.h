@@ -70,9 +70,7 @@ struct Dialect {
   std::string exact_sum(const std::string& a, const std::string& b, const Type& type) const;
 };
 
-/// A condition in SQL that holds for at least the rows that `predicate` accepts; empty if that is all rows.
-/// Unless `verbatim`, it leaves out what a collation, padding or rounding could read differently, and any test of a
-/// column in `retyped`.
+/// `covering_condition` in SQL.
 std::string covering_sql(const Predicate& predicate, const Schema& columns, const Names& retyped, bool verbatim,
                          const Dialect& dialect);
 

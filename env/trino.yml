@@ -1,0 +1,4 @@
+# The cluster behind `./dev test --all`.
+channels: [conda-forge]
+dependencies:
+  - trino-server=434

@@ -1,0 +1,77 @@
+#include <unistd.h>
+
+#include "cli/table.h"
+#include "connectors/http/url.h"
+#include "connectors/sql/database.h"
+#include "engine/discovery.h"
+#include "engine/subscriptions.h"
+
+// The commands that look into a source, or manage what anydelta keeps there.
+namespace anydelta {
+namespace {
+
+/// Prints texts as a table, or under --json as one object per row, where empty text is null.
+void print_list(const Arguments& arguments, const Names& columns, const std::vector<Names>& rows) {
+  Schema schema;
+  for (const std::string& name : columns) schema.push_back({.name = name});
+  TextTable table(write_output, schema, is_colourful(STDOUT_FILENO));
+  for (const Names& row : rows) {
+    JsonLine line;
+    std::vector<TextTable::TableCell> cells;
+    for (size_t i = 0; i < row.size(); ++i) {
+      line.text_or_null(columns[i], row[i]);
+      cells.push_back({{.text = printable(row[i])}});
+    }
+    arguments.json ? line.print() : table.add(std::move(cells));
+  }
+  if (!arguments.json) table.finish();
+}
+
+}  // namespace
+
+Exit discover_command(const Arguments& arguments) {
+  Console console(arguments);
+  const std::string& name = arguments.names.at(0);
+  const bool is_url = is_database_url(name) || is_http_url(name);
+  const std::vector<Discovered> found =
+      discover(is_url ? ConnectionSettings{.url = name} : console.project().connection(name),
+               arguments.names.size() > 1 ? arguments.names[1] : "");
+  std::vector<Names> rows;
+  for (const Discovered& entry : found) {
+    const std::string columns = entry.columns ? cat(*entry.columns) : "";
+    if (arguments.json) {
+      JsonLine line;
+      line.text("kind", entry.kind).text("name", entry.name).raw("columns", columns.empty() ? "null" : columns);
+      line.texts("key", entry.key).text_or_null("description", entry.description).print();
+    }
+    rows.push_back({entry.kind, entry.name, columns, join(entry.key), entry.description});
+  }
+  if (!arguments.json) print_list(arguments, {"kind", "name", "columns", "key", "description"}, rows);
+  if (!found.empty() && found.back().kind == "model")
+    console.say("Add a model's name to the command to see its entity sets.");
+  return Exit::done;
+}
+
+Exit list_subscriptions_command(const Arguments& arguments) {
+  const Console console(arguments);
+  std::vector<Names> rows;
+  for (const Subscription& entry :
+       list_subscriptions(console.project(), arguments.names.empty() ? "" : arguments.names[0]))
+    rows.push_back({entry.connection, entry.model, entry.entity, entry.id, entry.used, entry.feed});
+  print_list(arguments, {"connection", "model", "entity", "id", "used", "feed"}, rows);
+  return Exit::done;
+}
+
+Exit drop_subscription_command(const Arguments& arguments) {
+  Console console(arguments);
+  const std::string& name = arguments.names.at(0);
+  if (arguments.names.size() > 1) {
+    drop_subscription(console.project(), name, arguments.names[1]);
+  } else {
+    drop_feed_subscription(console.project(), name);
+  }
+  console.say("Dropped. A feed that followed it compares in full on its next run, and subscribes anew.");
+  return Exit::done;
+}
+
+}  // namespace anydelta

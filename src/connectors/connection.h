@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/clock.h"
+
+namespace anydelta {
+
+/// What a connection over HTTP takes besides `user` and `password`.
+struct WebSettings {
+  std::string token;
+  std::string token_url;
+  std::string client_id;
+  std::string client_secret;
+  /// Added to the query of every request.
+  std::map<std::string, std::string> params;
+  std::string ca_file;
+  std::string proxy;
+  bool allow_http = false;
+};
+
+struct ConnectionSettings {
+  std::string name;
+  std::string url;
+  std::string user;
+  std::string password;
+  WebSettings web;
+  /// How many reads may use the connection at once.
+  int64_t max_parallel = 4;
+  /// Where a relative SQLite path starts.
+  std::string directory = ".";
+  /// Why the connection cannot be used, such as an unset variable. Commands that do not need it still work.
+  std::string problem;
+
+  bool is_odata() const { return url.starts_with("https://") || url.starts_with("http://"); }
+};
+
+}  // namespace anydelta

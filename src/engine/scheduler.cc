@@ -1,0 +1,144 @@
+#include "engine/scheduler.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+namespace anydelta {
+
+Scheduler::Scheduler(const Project& project, Options options, Work work, Report report)
+    : project_(project), options_(std::move(options)), work_(std::move(work)), report_(std::move(report)) {
+  find_feeds();
+}
+
+void Scheduler::report(const FeedOutcome& outcome) {
+  const std::scoped_lock lock(report_mutex_);
+  report_(outcome);
+}
+
+/// A restart neither repeats a run that is not due nor passes over one that was missed.
+std::optional<Micros> Scheduler::first_due(const FeedSettings& feed) const {
+  const Micros now = system_time();
+  if (options_.default_every) return now;
+  if (!feed.schedule.is_set()) return std::nullopt;
+  const auto catalog = project_.store.open_catalog();
+  const auto last = catalog ? catalog->last_request(feed.name) : std::nullopt;
+  if (!last) return feed.schedule.cron ? feed.schedule.due_after(now, 0) : now;
+  if (last->status == Request::Status::running) return now;
+  return feed.schedule.due_after(std::min(last->started, now), 0);
+}
+
+void Scheduler::find_feeds() {
+  bool complete = true;
+  std::vector<FeedSettings> feeds = select_feeds(project_, options_.names, [&](const FeedOutcome& failure) {
+    complete = false;
+    report(failure);
+  });
+  const std::scoped_lock lock(mutex_);
+  for (FeedSettings& feed : feeds) {
+    if (!feed.schedule.is_set()) feed.schedule.every = options_.default_every;
+    if (!entries_.contains(feed.name)) entries_[feed.name] = {.settings = feed, .standing = {.due = first_due(feed)}};
+  }
+  std::erase_if(entries_, [&](const auto& entry) {
+    return complete && !entry.second.standing.busy && std::ranges::count(feeds, entry.first, &FeedSettings::name) == 0;
+  });
+  if (std::ranges::any_of(project_.feeds, &FeedSettings::is_pattern))
+    find_at_ = system_time() + (complete ? 10 * kMinute : kMinute);
+  changed_.notify_all();
+}
+
+/// The feed that has waited longest. Lowers `wake_at` to when the next one is due.
+Scheduler::Entry* Scheduler::next_ready(Micros& wake_at) {
+  Entry* ready = nullptr;
+  Micros earliest = system_time();
+  for (auto& [name, entry] : entries_) {
+    if (entry.standing.busy || !sessions_.has_room(entry.settings)) continue;
+    const Micros due = entry.submitted ? 0 : entry.standing.due.value_or(INT64_MAX);
+    wake_at = std::min(wake_at, due);
+    if (due > earliest) continue;
+    ready = &entry;
+    earliest = due;
+  }
+  return ready;
+}
+
+void Scheduler::work_on(Entry& entry, std::unique_lock<std::mutex>& lock) {
+  const Work submitted = std::exchange(entry.submitted, nullptr);
+  Standing& standing = entry.standing;
+  standing.busy = true;
+  sessions_.take(entry.settings);
+  lock.unlock();
+  const Micros started = system_time();
+  FeedOutcome outcome;
+  try {
+    outcome = (submitted ? submitted : work_)(entry.settings);
+  } catch (const std::exception& error) {
+    outcome = failed_outcome(entry.settings.name, error);
+  }
+  report(outcome);
+  lock.lock();
+  sessions_.release(entry.settings);
+  standing.busy = false;
+  // A target that is down is no reason to read the source less often.
+  const bool failed = outcome.exit != Exit::done && outcome.exit != Exit::target && outcome.exit != Exit::busy;
+  if (standing.due && (!submitted || standing.failures > 0)) {
+    standing.failures = failed ? standing.failures + 1 : 0;
+    standing.due = entry.settings.schedule.due_after(failed ? system_time() : started, standing.failures);
+  }
+  changed_.notify_all();
+}
+
+void Scheduler::serve() {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    // Waking each minute keeps a schedule right when the clock is set.
+    Micros wake_at = std::min(find_at_, system_time() + kMinute);
+    if (find_at_ <= system_time()) {
+      find_at_ = system_time() + kMinute;
+      lock.unlock();
+      try {
+        find_feeds();
+      } catch (const std::exception& error) {
+        report(failed_outcome("feeds", error));
+      }
+      lock.lock();
+    } else if (Entry* entry = next_ready(wake_at)) {
+      work_on(*entry, lock);
+    } else {
+      changed_.wait_for(lock, std::chrono::microseconds(wake_at - system_time()));
+    }
+  }
+}
+
+void Scheduler::run() {
+  std::vector<std::jthread> helpers;
+  for (unsigned i = 1; i < options_.jobs; ++i) helpers.emplace_back([this] { serve(); });
+  serve();
+}
+
+void Scheduler::stop() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+bool Scheduler::submit(const std::string& feed, Work work) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(feed);
+  if (found == entries_.end() || found->second.submitted || stopping_) return false;
+  found->second.submitted = std::move(work);
+  changed_.notify_all();
+  return true;
+}
+
+std::map<std::string, Scheduler::Standing> Scheduler::standings() const {
+  const std::scoped_lock lock(mutex_);
+  std::map<std::string, Standing> all;
+  for (const auto& [name, entry] : entries_) {
+    all[name] = entry.standing;
+    if (entry.submitted) all[name].busy = true;
+  }
+  return all;
+}
+
+}  // namespace anydelta

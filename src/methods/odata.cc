@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "connectors/odata/entities.h"
+#include "connectors/odata/odata_source.h"
+#include "connectors/odata/sac.h"
+#include "methods/method.h"
+
+namespace anydelta {
+namespace {
+
+class ChangeReader final : public Inspector {
+ public:
+  ChangeReader(const ReadContext& context, const Schema& typed) : context_(context) {
+    for (const size_t i : context.layout->key)
+      key_.push_back(require_column(typed, context.layout->columns[i].name, "`key`"));
+  }
+
+  RowMode judge(Cells raw, Cells typed) override {
+    if (std::ranges::any_of(key_, [&](size_t i) { return typed[i] == kAbsent; }))
+      throw NeedsFullRead("a row of the delta does not carry the feed's `key`");
+    switch (static_cast<EntityChange>(raw.back().value().front())) {
+      case EntityChange::whole:
+        return RowMode::put;
+      case EntityChange::partial:
+        return RowMode::patch;
+      case EntityChange::deleted:
+        return RowMode::remove;
+      case EntityChange::addition:
+        return RowMode::add;
+      case EntityChange::other_reading:
+        if (is_stored(typed)) throw NeedsFullRead("an entity id with a % in it can be read in two ways");
+        return RowMode::skip;
+      default:
+        // The after image that follows overwrites anyway.
+        return RowMode::skip;
+    }
+  }
+
+ private:
+  bool is_stored(Cells typed) const {
+    std::string identity;
+    for (const size_t i : key_) append_cell(identity, typed[i]);
+    Segment::Cursor cursor;
+    Row stored;
+    return context_.image->find(identity, *context_.layout, cursor, stored) != kNoRow;
+  }
+
+  const ReadContext& context_;
+  std::vector<size_t> key_;
+};
+
+class ODataMethod final : public Method {
+ public:
+  explicit ODataMethod(DeltaSettings settings) : settings_(std::move(settings)) {}
+
+  ReadPlan plan(const ReadContext& context) override {
+    context_ = context;
+    source_ = &dynamic_cast<ODataSource&>(*context.source);
+    if (source_->service().sac_root() && source_->entity_set().name == "FactDataDifference")
+      refuse(R"(read FactData instead: anydelta works out the differences, and shape = "additive" delivers them)");
+    if (context.rules->key.empty())
+      refuse("the service declares no key that a change could be matched by. Set `key` to the business key");
+    const bool same_service = state_value(context.state, "service") == source_->identity();
+    if (same_service) link_ = state_value(context.state, "link");
+    std::string reason = context.doubt.empty() ? reconcile_reason(settings_, context) : context.doubt;
+    if (reason.empty() && link_.empty())
+      reason = same_service ? "there is no delta link" : "the service or the logon is another";
+    if (context.preview) return full_read("a dry run follows no delta link, so it compares all rows");
+
+    Names deciding;
+    Predicate::parse(context.rules->where).collect_columns(deciding);
+    full_ = !reason.empty();
+    source_->track(full_ ? "" : link_, deciding);
+    ReadPlan plan = full_read(reason);
+    if (!full_) {
+      plan = {.kind = "delta",
+              .reason = "the service tracks changes",
+              .selection_text = "the changes since the last delta link",
+              .inspection = {.control_columns = {std::string(kChangeColumn)}, .partial = true},
+              .in_sequence = true};
+      plan.inspection.start = [this](const Chunk&, const Schema& typed) {
+        return std::make_unique<ChangeReader>(context_, typed);
+      };
+    }
+    plan.moves_source = true;
+    return plan;
+  }
+
+  void finish(Request& request, const Area& /*area*/) override {
+    if (context_.preview) return;
+    if (source_->next_link().empty() && full_) {
+      fail("the service sent no delta link, so it does not track changes of ", source_->entity_set().name,
+           R"(. Use method = "snapshot")");
+    }
+    if (source_->next_link().empty())
+      request.notes.emplace_back("the service sent no new link, so the next read is full");
+    request.state["link"] = source_->next_link();
+    request.state["service"] = source_->identity();
+    if (full_) request.state["last_full"] = cat(context_.now);
+  }
+
+  /// A tenant allows only so many subscriptions, so one that a full read has replaced is dropped.
+  void after_commit(const Request& /*request*/) override {
+    Service& service = source_->service();
+    if (!full_ || link_.empty() || !service.sac_root()) return;
+    try {
+      drop_sac_subscription(service, sac_model_of(service).value(), Url::parse(link_).option("deltaid").value_or(""));
+    } catch (const ServiceError& error) {
+      if (!error.is_gone()) throw;
+    }
+  }
+
+ private:
+  DeltaSettings settings_;
+  ReadContext context_{};
+  ODataSource* source_ = nullptr;
+  std::string link_;
+  bool full_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_odata_method(const DeltaSettings& settings) {
+  return std::make_unique<ODataMethod>(settings);
+}
+
+}  // namespace anydelta
