@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import databases, files, odata
+from bench import databases, files, in_database, odata
 from bench.measure import ROOT
 from tools import servers
 
@@ -15,11 +15,14 @@ DEFAULT_ROWS = {
     "pointers": 30_000_000,
     "delivery": 10_000_000,
     "odata": 2_000_000,
+    "methods": 10_000_000,
+    "trino": 3_000_000,
 }
 ON_POSTGRES = {
     "snapshot": databases.run_snapshot,
     "pointers": databases.run_pointers,
     "delivery": databases.run_delivery,
+    "methods": in_database.run,
 }
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
@@ -38,6 +41,8 @@ for name in arguments.names or DEFAULT_ROWS:
             files.run(Path(scratch), rows, arguments.repeats, not arguments.join_only)
         elif name == "odata":
             odata.run(Path(scratch), rows, arguments.repeats)
+        elif name == "trino":
+            in_database.run_trino(Path(scratch), rows)
         elif name == "diff":
             files.run_diff(Path(scratch), rows, arguments.repeats)
         else:

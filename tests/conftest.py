@@ -1,8 +1,23 @@
 import pytest
 
-from tests.databases import Database
+from tests.databases import Database, TrinoSchema
 from tests.project import Project
 from tools import servers
+from tools.trino import cluster
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="add the tests that need Trino")
+
+
+def pytest_collection_modifyitems(config, items):
+    def needs_trino(item):
+        return any(mark.args == ("trino",) for mark in item.iter_markers("xdist_group"))
+
+    if config.getoption("--all"):
+        items.sort(key=needs_trino, reverse=True)  # the longest group starts first
+    else:
+        items[:] = [item for item in items if not needs_trino(item)]
 
 
 def on(*kinds):
@@ -37,9 +52,19 @@ def minio():
         yield server
 
 
+@pytest.fixture(scope="session")
+def trino():
+    with cluster() as server:
+        yield server
+
+
 @pytest.fixture
 def db(request, tmp_path):
     product = request.param.removesuffix("-odbc")
-    database = Database(request.param, tmp_path, None if product == "sqlite" else request.getfixturevalue(product))
-    yield database
-    database.connection.close()
+    server = None if product == "sqlite" else request.getfixturevalue(product)
+    if product == "trino":
+        yield TrinoSchema(server)
+    else:
+        database = Database(request.param, tmp_path, server)
+        yield database
+        database.connection.close()

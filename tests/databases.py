@@ -62,3 +62,30 @@ class Database:
 
     def feed(self, settings="", source='table = "t"'):
         return f'{self.stanza}[feeds.f]\nsource = {{ connection = "db", {source} }}\n{settings}\n'
+
+
+class TrinoSchema(Database):
+    """Trino has no connections and no parameters, so values are written into the statement."""
+
+    kind = product = "trino"
+
+    def __init__(self, server):
+        self.server = server
+        self.name = "t" + uuid.uuid4().hex
+        self.url = f"{server.url}/{self.name}"
+        self.stanza = f'[connections.db]\nurl = "{self.url}"\n'
+        self.execute(f"create schema {self.name}")
+
+    def execute(self, sql):
+        return self.server.query(sql, self.name)
+
+    def insert(self, table, *rows):
+        def literal(value):
+            if isinstance(value, str):
+                return "'" + value.replace("'", "''") + "'"
+            return "null" if value is None else f"double '{value}'" if isinstance(value, float) else str(value)
+
+        self.execute(f"insert into {table} values " + ", ".join(f"({', '.join(map(literal, row))})" for row in rows))
+
+    def rows(self, sql):
+        return bag(self.execute(sql))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -70,6 +71,17 @@ class Project:
         counts = Counter(change[0] for change in changes)
         assert (report["inserted"], report["updated"], report["deleted"]) == (counts["I"], counts["U"], counts["D"])
         return report
+
+    def back_up(self):
+        """Copies the store, and returns a function that puts the copy back."""
+        store, copy = self.dir / ".anydelta", self.dir / "backup"
+        shutil.copytree(store, copy)
+
+        def restore():
+            shutil.rmtree(store)
+            copy.rename(store)
+
+        return restore
 
     def load(self, content, *flags):
         self.write("in.csv", content)

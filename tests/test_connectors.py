@@ -1,14 +1,11 @@
 """One conformance suite for every SQL connector."""
 
-import socket
-import threading
-from contextlib import suppress
-
 import pytest
 
 from tests.conftest import only
 from tests.project import bag
-from tools.servers import HOST, PASSWORD
+from tools.proxy import Proxy
+from tools.servers import PASSWORD
 
 every_connector = only("sqlite", "postgres", "postgres-odbc", "mysql")
 every_server = only("postgres", "postgres-odbc", "mysql")
@@ -159,40 +156,6 @@ def test_a_wrong_password_is_never_echoed_or_stored(project, db):
     assert "wr0ng" not in done.stdout + done.stderr + stored.decode("latin-1")
 
 
-class CuttingProxy:
-    """Passes connections on to a test server, and cuts the first `cuts` of them that carry `after` bytes."""
-
-    def __init__(self, port, after, cuts):
-        self.upstream, self.after, self.cuts, self.carried = port, after, cuts, 0
-        self.listener = socket.create_server((HOST, 0))
-        self.port = self.listener.getsockname()[1]
-        self.lock = threading.Lock()
-        threading.Thread(target=self.serve, daemon=True).start()
-
-    def serve(self):
-        with suppress(OSError):
-            while True:
-                client = self.listener.accept()[0]
-                server = socket.create_connection((HOST, self.upstream))
-                for ends in ((client, server), (server, client)):
-                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
-
-    def pump(self, source, sink):
-        count = 0
-        with suppress(OSError):
-            while data := source.recv(65536):
-                count += len(data)
-                with self.lock:
-                    self.carried += len(data)
-                    if count > self.after and self.cuts > 0:
-                        self.cuts -= 1
-                        break
-                sink.sendall(data)
-        for end in (source, sink):
-            with suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-
-
 def fill_large(db):
     db.script("create table d (n int)", "insert into d values (0),(1),(2),(3),(4),(5),(6),(7),(8),(9)")
     db.execute("create table t (id int primary key, v varchar(200))")
@@ -205,8 +168,9 @@ def fill_large(db):
 @only("postgres", "mysql")
 def test_a_connection_cut_mid_read_changes_nothing_and_is_retried(project, db):
     fill_large(db)
-    proxy = CuttingProxy(db.server.port, after=3_000_000, cuts=0)
-    feed = db.feed('max_delete = "100%"').replace(str(db.server.port), str(proxy.port))
+    proxy = Proxy(db.server.port)
+    proxy.cut_after = 3_000_000
+    feed = proxy.divert(db.feed('max_delete = "100%"'))
     project.configure(feed)
     project.run()
     proxy.cuts = 1
@@ -221,10 +185,9 @@ def test_a_connection_cut_mid_read_changes_nothing_and_is_retried(project, db):
 @only("postgres", "mysql")
 def test_a_cut_package_is_read_again_alone(project, db):
     fill_large(db)
-    proxy = CuttingProxy(db.server.port, after=400_000, cuts=0)
-    project.configure(
-        db.feed("retries = 2", 'table = "t", split_by = "id"').replace(str(db.server.port), str(proxy.port))
-    )
+    proxy = Proxy(db.server.port)
+    proxy.cut_after = 400_000
+    project.configure(proxy.divert(db.feed("retries = 2", 'table = "t", split_by = "id"')))
     assert project.run()["inserted"] == 100_000
     whole, proxy.carried, proxy.cuts = proxy.carried, 0, 2
     assert project.expect([])["read"] == 100_000

@@ -4,7 +4,6 @@ import gzip
 import random
 import signal
 import ssl
-import subprocess
 import time
 from decimal import Decimal
 
@@ -13,6 +12,7 @@ import pytest
 from tests.project import bag
 from tools.odata.server import Reply, Table, error
 from tools.odata.v4 import V4
+from tools.servers import make_certificate
 
 
 @pytest.fixture
@@ -262,27 +262,7 @@ def test_credentials_never_follow_a_link_to_another_origin(project, service, par
 
 
 def test_tls_is_verified(project, parts):
-    subprocess.run(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "rsa:2048",
-            "-nodes",
-            "-keyout",
-            "key.pem",
-            "-out",
-            "ca.pem",
-            "-subj",
-            "/CN=test",
-            "-addext",
-            "subjectAltName=IP:127.0.0.1",
-        ],
-        cwd=project.dir,
-        check=True,
-        capture_output=True,
-    )
+    make_certificate(project.dir)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(project.dir / "ca.pem", project.dir / "key.pem")
     with (service := V4(parts)).running(tls):

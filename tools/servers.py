@@ -60,6 +60,12 @@ def running(
         process.wait()
 
 
+def make_certificate(directory: Path) -> None:
+    """Writes ca.pem, which signs itself and is valid for HOST, and its key.pem."""
+    command = f"openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out ca.pem -subj /CN=test -addext subjectAltName=IP:{HOST}"
+    subprocess.run(command.split(), cwd=directory, check=True, capture_output=True)
+
+
 def odbc_driver(pattern: str) -> Path:
     return sorted(PREFIX.glob(f"lib/**/{pattern}"))[0]
 

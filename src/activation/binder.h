@@ -38,6 +38,8 @@ class Inspector {
   virtual ~Inspector() = default;
   /// Gets each row in order, in the source's columns, as read and as typed.
   virtual RowMode judge(Cells raw, Cells typed) = 0;
+  /// May work something of the row just judged into its fingerprint.
+  virtual void mark(Cells /*raw*/, Fingerprint& /*print*/) {}
   /// Called after the chunk's last row.
   virtual void finish() {}
 };

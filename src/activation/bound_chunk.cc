@@ -75,6 +75,7 @@ class BoundChunk final : public InboundChunk {
     for (size_t row = 0; row < prints_.size(); ++row) {
       const Row& typed = decode(row);
       modes_[row] = inspector_->judge(raw_.cells(), typed.cells());
+      inspector_->mark(raw_.cells(), prints_[row]);
       if (modes_[row] != RowMode::put) prints_[row] = {};
     }
     inspector_->finish();

@@ -105,10 +105,28 @@ void Comparison::claim(InboundChunk& chunk, Matcher& matcher) {
 std::vector<RowId> Comparison::find_missing(const Layout& layout, const Scope& scope) const {
   std::vector<RowId> missing;
   if (scope.reach == Scope::Reach::nowhere || first_load_) return missing;
-  const Predicate within = Predicate::parse(scope.where).bind(layout.columns);
   Segment::Cursor cursor;
   Row row;
+  if (scope.reach == Scope::Reach::identities) {
+    std::string stored;
+    for (const std::string& identity : scope.identities) {
+      image_.find(hash_identity(identity), 0, [&](RowId id) {
+        if (claimed_[id]) return false;
+        unpack_row(image_.row(id, cursor), layout.columns, row);
+        stored.clear();
+        layout.append_identity(stored, row.cells());
+        if (stored == identity) missing.push_back(id);
+        return false;
+      });
+    }
+    std::ranges::sort(missing);
+    return missing;
+  }
+  Bitmap buckets(scope.bucket_count);
+  for (const uint64_t bucket : scope.buckets) buckets.set(bucket);
+  const Predicate within = Predicate::parse(scope.where).bind(layout.columns);
   claimed_.for_each_clear(0, image_.end(), [&](RowId id) {
+    if (scope.reach == Scope::Reach::buckets && !buckets[bucket_of(image_.print(id), scope.bucket_count)]) return;
     if (!within.is_trivial()) unpack_row(image_.row(id, cursor), layout.columns, row);
     if (within.accepts(row.cells())) missing.push_back(id);
   });

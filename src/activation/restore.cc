@@ -74,6 +74,7 @@ std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout
 }
 
 Inbound undo_since(const FeedView& view, int64_t number) {
+  view.require_local("going back to an earlier request");
   const FeedRecord& feed = view.feed();
   const auto wanted = view.request(number);
   if (!wanted || wanted->status != Request::Status::green) {

@@ -55,6 +55,7 @@ struct Arguments {
   std::optional<int64_t> inbound;
   bool source = false;
   std::string max_age;
+  std::string dialect;
 };
 
 Exit diff_command(const Arguments& arguments);
@@ -71,6 +72,10 @@ Exit discover_command(const Arguments& arguments);
 Exit list_subscriptions_command(const Arguments& arguments);
 Exit drop_subscription_command(const Arguments& arguments);
 
+Exit install_trigger_command(const Arguments& arguments);
+Exit trigger_status_command(const Arguments& arguments);
+Exit remove_trigger_command(const Arguments& arguments);
+Exit print_trigger_command(const Arguments& arguments);
 Exit requests_command(const Arguments& arguments);
 Exit status_command(const Arguments& arguments);
 Exit verify_command(const Arguments& arguments);

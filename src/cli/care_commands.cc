@@ -206,6 +206,10 @@ Exit verify_command(const Arguments& arguments) {
   for (const std::string& feed : feeds) {
     const bool whole = arguments.names.empty() || std::ranges::count(arguments.names, feed) > 0;
     if (!whole && std::ranges::count(named_targets, feed, &TargetSettings::feed) == 0) continue;
+    if (arguments.names.empty() && project.feed(feed).delta.remote) {
+      console.say(printable(feed) + ": not verified, since its image lies in the cluster");
+      continue;
+    }
     const Exit files = verify_feed(project, feed, arguments, console);
     exit = combine(exit, files);
     for (const TargetSettings& target : whole ? project.targets_of(feed) : named_targets) {

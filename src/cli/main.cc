@@ -26,6 +26,7 @@ class CommandLine {
     add_later_steps();
     add_care();
     add_source_commands();
+    add_trigger();
   }
 
   Exit run(int count, char** words) {
@@ -222,6 +223,22 @@ class CommandLine {
             {"subscriptions drop plan", "subscriptions drop sac 11111111-2222-4333-8444-555555555555"}, &subscriptions);
     add_one_name(drop, "NAME", "A feed, or a connection with an ID");
     add_one_name(drop, "ID", "As `subscriptions list` shows it", false);
+  }
+
+  void add_trigger() {
+    CLI::App& trigger = add("trigger", "Manage the triggers behind the method change_table", nullptr,
+                            {"trigger install orders", "trigger print orders > for-the-dba.sql"});
+    const auto add_action = [&](const std::string& name, const std::string& description, Command command) -> CLI::App& {
+      CLI::App& action = add(name, description, command, {cat("trigger ", name, " orders")}, &trigger);
+      add_one_name(action, "FEED", "A feed or a pattern");
+      return action;
+    };
+    add_action("install", "Create the triggers and their table", install_trigger_command);
+    add_action("status", "Say whether they are in place; exits with 3 if not", trigger_status_command);
+    add_action("remove", "Drop the triggers and their table", remove_trigger_command);
+    add_action("print", "Print the SQL of `install`, and change nothing", print_trigger_command)
+        .add_option("--dialect", arguments_.dialect, "For another product than the source's")
+        ->check(CLI::IsMember({"sqlite", "postgresql", "mysql", "hana", "oracle"}));
   }
 
   CLI::App app_;

@@ -119,27 +119,21 @@ void Output::write_marked(const Change& change, Cells shaped, const Layout& layo
   table_.value().add(std::move(row));
 }
 
-void Output::write_changes(const std::string& feed, const Area& area, const std::vector<Request>& requests,
-                           const Layout& layout, bool numbered) {
+void Output::write_changes(const std::string& feed, const std::vector<Request>& requests, const Layout& layout,
+                           bool numbered, const Play& play) {
   Shaper shaper(shape_, layout, numbered, feed);
   start(shaper.columns());
   std::vector<uint64_t> updates(layout.columns.size());
   for (const Request& request : requests) {
     shaper.start(request.number, request.started);
-    LogReader log(area, request.log, layout.columns);
-    const Change* change = nullptr;
-    const Shaper::Emit emit = [&](Cells cells) {
-      if (table_) {
-        write_marked(*change, cells, layout);
-      } else {
-        write(cells);
+    play(request, [&](const Change& change) {
+      if (!cut_short_)
+        shaper.add(change, [&](Cells cells) { table_ ? write_marked(change, cells, layout) : void(write(cells)); });
+      if (table_ && change.operation == Operation::update) {
+        for (size_t i = 0; i < updates.size(); ++i) updates[i] += change.before[i] != change.after[i] ? 1 : 0;
       }
-    };
-    while ((!cut_short_ || (table_ && request.counts.updated > 0)) && (change = log.next()) != nullptr) {
-      if (!cut_short_) shaper.add(*change, emit);
-      if (!table_ || change->operation != Operation::update) continue;
-      for (size_t i = 0; i < updates.size(); ++i) updates[i] += change->before[i] != change->after[i] ? 1 : 0;
-    }
+      return !cut_short_ || (table_ && request.counts.updated > 0);
+    });
   }
   Names parts;
   for (size_t i = 0; i < updates.size(); ++i) {

@@ -16,8 +16,9 @@ class Output {
   /// False once the limit is reached.
   bool write(Cells cells);
   /// Starts, and prints the changes of these requests in the wanted shape, under `layout`.
-  void write_changes(const std::string& feed, const Area& area, const std::vector<Request>& requests,
-                     const Layout& layout, bool numbered);
+  using Play = std::function<void(const Request&, const std::function<bool(const Change&)>&)>;
+  void write_changes(const std::string& feed, const std::vector<Request>& requests, const Layout& layout, bool numbered,
+                     const Play& play);
   void finish();
   bool is_table() const { return !format_; }
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "cli/output.h"
+#include "delivery/feed_rows.h"
 #include "engine/batch.h"
 #include "engine/history.h"
 
@@ -97,7 +98,9 @@ Exit diff_command(const Arguments& arguments) try {
   const Difference difference(parse_source(arguments.names.at(0), options),
                               parse_source(arguments.names.at(1), options), rules, console.resources("diff"));
   const Request& request = difference.request();
-  output.write_changes("diff", difference.area(), {request}, request.layout, false);
+  output.write_changes("diff", {request}, request.layout, false, [&](const Request&, const auto& visit) {
+    LogReader(difference.area(), request.log, request.layout.columns).play(visit);
+  });
   output.finish();
   for (const std::string& note : request.notes) console.say("note: " + note);
   console.say(cat(describe_counts(request.counts), " (", counted(request.counts.read, "row"), " in the new source)"));
@@ -133,7 +136,9 @@ Exit changes_command(const Arguments& arguments) {
     }
     total += request.counts;
   }
-  output.write_changes(view.feed().name, view.area(), requests, layout, arguments.since.has_value());
+  const FeedRows rows(view, project.feed(view.feed().name).source.connection);
+  output.write_changes(view.feed().name, requests, layout, arguments.since.has_value(),
+                       [&](const Request& request, const auto& visit) { rows.play(request, layout, visit); });
   output.finish();
   if (output.is_table())
     console.say(view.feed().active_request == 0 ? "The feed has no green request yet." : describe_counts(total));
@@ -145,9 +150,7 @@ Exit show_command(const Arguments& arguments) {
   const Project project = console.project();
   Output output(arguments, console);
   if (arguments.source) {
-    const auto feeds = select_feeds(project, arguments.names, [](const FeedOutcome& failure) {
-      throw Error(failure.exit, failure.requests.at(0).error);
-    });
+    const auto feeds = require_feeds(project, arguments.names);
     if (feeds.size() != 1)
       refuse("--source shows one feed, and ", shown(arguments.names.at(0)), " means ", feeds.size());
     show_source(feeds.front(), output);
@@ -165,9 +168,8 @@ Exit show_command(const Arguments& arguments) {
       image.scan(layout.columns, write);
     });
   } else {
-    const Image image = view.image();
     output.start(view.feed().layout.columns);
-    image.scan(view.feed().layout.columns, write);
+    FeedRows(view, project.feed(view.feed().name).source.connection).scan(write);
     if (view.feed().active_request == 0) console.say("The feed has no green request yet.");
   }
   output.finish();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "base/signals.h"
 #include "cli/console.h"
@@ -86,12 +87,14 @@ class Reporter {
                        request.kind, ", ", counted(request.counts.read, "row"), " read",
                        console_.as_of() ? "" : " in " + describe_duration(request.finished - request.started), ')'));
     }
-    const bool unusual = request.kind == "full" && request.number > 1 && request.reason != kSnapshotReason;
+    const bool unusual = request.kind == "full" && request.number > 1 && request.reason != kSnapshotReason &&
+                         request.reason != kRemoteReason;
     if (!request.reason.empty() && (arguments_.dry_run || unusual))
       console_.say(cat("  ", request.kind, " read, because: ", request.reason));
     if (arguments_.dry_run && !request.selection.empty()) console_.say("  selection: " + printable(request.selection));
-    if (!outcome.statement.empty())
-      console_.say((outcome.statement.starts_with("GET ") ? "  " : "  SQL: ") + printable(outcome.statement));
+    std::string lead = outcome.statement.starts_with("GET ") ? "  " : "  SQL: ";
+    for (const std::string& line : outcome.statement.empty() ? Names() : split(outcome.statement, '\n'))
+      console_.say(std::exchange(lead, "       ") + printable(line));
     tell(request.notes);
   }
 

@@ -3,7 +3,9 @@
 #include "cli/table.h"
 #include "connectors/http/url.h"
 #include "connectors/sql/database.h"
+#include "engine/batch.h"
 #include "engine/discovery.h"
+#include "engine/feed_triggers.h"
 #include "engine/subscriptions.h"
 
 // The commands that look into a source, or manage what anydelta keeps there.
@@ -71,6 +73,52 @@ Exit drop_subscription_command(const Arguments& arguments) {
     drop_feed_subscription(console.project(), name);
   }
   console.say("Dropped. A feed that followed it compares in full on its next run, and subscribes anew.");
+  return Exit::done;
+}
+
+Exit install_trigger_command(const Arguments& arguments) {
+  Console console(arguments);
+  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) install_triggers(feed);
+  return trigger_status_command(arguments);
+}
+
+Exit trigger_status_command(const Arguments& arguments) {
+  Console console(arguments);
+  Exit exit = Exit::done;
+  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) {
+    const TriggerStatus status = trigger_status(feed);
+    if (arguments.json) {
+      JsonLine line;
+      line.text("feed", feed.name).text("table", status.table).flag("installed", status.flaw.empty());
+      line.number("pending", status.pending).text_or_null("error", status.flaw).print();
+    }
+    if (status.flaw.empty()) {
+      console.say(cat(printable(feed.name), ": the triggers are in place; entries waiting in ", printable(status.table),
+                      ": ", with_commas(status.pending)));
+    } else {
+      console.warn(
+          cat(printable(feed.name), ": ", status.flaw, ". Run `anydelta trigger install ", printable(feed.name), '`'));
+      exit = Exit::fault;
+    }
+  }
+  return exit;
+}
+
+Exit remove_trigger_command(const Arguments& arguments) {
+  Console console(arguments);
+  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) {
+    remove_triggers(feed);
+    console.say(printable(feed.name) + ": the triggers are gone, and runs now read in full");
+  }
+  return Exit::done;
+}
+
+Exit print_trigger_command(const Arguments& arguments) {
+  const Console console(arguments);
+  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) {
+    const std::string script = trigger_script(feed, arguments.dialect);
+    arguments.json ? JsonLine().text("feed", feed.name).text("sql", script).print() : write_output(script);
+  }
   return Exit::done;
 }
 

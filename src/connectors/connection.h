@@ -33,6 +33,7 @@ struct ConnectionSettings {
   /// Why the connection cannot be used, such as an unset variable. Commands that do not need it still work.
   std::string problem;
 
+  bool is_trino() const { return url.starts_with("trino://"); }
   bool is_odata() const { return url.starts_with("https://") || url.starts_with("http://"); }
 };
 

@@ -12,7 +12,7 @@ namespace anydelta {
 std::unique_ptr<Source> open_source(const SourceSettings& settings) {
   if (!settings.connection) return open_file_source(settings);
   if (settings.connection->is_odata()) return std::make_unique<ODataSource>(settings);
-  return open_sql_source(settings);
+  return std::make_unique<SqlSource>(settings);
 }
 
 SourceSettings parse_source(const std::string& text, const FileOptions& options) {

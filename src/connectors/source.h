@@ -47,6 +47,9 @@ struct Selection {
   /// Empty for all columns.
   Names only_columns;
   Names unwanted_columns;
+  /// For a database: a method's own condition, in which the source is called `t`, and what it adds to the select list.
+  std::string sql_condition;
+  Names sql_columns;
   /// The same selection for a `command`.
   Environment environment;
 };

@@ -28,9 +28,11 @@ Delivery::Delivery(const Store& store, TargetSettings settings)
     : store_(store),
       settings_(std::move(settings)),
       lock_(lock_target(store, settings_.name)),
-      view_(store, settings_.feed) {}
+      view_(store, settings_.feed),
+      rows_(view_, settings_.cluster) {}
 
 Target& Delivery::target() {
+  if (!target_ && settings_.connection && settings_.connection->is_trino()) target_ = open_cluster_target(settings_);
   if (!target_) target_ = settings_.connection ? open_table_target(settings_) : open_directory_target(settings_);
   return *target_;
 }
@@ -46,20 +48,28 @@ Position Delivery::position_of(const Request& request) const {
 Shipment Delivery::shipment_of(const Request& request, const Layout& layout) const {
   Position position = position_of(request);
   position.layout = layout;
-  return {.position = position, .time = request.started, .play = [this, log = request.log, layout](const auto& emit) {
-            LogReader reader(view_.area(), log, layout.columns);
-            while (const Change* change = reader.next()) emit(*change);
-          }};
+  Shipment shipment{.position = position, .time = request.started};
+  shipment.play = [this, request, layout](const auto& emit) {
+    rows_.play(request, layout, [&](const Change& change) {
+      emit(change);
+      return true;
+    });
+  };
+  if (!view_.feed().remote.empty()) shipment.relation = rows_.changes_sql(request, layout);
+  return shipment;
 }
 
 Shipment Delivery::image_shipment() const {
   const Request active = view_.request(view_.feed().active_request).value();
-  return {.position = position_of(active), .time = active.started, .play = [this](const auto& emit) {
-            view_.image().scan(view_.feed().layout.columns, [&](Cells cells) {
-              emit(Change{.operation = Operation::insert, .after = cells});
-              return true;
-            });
-          }};
+  Shipment shipment{.position = position_of(active), .time = active.started};
+  shipment.play = [this](const auto& emit) {
+    rows_.scan([&](Cells cells) {
+      emit(Change{.operation = Operation::insert, .after = cells});
+      return true;
+    });
+  };
+  if (!view_.feed().remote.empty()) shipment.relation = rows_.image_sql();
+  return shipment;
 }
 
 DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& work) {

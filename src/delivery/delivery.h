@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/resources.h"
+#include "delivery/feed_rows.h"
 #include "delivery/target.h"
 #include "store/feed_store.h"
 
@@ -58,6 +59,7 @@ class Delivery {
   TargetSettings settings_;
   std::unique_ptr<FileLock> lock_;
   FeedView view_;
+  FeedRows rows_;
   std::unique_ptr<Target> target_;
 };
 

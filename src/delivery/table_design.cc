@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "rows/calendar.h"
+
 namespace anydelta {
 namespace {
 
@@ -83,6 +85,15 @@ TableDesign::TableDesign(const TargetSettings& settings, const Layout& layout) {
   }
   check_added_columns(columns);
   keyless = settings.mode == TargetMode::mirror && !layout.keyed();
+}
+
+std::string expired_rows(const Dialect& dialect, const TargetSettings& settings, int64_t last, Micros time) {
+  const auto column = [&](const std::string& name) { return dialect.quote(renamed(settings, name)); };
+  if (settings.mode == TargetMode::scd2)
+    return cat(column("_valid_to"), " < ",
+               dialect.literal(timestamp_text(time), dialect.product == Product::sqlite ? Type() : kInstant));
+  return cat(column("_request"), " <= ", last,
+             settings.mode == TargetMode::upsert ? cat(" and ", column("_change_type"), " = 'D'") : "");
 }
 
 std::string declare_columns(const Dialect& dialect, const Schema& columns, const std::vector<size_t>& indexed) {

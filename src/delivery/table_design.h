@@ -58,6 +58,8 @@ class Table {
   bool lacks_index_ = false;
 };
 
+/// The condition for what `Target::expire` drops.
+std::string expired_rows(const Dialect& dialect, const TargetSettings& settings, int64_t last, Micros time);
 std::string declare_columns(const Dialect& dialect, const Schema& columns, const std::vector<size_t>& indexed);
 
 }  // namespace anydelta

@@ -9,7 +9,7 @@ class TableTarget final : public Target {
  public:
   explicit TableTarget(TargetSettings settings)
       : settings_(std::move(settings)),
-        database_(connect(settings_.connection.value(), {.timeout = settings_.timeout, .for_target = true})),
+        database_(connect(settings_.connection.value(), {.timeout = settings_.timeout, .writes_file = true})),
         dialect_(database_->dialect()),
         name_(TableName::parse(settings_.table)),
         positions_{.schema = name_.schema, .table = "anydelta_positions"},
@@ -85,16 +85,8 @@ class TableTarget final : public Target {
   }
 
   void expire(int64_t last, Micros time) override {
-    std::string condition = cat(column("_request"), " <= ", last);
-    if (settings_.mode == TargetMode::upsert) condition += cat(" and ", column("_change_type"), " = 'D'");
-    if (settings_.mode == TargetMode::scd2) {
-      const std::string limit = timestamp_text(time);
-      condition =
-          cat(column("_valid_to"), " < ",
-              dialect_.product == Product::sqlite ? dialect_.text(limit)
-                                                  : dialect_.literal(limit, {.kind = Kind::timestamp, .zoned = true}));
-    }
-    database_->execute(cat("delete from ", dialect_.quote(name_), " where ", condition));
+    database_->execute(
+        cat("delete from ", dialect_.quote(name_), " where ", expired_rows(dialect_, settings_, last, time)));
   }
 
   std::unique_ptr<Reader> read_current() override {

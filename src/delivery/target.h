@@ -22,6 +22,8 @@ struct TargetSettings {
   /// For history rows, `D` rows and closed versions; unset keeps them for good.
   std::optional<Micros> keep;
   std::optional<Micros> timeout;
+  /// The connection of the feed, if its image lies there.
+  std::optional<ConnectionSettings> cluster;
 
   /// The settings that give a target's rows their meaning. A target that was loaded under others needs `resend`.
   std::string meaning() const;
@@ -42,6 +44,8 @@ struct Shipment {
   Position position;
   Micros time = 0;
   std::function<void(const std::function<void(const Change&)>&)> play;
+  /// From a remote image: the same as a relation in its cluster; see `FeedRows`.
+  std::string relation;
 };
 
 /// A reader of the change log with its own position. Each call that writes is atomic, and fails if the target no
@@ -68,6 +72,8 @@ class Target {
 };
 
 std::unique_ptr<Target> open_table_target(const TargetSettings& settings);
+/// A table in the cluster that holds the feed's image. No row passes through this machine.
+std::unique_ptr<Target> open_cluster_target(const TargetSettings& settings);
 std::unique_ptr<Target> open_directory_target(const TargetSettings& settings);
 
 }  // namespace anydelta

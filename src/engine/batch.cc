@@ -71,6 +71,11 @@ std::vector<FeedSettings> select_feeds(const Project& project, const Names& name
   return selected;
 }
 
+std::vector<FeedSettings> require_feeds(const Project& project, const Names& names) {
+  return select_feeds(project, names,
+                      [](const FeedOutcome& failure) { throw Error(failure.exit, failure.requests.at(0).error); });
+}
+
 void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,
                    const std::function<FeedOutcome(const FeedSettings&)>& work,
                    const std::function<void(const FeedOutcome&)>& report) {

@@ -9,6 +9,9 @@ namespace anydelta {
 std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
                                        const std::function<void(const FeedOutcome&)>& report);
 
+/// The same, but a fault in looking up a pattern is thrown.
+std::vector<FeedSettings> require_feeds(const Project& project, const Names& names);
+
 /// The sessions that running feeds hold, per connection.
 class SessionCount {
  public:

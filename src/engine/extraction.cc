@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "activation/restore.h"
+#include "engine/guard.h"
+#include "engine/remote_extraction.h"
 
 namespace anydelta {
 namespace {
 
 /// Past this share of dead and out-of-order rows, a full read writes the image anew.
 constexpr double kMostStaleShare = 0.25;
-/// A percentage says little about a handful of rows.
-constexpr uint64_t kFewestGuardedDeletes = 11;
 
 constexpr std::string_view kForeignBaseline = "the baseline came from another source";
 constexpr std::string_view kChangedColumns = "the source's columns have changed";
@@ -35,6 +35,7 @@ std::string meaning_of(const FeedSettings& feed, const RowRules& rules) {
               format.date_pattern,
               feed.source.connection ? feed.source.connection->name : "",
               cat(feed.source.options.trim ? "t" : "f", feed.source.options.null.value_or("-"))};
+  parts.push_back(pack_strings({delta.table, delta.sequence, delta.schema}));
   for (const StampField& field : delta.fields) parts.push_back(pack_strings({field.column, field.time_column}));
   return to_hex(hash128(pack_strings(parts)));
 }
@@ -131,6 +132,8 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
   } else {
     read.method = make_repair(options_.where);
   }
+  ReadPlan everything;
+  narrow(everything.selection, everything, read.rules);
   read.plan = read.method->plan({.source = &source,
                                  .rules = &read.rules,
                                  .state = feed_.state,
@@ -138,7 +141,11 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
                                  .doubt = doubt,
                                  .image = &image_,
                                  .layout = &feed_.layout,
-                                 .preview = options_.preview});
+                                 .preview = options_.preview,
+                                 .everything = everything.selection,
+                                 .behind_staged = options_.behind_staged,
+                                 .feed = &feed_,
+                                 .request = &request});
   request.kind = options_.baseline ? "baseline" : read.plan.kind;
   request.reason = read.plan.reason;
   request.selection = input_name.empty() ? read.plan.selection_text : cat(input_name, ": ", read.plan.selection_text);
@@ -146,8 +153,8 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
   request.in_sequence = read.plan.in_sequence;
   if (read.plan.moves_source && !request.in_sequence && journal) journal(request);
   narrow(read.plan.selection, read.plan, read.rules);
-  statement_ = source.explain(read.plan.selection);
-  if (!read.reader) read.reader = source.read(read.plan.selection);
+  if (options_.preview) statement_ = read.method->explain(source, read.plan.selection);
+  if (!read.reader) read.reader = read.method->read(source, read.plan.selection);
   read.binder = std::make_unique<Binder>(read.rules, feed_.layout, read.types_edited);
   read.binder->open(read.reader->header(), read.plan.inspection);
 }
@@ -159,7 +166,7 @@ void Extraction::pump(Request& request, const std::function<void(const Inbound&)
   while (auto selection = read.method->follow_up()) {
     narrow(*selection, read.plan, read.rules);
     read.reader.reset();
-    read.reader = read.source->read(*selection);
+    read.reader = read.method->read(*read.source, *selection);
     consume(read.binder->stream(*read.reader));
   }
   const bool full = request.scope.reach == Scope::Reach::everywhere;
@@ -174,10 +181,19 @@ void Extraction::pump(Request& request, const std::function<void(const Inbound&)
   } else if (!read.binder->notes().empty()) {
     raise_doubt(request.state, std::string(kChangedColumns));
   }
+  // The image in the source knows nothing of a repair.
+  if (!options_.where.empty() && settings_.delta.method == DeltaSettings::Method::pushdown)
+    raise_doubt(request.state, "the feed was repaired");
   if (options_.from) raise_doubt(request.state, std::string(kForeignBaseline));
 }
 
 std::optional<FeedRecord> Extraction::extract(Request& request, const std::string& input_name, const Journal& journal) {
+  if (feed_.active_request > 0 && settings_.delta.remote == feed_.remote.empty())
+    refuse("an image cannot move between this machine and the cluster. Give the feed a new name");
+  if (settings_.delta.remote) {
+    remote_ = std::make_unique<RemoteExtraction>(settings_, feed_, options_);
+    return remote_->extract(request, statement_);
+  }
   const Request fresh = request;
   try {
     return extract_once(request, input_name, journal, {});
@@ -253,6 +269,10 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
 }
 
 void Extraction::after_commit(const Request& request) {
+  if (remote_) {
+    remote_->after_commit(request);
+    return;
+  }
   read_->reader.reset();
   read_->method->after_commit(request);
 }
@@ -288,9 +308,12 @@ FeedRecord Extraction::compare(Request& request, const Layout& start, const Inbo
     const uint64_t read = request.inbound != 0 ? request.counts.read : counts.read;
     request.counts = counts;
     request.counts.read = read;
-    guard(request);
+    guard_deletes(settings_.max_delete, options_, image_.live_rows(), request.counts,
+                  request.scope.reach == Scope::Reach::everywhere);
   });
   request.log = delta.log;
+  request.scope.buckets.clear();
+  request.scope.identities.clear();
   if (delta.incomplete > 0) {
     request.notes.push_back(
         cat(counted(delta.incomplete, "new row"), " came without all columns, so the next read is full"));
@@ -303,24 +326,6 @@ FeedRecord Extraction::compare(Request& request, const Layout& start, const Inbo
   next.segments = delta.segments;
   next.state = request.state;
   return next;
-}
-
-void Extraction::guard(const Request& request) const {
-  const uint64_t stored = image_.live_rows();
-  const Counts& counts = request.counts;
-  const DeleteLimit& limit = settings_.max_delete;
-  std::string cause;
-  if (request.scope.reach == Scope::Reach::everywhere && counts.read == 0 && stored > 0 && counts.deleted == stored) {
-    cause = cat("the source has no rows, and the image has ", with_commas(stored));
-  } else if (limit.share ? counts.deleted >= kFewestGuardedDeletes && counts.deleted * 10'000 > stored * *limit.share
-                         : counts.deleted > limit.rows) {
-    cause = cat("it would delete ", with_commas(counts.deleted), " of ", counted(stored, "row"),
-                ", and `max_delete` is ", limit.text);
-  }
-  if (cause.empty() || options_.allow_mass_delete) return;
-  throw Error(Exit::guard,
-              cat("stopped, because ", cause,
-                  ". Nothing was changed. Check that the source is complete; if it is, add --allow-mass-delete"));
 }
 
 }  // namespace anydelta

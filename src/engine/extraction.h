@@ -6,6 +6,8 @@
 
 namespace anydelta {
 
+class RemoteExtraction;
+
 struct RunOptions {
   bool full = false;
   /// Makes the run a repair of the rows that meet it.
@@ -16,6 +18,8 @@ struct RunOptions {
   bool baseline = false;
   /// Nothing may change in the source.
   bool preview = false;
+  /// Staged requests come before this one.
+  bool behind_staged = false;
   /// Read in place of the feed's own source, for a baseline.
   std::optional<SourceSettings> from;
   Resources resources;
@@ -41,7 +45,7 @@ class Extraction {
   void after_commit(const Request& request);
   /// Applies the rows of a staged request.
   FeedRecord activate(Request& request);
-  /// The SQL that `extract` ran, if any.
+  /// In a preview: the SQL that a run would use, if any.
   const std::string& statement() const { return statement_; }
 
  private:
@@ -53,7 +57,6 @@ class Extraction {
   RowRules rules_for(Source& source) const;
   std::string find_doubt(const std::string& meaning) const;
   FeedRecord compare(Request& request, const Layout& start, const InboundStreams& streams);
-  void guard(const Request& request) const;
   FoldRule fold_rule(const Request& request) const;
 
   const FeedSettings& settings_;
@@ -64,6 +67,7 @@ class Extraction {
   Image image_;
   std::string statement_;
   std::unique_ptr<Read> read_;
+  std::unique_ptr<RemoteExtraction> remote_;
 };
 
 /// Marks a feed so that its next run compares in full, giving this reason.

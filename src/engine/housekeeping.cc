@@ -57,6 +57,7 @@ Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& wr
 }
 
 void check_feed_files(const FeedView& view) {
+  view.require_local("`verify`");
   const Image image = view.image();
   for (const Image::Part& part : image.parts()) part.segment->check();
   if (image.live_rows() != view.feed().rows)

@@ -76,6 +76,9 @@ std::vector<TargetSettings> Project::targets_of(const std::string& feed) const {
     if (!selects_feed(target.feed, feed)) continue;
     if (target.feed != feed) target.name += '/' + feed;
     target.feed = feed;
+    for (const FeedSettings& source : feeds) {
+      if (source.delta.remote && source.covers(feed)) target.cluster = source.source.connection;
+    }
     if (target.connection) {
       TableName table = TableName::parse(target.table);
       table.table = replace_all(table.table, "{feed}", feed);

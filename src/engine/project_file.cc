@@ -3,7 +3,7 @@
 #include "connectors/file/file_system.h"
 #include "connectors/http/url.h"
 #include "connectors/sql/database.h"
-#include "engine/project.h"
+#include "engine/delta_settings.h"
 #include "engine/settings_tree.h"
 #include "methods/stamps.h"
 #include "rows/calendar.h"
@@ -27,28 +27,6 @@ Names both(Names names, const Names& more) {
 }
 
 Names with_file_options(Names names) { return both(std::move(names), FileOptions::names()); }
-
-std::string text_of(const Setting& table, std::string_view name) {
-  const Setting* setting = table.find(name);
-  return setting != nullptr ? setting->text() : "";
-}
-
-Names texts_of(const Setting& table, std::string_view name) {
-  const Setting* setting = table.find(name);
-  return setting != nullptr ? setting->texts() : Names();
-}
-
-const Setting& required(const Setting& table, std::string_view name) {
-  const Setting* setting = table.find(name);
-  if (setting == nullptr) table.reject(printable(table.name), " needs `", name, '`');
-  return *setting;
-}
-
-void reject_if_set(const Setting& table, const Names& names, std::string_view reason) {
-  for (const std::string& name : names) {
-    if (const Setting* setting = table.find(name)) setting->reject('`', name, "` ", reason);
-  }
-}
 
 FileOptions read_file_options(const Setting& table) {
   FileOptions options;
@@ -100,8 +78,9 @@ ConnectionSettings read_connection(const Setting& table, const std::string& dire
     url.located([&] { Url::parse(connection.url); });
     return connection;
   }
-  if (!is_database_url(connection.url)) url.reject("`url` must start with sqlite:, postgresql://, odbc: or https://");
-  reject_if_set(table, web_names, "goes with a connection over HTTP");
+  if (!is_database_url(connection.url))
+    url.reject("`url` must start with sqlite:, postgresql://, odbc:, trino:// or https://");
+  if (!connection.is_trino()) reject_if_set(table, web_names, "goes with a connection over HTTP");
   return connection;
 }
 
@@ -154,66 +133,6 @@ void read_source(const Setting& table, const Project& project, FeedSettings& fee
   }
 }
 
-int64_t read_safety(const Setting& setting, Axis axis) {
-  if (axis == Axis::counter) return setting.count();
-  const Micros span = setting.duration();
-  return axis == Axis::day ? (span + kDay - 1) / kDay : span;
-}
-
-void read_pointer(const Setting& table, DeltaSettings& delta) {
-  const Setting& fields = required(table, "fields");
-  for (const Setting& field : fields.form == Setting::Form::list ? fields.children : std::vector{fields}) {
-    if (field.form != Setting::Form::table) {
-      delta.fields.push_back({.column = field.text()});
-      continue;
-    }
-    field.allow({"date", "time"});
-    delta.fields.push_back({.column = required(field, "date").text(), .time_column = text_of(field, "time")});
-  }
-  if (delta.fields.empty()) fields.reject("`fields` needs at least one column");
-  if (delta.method == Axis::counter) {
-    reject_if_set(table, {"format", "timezone"}, "does not go with a counter");
-    if (delta.fields.size() > 1) fields.reject("a counter has one field, since two need not count in step");
-  }
-  if (const Setting* format = table.find("format")) {
-    delta.format = format->text();
-    if (!is_date_pattern(delta.format))
-      format->reject(R"(`format` needs YYYY, MM and DD, as in "DD.MM.YYYY hh:mm:ss")");
-  }
-  if (const Setting* zone = table.find("timezone")) zone->located([&] { Zone checked(delta.timezone = zone->text()); });
-  delta.safety_lower = 30 * kMinute;
-  if (delta.method != Axis::timestamp) delta.safety_lower = delta.method == Axis::day ? 1 : 100;
-  if (const Setting* safety = table.find("safety_lower")) delta.safety_lower = read_safety(*safety, delta.method);
-  if (const Setting* safety = table.find("safety_upper")) delta.safety_upper = read_safety(*safety, delta.method);
-}
-
-DeltaSettings read_delta(const Setting& table, const Setting& source_table, SourceSettings& source) {
-  const Names pointer_names{"fields", "format", "timezone", "safety_lower", "safety_upper"};
-  table.allow(both(pointer_names, {"method", "mode_field", "shape", "reconcile_every", "page_size"}));
-  DeltaSettings delta;
-  const Setting& method = required(table, "method");
-  delta.method = static_cast<Axis>(method.choice({"snapshot", "timestamp", "day", "counter", "changes", "odata"}));
-  if (source_table.find("entity") == nullptr) {
-    if (delta.method == Axis::odata) method.reject("the method odata needs a source with `connection` and `entity`");
-    reject_if_set(table, {"page_size"}, "goes with an OData source");
-  }
-  if (const Setting* size = table.find("page_size")) source.page_size = size->count(1);
-  if (!delta.reads_partly()) reject_if_set(table, {"reconcile_every"}, "does not go with this method");
-  if (const Setting* every = table.find("reconcile_every")) delta.reconcile_every = every->duration();
-  if (delta.has_pointer()) {
-    read_pointer(table, delta);
-  } else {
-    reject_if_set(table, pointer_names, "goes with the methods timestamp, day and counter");
-  }
-  if (delta.method != Axis::changes) reject_if_set(table, {"mode_field", "shape"}, "goes with the method changes");
-  delta.mode_field = text_of(table, "mode_field");
-  if (const Setting* shape = table.find("shape")) {
-    const Names shapes{"rows", "flags", "bw", "additive"};
-    delta.shape = shapes[shape->choice(shapes)];
-  }
-  return delta;
-}
-
 DeleteLimit read_delete_limit(const Setting& setting) {
   const std::string text = setting.form == Setting::Form::text ? std::string(trim(setting.text())) : setting.raw;
   if (all_digits(text)) return {.share = std::nullopt, .rows = static_cast<uint64_t>(setting.count()), .text = text};
@@ -246,8 +165,7 @@ FeedSettings read_feed(const Setting& table, const Project& project) {
   if (const Setting* setting = table.find("on_duplicate"))
     rules.on_duplicate = static_cast<OnDuplicate>(setting->choice({"fail", "first", "last"}));
   if (const Setting* setting = table.find("on_schema_change")) rules.evolve = setting->choice({"evolve", "fail"}) == 0;
-  if (const Setting* setting = table.find("delta"))
-    feed.delta = read_delta(*setting, required(table, "source"), feed.source);
+  if (const Setting* setting = table.find("delta")) read_delta(*setting, feed);
   if (const Setting* setting = table.find("max_delete")) feed.max_delete = read_delete_limit(*setting);
   if (const Setting* setting = table.find("keep")) feed.keep = setting->duration();
   if (const Setting* setting = table.find("keep_inbound")) feed.keep_inbound = setting->flag();

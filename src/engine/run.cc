@@ -31,10 +31,10 @@ void mark_red(Request& request, const std::exception& error) {
 /// A feed held for writing, and what has happened to it so far.
 class FeedRun {
  public:
-  FeedRun(const Project& project, const FeedSettings& settings, const RunOptions& options, FeedOutcome& outcome)
+  FeedRun(const Project& project, const FeedSettings& settings, RunOptions options, FeedOutcome& outcome)
       : project_(project),
         settings_(settings),
-        options_(options),
+        options_(std::move(options)),
         outcome_(outcome),
         writer_(project.store, settings.name) {}
 
@@ -104,6 +104,7 @@ class FeedRun {
     if (inputs.empty() && staged().empty()) attempt([&](Request& request) { return nothing_new(request); });
     for (const Input& input : inputs) {
       const FeedRecord feed = base();
+      options_.behind_staged = !staged().empty();
       std::optional<Extraction> extraction;
       if (!attempt([&](Request& request) { return extract(input, feed, extraction, request); })) break;
       try {
@@ -184,7 +185,7 @@ class FeedRun {
 
   const Project& project_;
   const FeedSettings& settings_;
-  const RunOptions& options_;
+  RunOptions options_;
   FeedOutcome& outcome_;
   FeedWriter writer_;
 };

@@ -140,4 +140,26 @@ size_t Setting::choice(const Names& words) const {
   return found - words.begin();
 }
 
+std::string text_of(const Setting& table, std::string_view name) {
+  const Setting* setting = table.find(name);
+  return setting != nullptr ? setting->text() : "";
+}
+
+Names texts_of(const Setting& table, std::string_view name) {
+  const Setting* setting = table.find(name);
+  return setting != nullptr ? setting->texts() : Names();
+}
+
+const Setting& required(const Setting& table, std::string_view name) {
+  const Setting* setting = table.find(name);
+  if (setting == nullptr) table.reject(printable(table.name), " needs `", name, '`');
+  return *setting;
+}
+
+void reject_if_set(const Setting& table, const Names& names, std::string_view reason) {
+  for (const std::string& name : names) {
+    if (const Setting* setting = table.find(name)) setting->reject('`', name, "` ", reason);
+  }
+}
+
 }  // namespace anydelta

@@ -48,4 +48,10 @@ struct Setting {
   size_t choice(const Names& words) const;
 };
 
+/// Empty if the table has no such member.
+std::string text_of(const Setting& table, std::string_view name);
+Names texts_of(const Setting& table, std::string_view name);
+const Setting& required(const Setting& table, std::string_view name);
+void reject_if_set(const Setting& table, const Names& names, std::string_view reason);
+
 }  // namespace anydelta

@@ -25,10 +25,23 @@ std::string reconcile_reason(const DeltaSettings& settings, const ReadContext& c
   return cat("`reconcile_every`: the last full read was ", describe_duration(context.now - *last_full), " ago");
 }
 
+Schema deciding_columns(Schema selected, const RowRules& rules) {
+  Names tested;
+  Predicate::parse(rules.where).collect_columns(tested);
+  std::erase_if(selected, [&](const Column& column) {
+    return lists_column(rules.ignore, column.name) && !lists_column(tested, column.name);
+  });
+  if (selected.empty()) refuse("`ignore` leaves no column to compare");
+  return selected;
+}
+
 std::unique_ptr<Method> make_method(const DeltaSettings& settings, const std::string& input_name) {
   if (settings.has_pointer()) return make_pointer_method(settings);
   if (settings.method == DeltaSettings::Method::changes) return make_changes_method(settings, input_name);
   if (settings.method == DeltaSettings::Method::odata) return make_odata_method(settings);
+  if (settings.method == DeltaSettings::Method::checksum) return make_checksum_method(settings);
+  if (settings.method == DeltaSettings::Method::pushdown) return make_pushdown_method(settings);
+  if (settings.method == DeltaSettings::Method::change_table) return make_change_table_method(settings);
   return std::make_unique<Snapshot>();
 }
 

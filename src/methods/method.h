@@ -15,7 +15,7 @@ struct StampField {
 
 /// The `delta` table of a feed.
 struct DeltaSettings {
-  enum class Method : uint8_t { snapshot, timestamp, day, counter, changes, odata };
+  enum class Method : uint8_t { snapshot, timestamp, day, counter, changes, odata, change_table, checksum, pushdown };
 
   Method method = Method::snapshot;
   std::vector<StampField> fields;
@@ -27,6 +27,17 @@ struct DeltaSettings {
   std::optional<Micros> reconcile_every;
   std::string mode_field;
   std::string shape;
+  /// For `change_table`. With a `sequence` the table is an application's own, and only read.
+  std::string table;
+  std::string sequence;
+  /// Whether `safety_lower` was written as a span; unset if it was left out.
+  std::optional<bool> safety_is_span;
+  /// For `pushdown`.
+  std::string schema;
+  Names after_sql;
+  bool remote = false;
+
+  bool works_in_database() const { return method >= Method::change_table; }
 
   /// Whether most reads leave out rows that the source has, and a full read can make up for that.
   bool reads_partly() const { return method != Method::snapshot && method != Method::changes; }
@@ -34,6 +45,7 @@ struct DeltaSettings {
 };
 
 constexpr std::string_view kSnapshotReason = "the method is snapshot";
+constexpr std::string_view kRemoteReason = "the image lies in the cluster";
 constexpr std::string_view kAskedForFull = "--full";
 
 /// What a method may know when it plans a read.
@@ -50,6 +62,12 @@ struct ReadContext {
   const Layout* layout;
   /// Nothing may change in the source.
   bool preview;
+  /// What a full read would ask the source for.
+  Selection everything;
+  /// Staged requests will change the image before this one is activated.
+  bool behind_staged;
+  const FeedRecord* feed;
+  const Request* request;
 };
 
 struct ReadPlan {
@@ -73,6 +91,9 @@ class Method {
   virtual ~Method() = default;
 
   virtual ReadPlan plan(const ReadContext& context) = 0;
+  virtual std::unique_ptr<Reader> read(Source& source, const Selection& selection) { return source.read(selection); }
+  /// The statements behind `read`, for people.
+  virtual std::string explain(Source& source, const Selection& selection) { return source.explain(selection); }
   /// Asked after each read has been fully inspected: one more to make in the same snapshot, if any.
   virtual std::optional<Selection> follow_up() { return std::nullopt; }
   /// Sets the request's `state` and adds notes. If the rows were spooled, they are in `area` as `request.inbound`.
@@ -89,6 +110,9 @@ std::unique_ptr<Method> make_pointer_method(const DeltaSettings& settings);
 /// `input_name` tells apart inputs that may be equal by chance; empty if there is nothing to tell them apart by.
 std::unique_ptr<Method> make_changes_method(const DeltaSettings& settings, std::string input_name);
 std::unique_ptr<Method> make_odata_method(const DeltaSettings& settings);
+std::unique_ptr<Method> make_checksum_method(const DeltaSettings& settings);
+std::unique_ptr<Method> make_pushdown_method(const DeltaSettings& settings);
+std::unique_ptr<Method> make_change_table_method(const DeltaSettings& settings);
 /// For a source that may skip a row: makes a full read by `method` look up each missing key before it is deleted.
 std::unique_ptr<Method> confirm_deletes(std::unique_ptr<Method> method);
 /// Reads the rows that meet `where`, and leaves the feed's own method and its pointer alone.
@@ -97,6 +121,10 @@ std::unique_ptr<Method> make_repair(std::string where);
 ReadPlan full_read(std::string reason);
 /// Why `reconcile_every` asks for a full read now; empty if it does not. Methods keep the time in "last_full".
 std::string reconcile_reason(const DeltaSettings& settings, const ReadContext& context);
+
+/// Those of the selected columns whose change is a reason to read a row: all but the ignored, unless `where` tests
+/// them.
+Schema deciding_columns(Schema selected, const RowRules& rules);
 
 inline std::string state_value(const MethodState& state, const std::string& name) {
   const auto found = state.find(name);

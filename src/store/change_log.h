@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "rows/row.h"
 #include "store/row_file.h"
 
@@ -36,6 +38,10 @@ class LogReader {
 
   /// Null at the end. The change is valid until the next call.
   const Change* next();
+  /// Visits the changes that are left, until `visit` returns false.
+  void play(const std::function<bool(const Change&)>& visit) {
+    for (const Change* change = next(); change != nullptr && visit(*change);) change = next();
+  }
 
  private:
   Log log_;

@@ -36,6 +36,14 @@ FeedView::FeedView(const Store& store, const std::string& name)
   feed_ = catalog_->feed(name).value_or(*known);
 }
 
+void FeedView::require_local(std::string_view what) const {
+  if (!feed_.remote.empty())
+    refuse(
+        what,
+        R"( needs the image on this machine, and the feed has image = "remote". Its tables in the cluster begin with )",
+        printable(feed_.remote));
+}
+
 std::vector<Request> FeedView::requests(int64_t after) const {
   return catalog_ ? catalog_->requests(feed_.name, after) : std::vector<Request>();
 }

@@ -28,6 +28,8 @@ class FeedView {
   const FeedRecord& feed() const { return feed_; }
   const Area& area() const { return area_; }
   Image image() const { return {area_, feed_.segments}; }
+  /// Refuses `what`, such as "a rollback", if the feed's image lies in a cluster.
+  void require_local(std::string_view what) const;
 
   /// Every request after `after`, whatever its status.
   std::vector<Request> requests(int64_t after) const;

@@ -17,6 +17,7 @@ void visit_fields(FeedRecord& feed, const Visit& visit) {
   visit("segments", feed.segments);
   visit("state", feed.state);
   visit("expired_through", feed.expired_through);
+  visit("remote", feed.remote);
 }
 
 template <typename Visit>
@@ -44,6 +45,9 @@ void visit_fields(Request& request, const Visit& visit) {
   visit("inbound", request.inbound);
   visit("scope", request.scope.reach);
   visit("scope_where", request.scope.where);
+  visit("scope_buckets", request.scope.buckets);
+  visit("scope_bucket_count", request.scope.bucket_count);
+  visit("scope_identities", request.scope.identities);
   visit("state", request.state);
   visit("ordered", request.ordered);
   visit("in_sequence", request.in_sequence);

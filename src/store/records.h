@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/hash.h"
 #include "rows/layout.h"
 #include "store/change_log.h"
 
@@ -28,6 +29,8 @@ struct FeedRecord {
   MethodState state;
   /// Requests up to this one have left the change log.
   int64_t expired_through = 0;
+  /// If the image and the change log are tables in the source's cluster: how their names begin.
+  std::string remote;
 };
 
 struct Counts {
@@ -47,11 +50,21 @@ struct Counts {
 
 /// Where a row that a read lacks counts as deleted.
 struct Scope {
-  enum class Reach : uint8_t { nowhere, everywhere, matching };
+  enum class Reach : uint8_t { nowhere, everywhere, matching, buckets, identities };
   Reach reach = Reach::nowhere;
   /// For `matching`: a condition on the image's rows.
   std::string where;
+  /// For `buckets`: which of how many. See `bucket_of`.
+  std::vector<uint64_t> buckets;
+  uint64_t bucket_count = 0;
+  /// For `identities`: as `Layout::append_identity` writes them.
+  Names identities;
 };
+
+/// The method checksum keeps the source's hash of each row's key in the top half of `high`.
+inline uint64_t bucket_of(const Fingerprint& print, uint64_t bucket_count) {
+  return (print.high >> 32U) % bucket_count;
+}
 
 struct Request {
   enum class Status : uint8_t { running, staged, green, red };

@@ -17,6 +17,19 @@ Names Database::fetch_column(const std::string& sql) {
   return values;
 }
 
+std::vector<int64_t> Database::fetch_integers(const std::string& sql) {
+  const auto rows = fetch(sql);
+  std::vector<int64_t> numbers;
+  for (const auto& cell : rows.at(0)) numbers.push_back(parse_integer(cell.value_or("0")).value());
+  return numbers;
+}
+
+void Database::execute_together(const Names& statements) {
+  begin(true);
+  for (const std::string& sql : statements) execute(sql);
+  commit();
+}
+
 Schema Database::describe(const std::string& from) {
   const auto reader = query(cat("select * from ", from, " where 1 = 0"), {});
   for_each_row(*reader, [](Cells) {});
@@ -25,7 +38,7 @@ Schema Database::describe(const std::string& from) {
 
 bool is_database_url(std::string_view text) {
   return text.starts_with("sqlite:") || text.starts_with("odbc:") || text.starts_with("postgresql://") ||
-         text.starts_with("postgres://");
+         text.starts_with("postgres://") || text.starts_with("trino://");
 }
 
 std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options) {
@@ -35,6 +48,7 @@ std::unique_ptr<Database> connect(const ConnectionSettings& settings, const Sess
     const std::string path = settings.url.substr(settings.url.starts_with("sqlite:///") ? 9 : 7);
     return connect_sqlite(resolve_path(settings.directory, path), options);
   }
+  if (settings.is_trino()) return connect_trino(settings, options);
   auto database =
       settings.url.starts_with("odbc:") ? connect_odbc(settings, options) : connect_postgres(settings, options);
   for (const std::string& sql : database->dialect().session_setup()) database->execute(sql);

@@ -34,6 +34,10 @@ class Database {
   /// A small result, as canonical text.
   std::vector<std::vector<std::optional<std::string>>> fetch(const std::string& sql);
   Names fetch_column(const std::string& sql);
+  /// The first row of a result of integers, with NULL as 0.
+  std::vector<int64_t> fetch_integers(const std::string& sql);
+  /// Runs the statements in one transaction, where the product has such a thing.
+  void execute_together(const Names& statements);
   /// The columns of a table, or of a query in brackets with its alias.
   Schema describe(const std::string& from);
 };
@@ -41,8 +45,11 @@ class Database {
 struct SessionOptions {
   /// Bounds connecting and each wait for the server.
   std::optional<Micros> timeout;
-  /// A SQLite file may be created.
-  bool for_target = false;
+  /// A SQLite file may be written, and created.
+  bool writes_file = false;
+  /// Names whom the statements work for. Trino carries a statement on after its client has died, so a new session
+  /// first ends those of the same owner.
+  std::string owner;
 };
 
 bool is_database_url(std::string_view text);
@@ -50,6 +57,7 @@ std::unique_ptr<Database> connect(const ConnectionSettings& settings, const Sess
 
 std::unique_ptr<Database> connect_sqlite(const std::string& path, const SessionOptions& options);
 std::unique_ptr<Database> connect_postgres(const ConnectionSettings& settings, const SessionOptions& options);
+std::unique_ptr<Database> connect_trino(const ConnectionSettings& settings, const SessionOptions& options);
 std::unique_ptr<Database> connect_odbc(const ConnectionSettings& settings, const SessionOptions& options);
 
 }  // namespace anydelta

@@ -8,13 +8,6 @@
 namespace anydelta {
 namespace {
 
-/// One spelling for each product, in the order of `Product`.
-using Spellings = std::array<std::string_view, 7>;
-
-std::string pick(Product product, const Spellings& spellings) {
-  return std::string(spellings.at(static_cast<size_t>(product)));
-}
-
 std::string text_literal(Product product, std::string_view value) {
   // What a backslash means depends on session settings in MySQL and PostgreSQL; these forms do not.
   if (value.find('\\') != std::string_view::npos) {
@@ -31,6 +24,7 @@ std::string calendar_literal(Product product, std::string_view value, const Type
   if (product == Product::sqlite) return enclose(text, '\'');
   if (product == Product::postgres && type.zoned)
     return cat("timestamptz '", text, is_digit(text.back()) ? "+00'" : "'");
+  if (product == Product::trino && type.zoned) return cat("timestamp '", text, " UTC'");
   if (product == Product::sql_server) {
     return cat("cast('", value, "' as ", type.kind == Kind::timestamp ? "datetime2" : keyword, ')');
   }
@@ -38,6 +32,10 @@ std::string calendar_literal(Product product, std::string_view value, const Type
 }
 
 }  // namespace
+
+std::string pick(Product product, std::initializer_list<std::string_view> spellings) {
+  return std::string(spellings.begin()[std::min(static_cast<size_t>(product), spellings.size() - 1)]);
+}
 
 TableName TableName::parse(std::string_view text) {
   Names parts(1);
@@ -101,10 +99,28 @@ std::string Dialect::quote_all(const Names& names, std::string_view prefix) cons
   return join(quoted);
 }
 
-std::string Dialect::select_exactly(const Column& column) const {
-  const std::string name = quote(column.name);
+std::string Dialect::exactly(const Column& column, std::string_view prefix) const {
+  std::string name = cat(prefix, quote(column.name));
+  const Kind kind = column.type.kind;
   // MySQL sends a FLOAT rounded to six digits, which would hide a change in the seventh.
-  return product == Product::mysql && column.type.kind == Kind::real ? cat("cast(", name, " as double) ", name) : name;
+  if (kind == Kind::real && (product == Product::mysql || product == Product::trino))
+    return cat("cast(", name, " as double)");
+  if (product != Product::trino) return name;
+  if (column.type.zoned) return cat('(', name, " at time zone 'UTC')");
+  if (column.spelled_out && kind == Kind::json) return cat("json_format(cast(", name, " as json))");
+  return column.spelled_out ? cat("cast(", name, " as varchar)") : name;
+}
+
+std::string Dialect::select_exactly(const Column& column) const {
+  std::string name = quote(column.name);
+  const std::string value = exactly(column);
+  if (column.spelled_out && column.type.kind == Kind::json) return cat("cast(", name, " as json) ", name);
+  return value == name ? name : cat(value, ' ', name);
+}
+
+std::string Dialect::remainder(const std::string& dividend, int64_t divisor) const {
+  const bool by_sign = product == Product::sqlite || product == Product::sql_server;
+  return by_sign ? cat('(', dividend, " % ", divisor, ')') : cat("mod(", dividend, ", ", divisor, ')');
 }
 
 std::string Dialect::literal(std::string_view value, const Type& type) const {
@@ -112,9 +128,12 @@ std::string Dialect::literal(std::string_view value, const Type& type) const {
     case Kind::integer:
     case Kind::decimal:
     case Kind::real:
+      if (product == Product::trino && type.kind != Kind::integer)
+        return cat(type.kind == Kind::real ? "double " : "decimal ", enclose(value, '\''));
       return is_digit(value.back()) ? std::string(value) : enclose(value, '\'');
     case Kind::boolean:
-      if (product == Product::postgres || product == Product::hana) return std::string(value);
+      if (product == Product::postgres || product == Product::hana || product == Product::trino)
+        return std::string(value);
       return value == "true" ? "1" : "0";
     case Kind::date:
     case Kind::time:
@@ -131,7 +150,7 @@ std::string Dialect::literal(std::string_view value, const Type& type) const {
 std::string Dialect::clock_query() const {
   return pick(product, {"", "select now() at time zone 'UTC'", "select utc_timestamp(6)",
                         "select current_utctimestamp(7) from dummy", "select sys_extract_utc(systimestamp) from dual",
-                        "select sysutcdatetime()", ""});
+                        "select sysutcdatetime()", "", "select current_timestamp(6)"});
 }
 
 Names Dialect::session_setup() const {
@@ -168,7 +187,8 @@ Type Dialect::stored_type(const Type& type) const {
   if (product == Product::sqlite) return type;
   bool exact = true;
   if (type.kind == Kind::time || type.kind == Kind::timestamp) exact = type.scale <= 6;
-  if (type.kind == Kind::time && product != Product::postgres && product != Product::mysql) exact = false;
+  if (type.kind == Kind::time && product != Product::postgres && product != Product::mysql && product != Product::trino)
+    exact = false;
   if (type.kind == Kind::decimal && product != Product::postgres) {
     exact = type.precision > 0 && type.precision <= (product == Product::mysql ? 65 : 38) &&
             (product != Product::mysql || type.scale <= 30);
@@ -180,12 +200,12 @@ std::string Dialect::declare(const Type& type, bool indexed) const {
   // clang-format off
   switch (type.kind) {
     case Kind::integer: return pick(product, {"integer", "bigint", "bigint", "bigint", "number(19)", "bigint", "bigint"});
-    case Kind::real: return pick(product, {"real", "double precision", "double", "double", "binary_double", "float", "double precision"});
-    case Kind::boolean: return pick(product, {"integer", "boolean", "boolean", "boolean", "number(1)", "bit", "smallint"});
+    case Kind::real: return pick(product, {"real", "double precision", "double", "double", "binary_double", "float", "double precision", "double"});
+    case Kind::boolean: return pick(product, {"integer", "boolean", "boolean", "boolean", "number(1)", "bit", "smallint", "boolean"});
     case Kind::date: return product == Product::sqlite ? "text" : "date";
     case Kind::time: return product == Product::sqlite ? "text" : "time(6)";
-    case Kind::binary: return pick(product, {"blob", "bytea", "longblob", "varbinary(5000)", "raw(2000)", indexed ? "varbinary(900)" : "varbinary(max)", "varbinary(2000)"});
-    case Kind::timestamp: return pick(product, {"text", type.zoned ? "timestamptz" : "timestamp", "datetime(6)", "timestamp", "timestamp(6)", "datetime2", "timestamp"});
+    case Kind::binary: return pick(product, {"blob", "bytea", "longblob", "varbinary(5000)", "raw(2000)", indexed ? "varbinary(900)" : "varbinary(max)", "varbinary(2000)", "varbinary"});
+    case Kind::timestamp: return pick(product, {"text", type.zoned ? "timestamptz" : "timestamp", "datetime(6)", "timestamp", "timestamp(6)", "datetime2", "timestamp", type.zoned ? "timestamp(6) with time zone" : "timestamp(6)"});
     case Kind::decimal:
       // SQLite would hold a number as a double.
       if (product == Product::sqlite) return "text";
@@ -194,7 +214,7 @@ std::string Dialect::declare(const Type& type, bool indexed) const {
       return pick(product, {"text", "text", "longtext character set utf8mb4 collate utf8mb4_0900_bin", "nvarchar(5000)",
                             indexed ? "nvarchar2(255)" : "nvarchar2(2000)",
                             indexed ? "nvarchar(200) collate Latin1_General_100_BIN2" : "nvarchar(max) collate Latin1_General_100_BIN2",
-                            "varchar(2000)"});
+                            "varchar(2000)", "varchar"});
   }
   // clang-format on
 }
@@ -239,7 +259,8 @@ std::string Dialect::create_index(const TableName& table, const std::string& nam
 std::string Dialect::add_column(const TableName& table, const Column& column) const {
   const std::string declared = cat(quote(column.name), ' ', declare(column.type, false));
   const bool brackets = product == Product::hana || product == Product::oracle;
-  return cat("alter table ", quote(table), " add ", brackets ? cat('(', declared, ')') : declared);
+  return cat("alter table ", quote(table), product == Product::trino ? " add column " : " add ",
+             brackets ? cat('(', declared, ')') : declared);
 }
 
 std::string Dialect::widen_column(const TableName& table, const Column& column, bool indexed) const {
@@ -247,7 +268,7 @@ std::string Dialect::widen_column(const TableName& table, const Column& column, 
   const std::string verb =
       pick(product, {"", "alter column ", "modify ", "alter (", "modify (", "alter column ", "alter column "});
   return cat("alter table ", quote(table), ' ', verb, quote(column.name),
-             product == Product::postgres || product == Product::other ? " set data type " : " ",
+             product == Product::postgres || product >= Product::other ? " set data type " : " ",
              declare(column.type, indexed), verb.ends_with('(') ? ")" : "");
 }
 

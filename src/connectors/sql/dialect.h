@@ -7,7 +7,10 @@
 
 namespace anydelta {
 
-enum class Product : uint8_t { sqlite, postgres, mysql, hana, oracle, sql_server, other };
+enum class Product : uint8_t { sqlite, postgres, mysql, hana, oracle, sql_server, other, trino };
+
+/// One spelling for each product, in the order of `Product`. The last one given also serves those after it.
+std::string pick(Product product, std::initializer_list<std::string_view> spellings);
 
 /// `schema` may be empty, or hold a catalogue too.
 struct TableName {
@@ -30,8 +33,10 @@ struct Dialect {
   std::string quote(std::string_view name) const;
   std::string quote(const TableName& name) const;
   std::string quote_all(const Names& names, std::string_view prefix = "") const;
-  /// The column in a select list, such that its whole value arrives.
+  /// An expression for the column's whole value, and the same under its own name for a select list.
+  std::string exactly(const Column& column, std::string_view prefix = "") const;
   std::string select_exactly(const Column& column) const;
+  std::string remainder(const std::string& dividend, int64_t divisor) const;
   /// A canonical value as a constant.
   std::string literal(std::string_view value, const Type& type) const;
   std::string text(std::string_view value) const { return literal(value, {}); }

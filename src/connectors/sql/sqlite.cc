@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "connectors/sql/database.h"
 
 namespace anydelta {
@@ -105,6 +106,21 @@ void add_exactly(sqlite3_context* context, int /*count*/, sqlite3_value** argume
   sqlite3_result_text64(context, padded.data(), padded.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
+/// anydelta_hash(a, b, ...) is 60 bits of a hash of the values and their storage classes.
+void hash_values(sqlite3_context* context, int count, sqlite3_value** arguments) {
+  uint64_t hash = 0;
+  for (sqlite3_value* value : std::span(arguments, count)) {
+    const int stored = sqlite3_value_type(value);
+    if (stored == SQLITE_FLOAT) {
+      hash = hash64(bytes_of(sqlite3_value_double(value)), hash + stored);
+    } else {
+      const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+      hash = hash64({bytes, static_cast<size_t>(sqlite3_value_bytes(value))}, hash + stored);
+    }
+  }
+  sqlite3_result_int64(context, static_cast<int64_t>(hash >> 4U));
+}
+
 void bind_cell(Sqlite::Statement& statement, int parameter, const Cell& cell, const Type& type) {
   if (!cell) {
     sqlite3_bind_null(statement.handle(), parameter);
@@ -126,12 +142,14 @@ void bind_cell(Sqlite::Statement& statement, int parameter, const Cell& cell, co
 class SqliteDatabase final : public Database {
  public:
   SqliteDatabase(const std::string& path, const SessionOptions& options)
-      : database_(path, options.for_target ? Sqlite::Access::create : Sqlite::Access::existing,
+      : database_(path, options.writes_file ? Sqlite::Access::create : Sqlite::Access::existing,
                   options.timeout.value_or(15 * kSecond)) {
     sqlite3_create_function(database_.handle(), "anydelta_add", 3, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr,
                             add_exactly, nullptr, nullptr);
-    database_.execute(options.for_target ? "pragma synchronous = extra; pragma cache_size = -65536"
-                                         : "pragma query_only = on");
+    sqlite3_create_function(database_.handle(), "anydelta_hash", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr,
+                            hash_values, nullptr, nullptr);
+    database_.execute(options.writes_file ? "pragma synchronous = extra; pragma cache_size = -65536"
+                                          : "pragma query_only = on");
   }
 
   const Dialect& dialect() const override { return dialect_; }

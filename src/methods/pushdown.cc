@@ -1,0 +1,209 @@
+// The database compares the source with an image table of its own, and only the difference travels.
+#include <atomic>
+#include <utility>
+
+#include "connectors/sql/image_tables.h"
+#include "connectors/sql/sql_source.h"
+#include "methods/method.h"
+
+namespace anydelta {
+namespace {
+
+constexpr std::string_view kDoesNotAddUp = "the delta from the image table does not add up, as when a key comes twice";
+
+/// Counts what the rows that meet `where` add to the image, which the comparison must then confirm.
+class SignReader final : public Inspector {
+ public:
+  SignReader(Predicate where, bool keyed, bool full, std::atomic<int64_t>& rows)
+      : where_(std::move(where)), appends_(!keyed && !full), rows_(rows) {}
+
+  RowMode judge(Cells raw, Cells typed) override {
+    if (!where_.accepts(typed)) return RowMode::skip;
+    const bool comes = raw.back() == "+";
+    added_ += comes ? 1 : -1;
+    if (!comes) return RowMode::leave;
+    return appends_ ? RowMode::append : RowMode::put;
+  }
+  void finish() override { rows_ += added_; }
+
+ private:
+  Predicate where_;
+  bool appends_;
+  std::atomic<int64_t>& rows_;
+  int64_t added_ = 0;
+};
+
+class Pushdown final : public Method {
+ public:
+  explicit Pushdown(DeltaSettings settings) : settings_(std::move(settings)) {}
+
+  ReadPlan plan(const ReadContext& context) override {
+    context_ = context;
+    source_ = &dynamic_cast<SqlSource&>(*context.source);
+    columns_ = source_->columns_of(context.everything);
+    stem_ = ImageTables::stem_for(settings_.schema, context.feed->id);
+    tables_.emplace(source_->dialect(), stem_, columns_);
+    source_rows_ = cat("select ", tables().storable(columns_), ' ', source_->rows_of(context.everything));
+    if (!context.preview) writer_ = source_->switch_to_writing(stem_.table);
+    // At a stricter level MySQL would lock each row that it copies.
+    if (writer_ && dialect().product == Product::mysql)
+      writer_->execute("set session transaction isolation level read committed");
+    if (writer_ && dialect().product == Product::postgres) writer_->execute("set work_mem = '256MB'");
+
+    const std::string flaw = settle_image();
+    std::string reason = context.doubt.empty() ? reconcile_reason(settings_, context) : context.doubt;
+    if (reason.empty()) reason = flaw;
+    if (reason.empty() && !context.behind_staged &&
+        state_value(context.state, "rows") != cat(context.image->live_rows()))
+      reason = kDoesNotAddUp;
+    full_ = !reason.empty();
+    rows_ = full_ ? 0 : parse_integer(state_value(context.state, "rows")).value_or(0);
+
+    ReadPlan plan = full_read(reason);
+    if (!full_) {
+      plan = {.kind = "delta",
+              .reason = "the database compares with its own image",
+              .selection_text = "the rows that differ from " + tables().image_name().text(),
+              .in_sequence = true};
+    }
+    if (full_ && context.preview) return plan;
+    plan.inspection.control_columns = {std::string(kSignColumn)};
+    plan.inspection.start = [this](const Chunk&, const Schema& typed) {
+      const RowRules& rules = *context_.rules;
+      return std::make_unique<SignReader>(Predicate::parse(rules.where).bind(typed), !rules.key.empty(), full_, rows_);
+    };
+    return plan;
+  }
+
+  std::string explain(Source& /*source*/, const Selection& /*selection*/) override {
+    Names script;
+    if (!has_image_) script.push_back(create(tables().image(), tables().empty_image(source_rows_)));
+    script.insert(script.end(), {create(tables().delta(), difference()), rows_wanted(tables().delta())});
+    for (std::string& sql : tables().advance(request())) script.push_back(std::move(sql));
+    for (const std::string& sql : settings_.after_sql) script.push_back(tables().fill_in(sql));
+    return join(script, ";\n");
+  }
+
+  std::unique_ptr<Reader> read(Source& source, const Selection& selection) override {
+    if (context_.preview && full_) return source.read(selection);
+    const std::string delta = context_.preview ? cat('(', difference(), ')') : tables().delta();
+    if (!context_.preview) write_delta();
+    const std::string sql = typed_like(dialect(), columns_, source_->rows_of({}, "1 = 0"), rows_wanted(delta));
+    return expand_copies(database().query(sql, source_->origin()), columns_);
+  }
+
+  void finish(Request& request, const Area& /*area*/) override {
+    request.state["rows"] = cat(rows_.load());
+    request.state["image_request"] = cat(request.number);
+    request.state["image_sums"] = sums_.text();
+    request.state["image_shape"] = shape();
+    if (full_) request.state["last_full"] = cat(context_.now);
+  }
+
+  void review(Request& request, const Area& /*area*/) override {
+    const uint64_t rows = context_.image->live_rows() + request.counts.inserted - request.counts.deleted;
+    if (!full_ && std::cmp_not_equal(rows, rows_.load())) throw NeedsFullRead(std::string(kDoesNotAddUp));
+  }
+
+  void after_commit(const Request& request) override {
+    writer_->execute_together(tables().advance(request.number));
+    writer_->execute("drop table " + tables().delta());
+    for (const std::string& sql : settings_.after_sql) writer_->execute(tables().fill_in(sql));
+  }
+
+ private:
+  const ImageTables& tables() const { return tables_.value(); }
+  const Dialect& dialect() const { return source_->dialect(); }
+  Database& database() const { return writer_ ? *writer_ : source_->snapshot(); }
+  int64_t request() const { return context_.request->number; }
+  std::string shape() const { return to_hex(hash128(Layout{.columns = columns_}.serialize())); }
+
+  std::string create(const std::string& table, const std::string& query) const {
+    if (dialect().product == Product::sql_server) return cat("select * into ", table, " from (", query, ") q");
+    return dialect().product == Product::hana ? cat("create column table ", table, " as (", query, ')')
+                                              : cat("create table ", table, " as ", query);
+  }
+
+  std::string difference() const {
+    return tables().difference(source_rows_, tables().image(), deciding_columns(columns_, *context_.rules), request());
+  }
+
+  /// A row's old version comes before its new one.
+  std::string rows_wanted(const std::string& delta) const {
+    const std::string names = dialect().quote_all(column_names(columns_));
+    if (full_)
+      return cat("select ", names, ", ", tables().own("copies"), " from ", tables().image_after(request()), " r");
+    return cat("select ", names, ", ", tables().own("now"), " - ", tables().own("was"), " from ", delta, " r order by ",
+               columns_.size() + 1);
+  }
+
+  /// Brings the image table to the state that the last request left, if a crash kept that from happening.
+  /// Returns why it cannot be trusted, if so.
+  std::string settle_image() {
+    const std::string name = tables().image_name().text();
+    if (!database().has_table(tables().image_name())) return cat("the image table ", name, " is missing");
+    Names held = column_names(database().describe(tables().image()));
+    held.resize(std::max<size_t>(held.size(), 2) - 2);
+    if (state_value(context_.state, "image_shape") != shape() ||
+        lower(join(held)) != lower(join(column_names(columns_))))
+      return cat("the image table ", name, " has other columns than the source");
+    has_image_ = true;
+    const ImageSums expected = ImageSums::parse(state_value(context_.state, "image_sums"));
+    sums_ = tables().measure(database());
+    const int64_t last = parse_integer(state_value(context_.state, "image_request")).value_or(0);
+    if (sums_ != expected && writer_ && writer_->has_table(tables().delta_name())) {
+      try {
+        writer_->execute_together(tables().advance(last));
+      } catch (const TransientError&) {
+        throw;
+      } catch (const Error& error) {
+        has_image_ = false;
+        writer_.reset();
+        writer_ = source_->switch_to_writing(stem_.table);
+        return cat("the image table ", name, " cannot take the source's rows: ", error.what());
+      }
+      sums_ = tables().measure(database());
+    }
+    if (sums_ == expected) return {};
+    in_step_ = false;
+    return cat("the image table ", name, " is not as request ", last, " left it");
+  }
+
+  void write_delta() {
+    if (writer_->has_table(tables().delta_name())) writer_->execute("drop table " + tables().delta());
+    if (!has_image_) {
+      if (writer_->has_table(tables().image_name())) writer_->execute("drop table " + tables().image());
+      writer_->execute(create(tables().image(), tables().empty_image(source_rows_)));
+      sums_ = {};
+    } else if (!in_step_) {
+      writer_->execute(tables().forget_from(request()));
+      sums_ = tables().measure(*writer_);
+    }
+    // In a transaction, the statement of a process that is killed leaves nothing behind.
+    writer_->execute_together({create(tables().delta(), difference())});
+    sums_ = tables().predict(*writer_, sums_, request());
+  }
+
+  DeltaSettings settings_;
+  ReadContext context_{};
+  SqlSource* source_ = nullptr;
+  std::unique_ptr<Database> writer_;
+  Schema columns_;
+  TableName stem_;
+  std::optional<ImageTables> tables_;
+  std::string source_rows_;
+  ImageSums sums_;
+  /// How many rows the local image must have afterwards.
+  std::atomic<int64_t> rows_ = 0;
+  bool has_image_ = false;
+  bool in_step_ = true;
+  bool full_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_pushdown_method(const DeltaSettings& settings) {
+  return std::make_unique<Pushdown>(settings);
+}
+
+}  // namespace anydelta

@@ -1,0 +1,106 @@
+"""Triggers with their shadow table, and an application's own table of change pointers."""
+
+from contextlib import closing
+
+import pytest
+
+from tests.conftest import only
+from tests.project import bag
+
+every_database = only("sqlite", "postgres", "mysql")
+
+
+@pytest.fixture
+def logged(project, db):
+    db.execute("create table t (id int primary key, v int)")
+    db.insert("t", (1, 1), (2, 2), (3, 3))
+    project.configure(db.feed('delta = { method = "change_table", table = "log" }'))
+    project.cli("trigger", "install", "f")
+    project.run()
+
+
+@every_database
+def test_status_counts_entries_and_remove_leaves_nothing(project, db, logged):
+    db.execute("insert into t values (4, 4)")
+    assert project.json("trigger", "status", "f") == [
+        {"feed": "f", "table": "log", "installed": True, "pending": 1, "error": None}
+    ]
+    project.cli("trigger", "install", "f")
+    assert project.expect([("I", 4, 4)])["read"] == 1
+    assert db.rows("select * from log") == bag([])
+    project.cli("trigger", "remove", "f")
+    assert [table["name"].split(".")[-1] for table in project.json("discover", "db")] == ["t"]
+    project.fails(3, ["anydelta trigger install"], "trigger", "status", "f")
+    db.execute("delete from t where id = 1")
+    assert "trigger install" in project.expect([("D", 1, 1)])["notes"][0]
+
+
+@only("postgres", "mysql")
+def test_an_entry_that_commits_late_is_not_lost(project, db, logged):
+    with closing(db.connect()) as slow:
+        db.execute("begin", on=slow)
+        db.execute("update t set v = 10 where id = 1", on=slow)
+        db.execute("update t set v = 20 where id = 2")
+        project.expect([("U", 2, 20)])
+        db.execute("commit", on=slow)
+    assert project.expect([("U", 1, 10)])["kind"] == "delta"
+
+
+@only("postgres", "mysql")
+def test_truncate_leads_to_a_full_comparison(project, db, logged):
+    db.script("truncate table t", "insert into t values (1, 1), (2, 2), (4, 4)")
+    assert "TRUNCATE" in project.expect([("D", 3, 3), ("I", 4, 4)])["reason"]
+
+
+@only("sqlite")
+def test_a_row_that_replace_pushes_out_is_missed_by_no_run(project, db, logged):
+    db.execute("create unique index u on t (v)")
+    project.run()
+    db.execute("insert or replace into t values (4, 3)")
+    project.expect([("D", 3, 3), ("I", 4, 3)])
+
+
+@every_database
+def test_a_trigger_that_was_away_leads_to_a_full_comparison(project, db, logged):
+    db.execute("alter table t disable trigger log_t" if db.product == "postgres" else "drop trigger log_u")
+    db.execute("update t set v = 10 where id = 1")
+    project.cli("trigger", "install", "f")
+    assert project.expect([("U", 1, 10)])["kind"] == "full"
+    assert project.expect([])["kind"] == "delta"
+
+
+@only("sqlite")
+def test_print_gives_a_script_that_works_and_ddl_for_hana_and_oracle(project, db):
+    db.script("create table t (id int primary key, v int)", "create table mine (id int)")
+    project.configure(db.feed('delta = { method = "change_table" }'))
+    db.connection.executescript(project.cli("trigger", "print", "f").stdout)
+    assert project.json("trigger", "status", "f")[0]["installed"]
+    assert "referencing old row oldrow" in project.cli("trigger", "print", "f", "--dialect", "hana").stdout
+    assert ':old."id"' in project.cli("trigger", "print", "f", "--dialect", "oracle").stdout
+    project.configure(db.feed('delta = { method = "change_table", table = "mine" }'))
+    project.fails(2, ["did not make", "`sequence`"], "trigger", "remove", "f")
+
+
+@every_database
+@pytest.mark.parametrize(("declared", "number"), [("int", str), ("char(10)", lambda n: f"'{n:010}'")])
+def test_an_applications_table_is_read_by_sequence_and_left_alone(project, db, declared, number):
+    def point(sequence, key):
+        db.execute(f"insert into pointers values ({number(sequence)}, {key})")
+
+    db.script("create table t (id int primary key, v int)", f"create table pointers (cp {declared}, id int)")
+    db.insert("t", (1, 1), (2, 2), (3, 3))
+    point(5, 3)
+    project.configure(
+        db.feed('delta = { method = "change_table", table = "pointers", sequence = "cp", safety_lower = 3 }')
+    )
+    project.run()
+    db.execute("update t set v = 10 where id = 1")
+    point(11, 1)
+    project.expect([("U", 1, 10)])
+    db.execute("delete from t where id = 2")
+    point(9, 2)
+    assert project.expect([("D", 2, 2)])["read"] == 1
+    assert db.rows("select count(*) from pointers") == bag([(3,)])
+    db.script("update t set v = 30 where id = 3", "delete from pointers")
+    point(20, 1)
+    assert "purged" in project.expect([("U", 3, 30)])["reason"]
