@@ -9,18 +9,28 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror)
 add_link_options(LINKER:--as-needed)
+option(BUILD_TESTING "Build the unit tests" ON)
 
 find_package(Threads REQUIRED)
 find_path(DEPENDENCY_HEADERS arrow/type_fwd.h REQUIRED)
-foreach(library arrow parquet sqlite3 pq odbc iconv lz4 simdjson curl pugixml)
+foreach(library arrow parquet sqlite3 pq odbc iconv lz4 simdjson curl pugixml ssl crypto)
   find_library(${library}_LIBRARY ${library} REQUIRED)
   list(APPEND libraries ${${library}_LIBRARY})
 endforeach()
 
+file(GLOB embedded CONFIGURE_DEPENDS src/server/page/* share/anydelta.schema.json)
+add_custom_command(
+  OUTPUT embedded.cc
+  COMMAND ${CMAKE_COMMAND} "-DFILES=${embedded}" -DOUTPUT=embedded.cc -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded} cmake/embed.cmake
+  VERBATIM)
+
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(engine STATIC ${engine_sources})
-target_include_directories(engine PUBLIC src)
+add_library(engine STATIC ${engine_sources} ${PROJECT_BINARY_DIR}/embedded.cc)
+# The same objects serve the program and the shared library.
+target_compile_options(engine PRIVATE -fPIC -fno-semantic-interposition -fvisibility-inlines-hidden)
+target_include_directories(engine PUBLIC src include)
 target_include_directories(engine SYSTEM PUBLIC ${DEPENDENCY_HEADERS})
 target_link_libraries(engine PUBLIC ${libraries} Threads::Threads)
 
@@ -29,8 +39,26 @@ add_executable(anydelta ${cli_sources})
 target_compile_definitions(anydelta PRIVATE ANYDELTA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(anydelta PRIVATE engine)
 
-find_library(gtest_LIBRARY gtest REQUIRED)
-find_library(gtest_main_LIBRARY gtest_main REQUIRED)
-file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
-add_executable(unit_tests ${test_sources})
-target_link_libraries(unit_tests PRIVATE engine ${gtest_main_LIBRARY} ${gtest_LIBRARY})
+add_library(api SHARED "$<FILTER:$<TARGET_OBJECTS:engine>,INCLUDE,/src/api/[^/]*$>")
+set_target_properties(api PROPERTIES OUTPUT_NAME anydelta EXPORT_NAME anydelta LINKER_LANGUAGE CXX
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(api INTERFACE cxx_std_20)
+target_include_directories(api INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(api PRIVATE engine)
+target_link_options(api PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# A cross linker, as conda's is, does not find the library's own dependencies by itself.
+cmake_path(GET arrow_LIBRARY PARENT_PATH dependency_directory)
+target_link_options(api INTERFACE
+  LINKER:-rpath-link=$<BUILD_INTERFACE:${dependency_directory}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib>)
+include(cmake/install.cmake)
+
+if(BUILD_TESTING)
+  find_library(gtest_LIBRARY gtest REQUIRED)
+  find_library(gtest_main_LIBRARY gtest_main REQUIRED)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
+  add_executable(unit_tests ${test_sources})
+  target_link_libraries(unit_tests PRIVATE engine ${gtest_main_LIBRARY} ${gtest_LIBRARY})
+  target_compile_definitions(unit_tests PRIVATE ANYDELTA_TESTS="${PROJECT_SOURCE_DIR}/tests")
+  add_executable(api_example examples/api/main.cc)
+  target_link_libraries(api_example PRIVATE api)
+endif()

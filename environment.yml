@@ -16,6 +16,7 @@ dependencies:
   - zstd=1.5.7
   - simdjson=4.6.11
   - libcurl=8.23.0
+  - openssl=3.6.5
   - pugixml=1.15
   - cpp-httplib=0.43.2
   - xxhash=0.8.3
@@ -29,3 +30,4 @@ dependencies:
   - pytest-xdist=3.8.0
   - psycopg=3.3.3
   - pymysql=1.2.0
+  - jsonschema=4.26.0

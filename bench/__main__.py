@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench import databases, files, in_database, odata
+from bench import databases, files, in_database, odata, server
 from bench.measure import ROOT
 from tools import servers
 
@@ -17,6 +17,7 @@ DEFAULT_ROWS = {
     "odata": 2_000_000,
     "methods": 10_000_000,
     "trino": 3_000_000,
+    "serve": 1_000_000,
 }
 ON_POSTGRES = {
     "snapshot": databases.run_snapshot,
@@ -43,10 +44,12 @@ for name in arguments.names or DEFAULT_ROWS:
             odata.run(Path(scratch), rows, arguments.repeats)
         elif name == "trino":
             in_database.run_trino(Path(scratch), rows)
+        elif name == "serve":
+            server.run(Path(scratch), rows)
         elif name == "diff":
             files.run_diff(Path(scratch), rows, arguments.repeats)
         else:
             with servers.postgres(
                 "shared_buffers=2GB", "max_wal_size=8GB", "maintenance_work_mem=512MB", "autovacuum=off"
-            ) as server:
-                ON_POSTGRES[name](server, Path(scratch), rows, arguments.repeats)
+            ) as postgres:
+                ON_POSTGRES[name](postgres, Path(scratch), rows, arguments.repeats)

@@ -5,6 +5,7 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -27,20 +28,25 @@ class Measured:
         return dict(json.loads(self.output.splitlines()[-1]))
 
 
+# A child's peak memory starts from its parent's, so a small process stands between the benchmark and the command.
+LAUNCHER = """
+import os, sys, time
+begun = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - begun} {usage.ru_maxrss}", end="")
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
 def measure(command: Sequence[str | Path], directory: Path, script: str = "") -> Measured:
     """Wall time and peak resident memory, mapped files included."""
-    with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile("w+") as sink:
-        source.write(script)
-        source.seek(0)
-        begun = time.perf_counter()
-        process = subprocess.Popen(command, cwd=directory, stdin=source, stdout=sink)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - begun
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            raise RuntimeError(f"{command[0]} exited with status {process.returncode}")
+    with tempfile.TemporaryFile("w+") as sink:
+        launcher = [sys.executable, "-S", "-c", LAUNCHER, *command]
+        subprocess.run(launcher, cwd=directory, input=script.encode(), stdout=sink, check=True)
         sink.seek(0)
-        return Measured(seconds, usage.ru_maxrss / 1024, sink.read())
+        output, _, figures = sink.read().rpartition("\n")
+    seconds, kilobytes = map(float, figures.split())
+    return Measured(seconds, kilobytes / 1024, output)
 
 
 def median(runs: Iterable[Measured]) -> Measured:

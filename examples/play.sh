@@ -13,3 +13,4 @@ play() {
   printf '$ %s\n' "$1"
   bash -c "$1" 2>&1
 }
+sql() { play "sqlite3 erp.db \"$1\""; }

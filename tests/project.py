@@ -7,7 +7,14 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-BINARY = os.environ.get("ANYDELTA", str(Path(__file__).resolve().parent.parent / "build/release/bin/anydelta"))
+import jsonschema
+import tomllib
+
+from tools.served import serve
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = os.environ.get("ANYDELTA", str(ROOT / "build/release/bin/anydelta"))
+SCHEMA = jsonschema.Draft7Validator(json.loads((ROOT / "share/anydelta.schema.json").read_text()))
 
 
 def bag(rows):
@@ -18,6 +25,7 @@ class Project:
     def __init__(self, directory):
         self.dir = directory
         self.env = {}
+        self.unchecked = None
 
     def write(self, name, content):
         path = self.dir / name
@@ -27,6 +35,7 @@ class Project:
 
     def configure(self, toml):
         self.write("anydelta.toml", toml)
+        self.unchecked = toml
 
     def file_feed(self, settings='key = ["id"]', source="", name="in.csv", more=""):
         options = f", {source}" if source else ""
@@ -44,7 +53,14 @@ class Project:
             process.kill()
         done = subprocess.CompletedProcess(args, process.returncode, out.decode(), err.decode())
         assert done.returncode == status, f"{args}: {done.stderr}"
+        if self.unchecked and status == 0 and args[0] == "run":
+            # Every project file that works in any test must pass the published schema.
+            SCHEMA.validate(tomllib.loads(self.unchecked))
+            self.unchecked = None
         return done
+
+    def serve(self, *flags, **options):
+        return serve(BINARY, self.dir, *map(str, flags), env=self.env, **options)
 
     def fails(self, status, words, *args):
         """The command must exit with `status` and say all of `words`."""

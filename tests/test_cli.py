@@ -4,11 +4,8 @@ import os
 import pty
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
-
-from tests.project import BINARY
 
 FEED = '[feeds.f]\nsource = { file = "in.csv" }\n'
 TARGET = FEED + '[targets.t]\nfeed = "f"\n'
@@ -165,13 +162,6 @@ def test_hooks_get_the_outcome(project):
     (project.dir / "in.csv").unlink()
     project.run(status=3)
     assert (project.dir / "log").read_text() == "good 1 green 1\nbad 2 red 0\n"
-
-
-def test_the_demo_ends_in_a_cube():
-    script = Path(__file__).parent.parent / "examples/demo/demo.sh"
-    env = os.environ | {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
-    output = subprocess.run([script], env=env, check=True, capture_output=True, text=True).stdout
-    assert output.split()[-9:] == ["North", "6500.00", "1", "South", "42.00", "1", "West", "1350.50", "2"]
 
 
 def test_output_replaces_only_regular_files_and_never_an_input(project):

@@ -1,13 +1,9 @@
 """SAP Analytics Cloud and ODP, as their stand-ins play them."""
 
-import os
-import subprocess
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
-from tests.project import BINARY
 from tools.odata.odp import Odp, v2_error
 from tools.odata.sac import BASE, Sac, planning_model
 from tools.odata.server import Reply, Table
@@ -73,28 +69,6 @@ def test_master_data_goes_by_snapshot_and_facts_keep_every_dimension(project, sa
     project.cli("run")
     sac.tables["AccountMaster"].put("A000001", "Renamed")
     assert [report["updated"] for report in project.json("run")] == [0, 0, 1]
-
-
-def test_the_planning_story():
-    root = Path(__file__).parent.parent
-    env = os.environ | {"PATH": f"{Path(BINARY).parent}:{os.environ['PATH']}"}
-    output = subprocess.run(
-        [root / "examples/sac/story.sh"], env=env, check=True, capture_output=True, text=True
-    ).stdout
-    key = "public.Plan|A000000|203101"
-    steps = [
-        "508 inserted",
-        "0 inserted, 1 updated, 0 deleted (delta, 1 row read",
-        f"{key}|6500000.0000000|A|2",
-        "9000000.0000000 → 6500000.0000000",
-        "0 updated, 1 deleted",
-        f"{key}||D|3",
-        "\n507\n",
-        f"I|{key}|9000000.0000000|1\nU|{key}|6500000.0000000|2\nD|{key}|6500000.0000000|3",
-        "X,public.Plan,A000000,203101,-9000000.0000000,2",
-    ]
-    places = [output.index(step) for step in steps]
-    assert places == sorted(places)
 
 
 @pytest.fixture

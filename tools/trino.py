@@ -101,7 +101,7 @@ def logon_settings(server: Trino) -> str:
     home = server.directory
     make_certificate(home)
     (home / "server.pem").write_text((home / "key.pem").read_text() + (home / "ca.pem").read_text())
-    digest = hashlib.pbkdf2_hmac("sha256", PASSWORD.encode(), b"salt", 1000)
+    digest = hashlib.pbkdf2_hmac("sha1", PASSWORD.encode(), b"salt", 1000)
     (home / "passwords").write_text(f"etl:1000:{b'salt'.hex()}:{digest.hex()}")
     (home / "logon.properties").write_text(f"password-authenticator.name=file\nfile.password-file={home}/passwords")
     (home / "signing.key").write_bytes(base64.b64encode(SIGNING_KEY))

@@ -41,7 +41,10 @@ class PrintTable {
     RowId id_plus_one;
   };
 
-  size_t home_of(const Fingerprint& print) const { return ((print.low >> 32U) * homes_) >> 32U; }
+  /// The method checksum leaves some bits of a fingerprint zero, so the others are mixed in.
+  size_t home_of(const Fingerprint& print) const {
+    return (static_cast<uint32_t>((print.low >> 32U) ^ print.low ^ print.high) * homes_) >> 32U;
+  }
   size_t bytes() const;
   void build();
   void insert(std::span<const Fingerprint> prints, RowId first);

@@ -42,7 +42,7 @@ struct Arguments {
   bool allow_mass_delete = false;
   bool no_activate = false;
   bool no_deliver = false;
-  unsigned jobs = 1;
+  std::optional<unsigned> jobs;
   bool failed = false;
   bool watch = false;
   bool baseline = false;
@@ -56,7 +56,17 @@ struct Arguments {
   bool source = false;
   std::string max_age;
   std::string dialect;
+
+  std::string user;
+  std::string listen = "127.0.0.1:8470";
+  std::string tls_certificate;
+  std::string tls_key;
 };
+
+Exit init_command(const Arguments& arguments);
+Exit check_command(const Arguments& arguments);
+Exit schema_command(const Arguments& arguments);
+Exit serve_command(const Arguments& arguments);
 
 Exit diff_command(const Arguments& arguments);
 Exit changes_command(const Arguments& arguments);

@@ -4,13 +4,13 @@
 
 #include "cli/table.h"
 #include "delivery/delivery.h"
+#include "engine/health.h"
 #include "engine/housekeeping.h"
 
 // The commands that watch over a project.
 namespace anydelta {
 namespace {
 
-using Status = Request::Status;
 constexpr Type kNumber{.kind = Kind::integer};
 
 TextTable make_table(Schema columns) { return {write_output, std::move(columns), is_colourful(STDOUT_FILENO)}; }
@@ -24,39 +24,6 @@ void add_row(TextTable& table, const Names& texts, size_t status_column) {
   if (status == "red" || status == "stale") colour = Colour::red;
   row[status_column].front().colour = colour;
   table.add(std::move(row));
-}
-
-/// One line of `status`.
-struct Health {
-  std::string status = "new";
-  int64_t request = 0;
-  /// For a feed, since its last green request; for a target, since the oldest request that it lacks.
-  std::optional<Micros> age;
-  /// Staged requests, or those that a target lacks.
-  uint64_t waiting = 0;
-  std::string error;
-};
-
-Health feed_health(const FeedView& view, Micros now) {
-  Health health{.request = view.feed().active_request};
-  for (const Request& request : view.requests(std::max<int64_t>(health.request - 1, 0))) {
-    health.status = status_name(request.status);
-    health.error = request.error;
-    if (request.status == Status::green) health.age = now - request.started;
-    if (request.status == Status::staged) ++health.waiting;
-  }
-  return health;
-}
-
-Health target_health(const FeedView& view, const std::string& name, Micros now) {
-  const TargetRecord record = view.target(name).value_or(TargetRecord());
-  Health health{.request = record.position, .age = 0, .error = record.error};
-  for (const Request& request : view.requests(record.position)) {
-    if (request.status == Status::green && health.waiting++ == 0) health.age = now - request.started;
-  }
-  if (record.position > 0) health.status = health.waiting > 0 ? "behind" : "green";
-  if (!record.error.empty()) health.status = "red";
-  return health;
 }
 
 Exit verify_target(const Project& project, const TargetSettings& target, const Arguments& arguments, Console& console) {
@@ -108,8 +75,9 @@ Exit requests_command(const Arguments& arguments) {
   const Console console(arguments);
   const Project project = console.project();
   const FeedView view(project.store, project.feed(arguments.names.at(0)).name);
-  std::vector<Request> requests = view.requests(0);
-  const uint64_t shown_count = std::min<uint64_t>(arguments.limit.value_or(UINT64_MAX), requests.size());
+  std::vector<Request> requests =
+      view.requests_before(INT64_MAX, std::min<uint64_t>(arguments.limit.value_or(INT64_MAX), INT64_MAX));
+  std::ranges::reverse(requests);
   TextTable table = make_table({{"request", kNumber},
                                 {"status"},
                                 {"kind"},
@@ -121,7 +89,7 @@ Exit requests_command(const Arguments& arguments) {
                                 {"deleted", kNumber},
                                 {"selection"},
                                 {"notes"}});
-  for (const Request& request : std::span(requests).last(shown_count)) {
+  for (const Request& request : requests) {
     if (arguments.json) {
       request_json(view.feed().name, request, status_name(request.status))
           .flag("expired", request.number <= view.feed().expired_through)

@@ -2,9 +2,11 @@
 
 #include <mutex>
 
+#include "anydelta/anydelta.h"
 #include "base/resources.h"
 #include "cli/arguments.h"
 #include "engine/project.h"
+#include "engine/reports.h"
 
 namespace anydelta {
 
@@ -13,27 +15,6 @@ enum class Colour : uint8_t { plain, green, red, yellow, dim, bold };
 /// Whether the stream is a terminal and NO_COLOR is not set.
 bool is_colourful(int descriptor);
 std::string paint(std::string_view text, Colour colour, bool colourful);
-/// Writes data to standard output. A reader that has gone away, such as `head`, ends the command quietly.
-void write_output(std::string_view bytes);
-void write_to(int descriptor, std::string_view bytes);
-
-/// Builds one line of `--json` output.
-class JsonLine {
- public:
-  JsonLine& text(std::string_view name, std::string_view value);
-  /// Empty text becomes null.
-  JsonLine& text_or_null(std::string_view name, std::string_view value);
-  JsonLine& raw(std::string_view name, std::string_view json);
-  JsonLine& number(std::string_view name, std::integral auto value) { return raw(name, cat(value)); }
-  JsonLine& flag(std::string_view name, bool value) { return raw(name, value ? "true" : "false"); }
-  JsonLine& texts(std::string_view name, const Names& values);
-  std::string str() const { return body_ + '}'; }
-  void print() const { write_output(str() + '\n'); }
-
- private:
-  std::string body_ = "{";
-};
-
 /// What the options of every command ask for, and the messages on standard error.
 class Console {
  public:
@@ -42,8 +23,10 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console() { clear_progress(); }
 
-  Project project() const;
-  /// With a progress bar, if standard error is a terminal.
+  api::Project open_project() const;
+  Project project() const { return open_project().detail(); }
+  /// Both with a progress bar, if standard error is a terminal.
+  api::Limits limits();
   Resources resources(const std::string& label);
   std::optional<Micros> as_of() const { return as_of_; }
 
@@ -54,18 +37,18 @@ class Console {
   void clear_progress();
 
  private:
-  void draw_progress(const std::string& label, Micros started, uint64_t rows, double share);
+  void draw_progress(const std::string& label, uint64_t rows, double share);
 
   const Arguments& arguments_;
   std::optional<Micros> as_of_;
   std::mutex mutex_;
   Micros last_drawn_ = 0;
+  /// For each feed: when its present read began, and how many rows it has read.
+  std::map<std::string, std::pair<Micros, uint64_t>> reads_;
 };
 
+/// Messages name the settings of the project file. This adds the flags that stand for them.
+std::string with_flags(std::string message);
 std::string describe_counts(const Counts& counts);
-/// To the second, in UTC.
-std::string describe_time(Micros time);
-/// The fields that `run --json` and `requests --json` share.
-JsonLine request_json(const std::string& feed, const Request& request, std::string_view status);
 
 }  // namespace anydelta

@@ -4,29 +4,56 @@
 #include <csignal>
 #include <iostream>
 
+#include "anydelta/anydelta.h"
 #include "base/disk.h"
 #include "base/signals.h"
+#include "base/streams.h"
 #include "cli/arguments.h"
+#include "cli/completions.h"
 #include "connectors/file/file_system.h"
 
 namespace anydelta {
 namespace {
 
-using Command = Exit (*)(const Arguments&);
+using Command = std::function<Exit(const Arguments&)>;
+
+void list_words(const CLI::App& app, const Names& path, std::vector<CommandWords>& out) {
+  CommandWords words{.path = path};
+  const auto children = app.get_subcommands([](const CLI::App*) { return true; });
+  for (const CLI::App* child : children)
+    words.commands.push_back({.text = child->get_name(), .description = child->get_description()});
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames())
+      words.flags.push_back({.text = "--" + name,
+                             .description = option->get_description(),
+                             .takes_value = option->get_items_expected_max() > 0});
+  }
+  out.push_back(words);
+  for (const CLI::App* child : children) {
+    Names longer = path;
+    longer.push_back(child->get_name());
+    list_words(*child, longer, out);
+  }
+}
 
 class CommandLine {
  public:
   CommandLine() : app_("anydelta turns any full load into an exact delta.", "anydelta") {
     app_.set_version_flag("--version", "anydelta " ANYDELTA_VERSION);
     app_.require_subcommand(0, 1);
-    app_.footer("Start with: anydelta diff old.csv new.csv --key id\nEach command has its own --help.");
+    app_.footer(
+        "Each command has its own --help. Examples:\n  anydelta diff old.csv new.csv --key id\n  anydelta init "
+        "orders.csv && anydelta run");
     add_common(app_);
+    add_setup();
     add_reading_commands();
     add_run();
     add_later_steps();
     add_care();
     add_source_commands();
     add_trigger();
+    add_serve();
+    add_editor_aids();
   }
 
   Exit run(int count, char** words) {
@@ -56,7 +83,7 @@ class CommandLine {
     app.add_flag("--quiet,-q", arguments_.quiet, "Print only data, warnings and errors")->group(group);
   }
 
-  CLI::App& add(const std::string& name, const std::string& description, Command command, const Names& examples,
+  CLI::App& add(const std::string& name, const std::string& description, const Command& command, const Names& examples,
                 CLI::App* parent = nullptr) {
     CLI::App& app = *(parent != nullptr ? parent : &app_)->add_subcommand(name, description);
     if (command != nullptr) {
@@ -105,6 +132,10 @@ class CommandLine {
         ->check(CLI::IsMember({"fail", "first", "last"}));
     diff.add_flag("--exit-code", arguments_.exit_code, "Exit with 1 if there are differences");
     add_output(diff, true);
+    add_file_options(diff);
+  }
+
+  void add_file_options(CLI::App& app) {
     const std::vector<std::array<std::string, 3>> file_options{
         {"--input-format", "format", "csv, tsv, parquet, jsonl or sap-list (default: by the file name)"},
         {"--delimiter", "delimiter", "The separator (default: from the header line)"},
@@ -116,14 +147,53 @@ class CommandLine {
         {"--thousands", "thousands", "The thousands mark of typed numbers"},
         {"--date-format", "date_format", "Such as DD/MM/YYYY"}};
     for (const auto& [flag, name, description] : file_options) {
-      diff.add_option_function<std::string>(
-              flag, [this, option = name](const std::string& value) { arguments_.file_options[option] = value; },
-              description)
+      app.add_option_function<std::string>(
+             flag, [this, option = name](const std::string& value) { arguments_.file_options[option] = value; },
+             description)
           ->group("File options");
     }
-    diff.add_flag_callback(
-            "--trim", [this] { arguments_.file_options["trim"] = "true"; }, "Drop blanks around cells")
+    app.add_flag_callback(
+           "--trim", [this] { arguments_.file_options["trim"] = "true"; }, "Drop blanks around cells")
         ->group("File options");
+  }
+
+  void add_setup() {
+    CLI::App& init =
+        add("init", "Look at a source and write a project file for it", init_command,
+            {"init orders.csv", "init sqlite:shop.db", "init postgresql://etl@db.example/erp#sales.orders --dry-run"});
+    add_one_name(init, "SOURCE", "A file, URL#table, or a URL for all its tables");
+    init.add_flag("--dry-run", arguments_.dry_run, "Print the project file and write nothing");
+    init.add_option("--user", arguments_.user, "Log on as this user, with the password in ANYDELTA_PASSWORD");
+    add_file_options(init);
+    add("check", "Try settings, connections and rights; change nothing", check_command, {"check", "check orders"})
+        .add_option("FEED", arguments_.names, "Feeds or patterns (default: all)");
+  }
+
+  void add_serve() {
+    CLI::App& serve = add("serve", "Run feeds by schedule, with a monitor, metrics and an OData service", serve_command,
+                          {"serve", "serve --listen 0.0.0.0:8470 --tls-cert chain.pem --tls-key key.pem"});
+    serve.add_option("--listen", arguments_.listen,
+                     "HOST:PORT (default 127.0.0.1:8470). Off loopback, set ANYDELTA_TOKEN or ANYDELTA_READ_TOKEN");
+    CLI::Option* chain =
+        serve.add_option("--tls-cert", arguments_.tls_certificate, "Speak HTTPS, with this PEM certificate chain");
+    chain->needs(serve.add_option("--tls-key", arguments_.tls_key, "Its PEM private key")->needs(chain));
+    serve.add_option("--jobs,-j", arguments_.jobs, "Feeds to run at once (default 4)")->check(CLI::Range(1, 256));
+  }
+
+  void add_editor_aids() {
+    const auto complete = [this](const Arguments& arguments) {
+      std::vector<CommandWords> words;
+      list_words(app_, {}, words);
+      write_output(completion_script(arguments.names.at(0), words));
+      return Exit::done;
+    };
+    add("completions", "Print a shell's completion script", complete,
+        {"completions bash >> ~/.bash_completion", "completions fish | source"})
+        .add_option("SHELL", arguments_.names)
+        ->required()
+        ->expected(1)
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+    add("schema", "Print the JSON Schema of the project file", schema_command, {"schema > anydelta.schema.json"});
   }
 
   void add_reading_commands() {
@@ -228,7 +298,8 @@ class CommandLine {
   void add_trigger() {
     CLI::App& trigger = add("trigger", "Manage the triggers behind the method change_table", nullptr,
                             {"trigger install orders", "trigger print orders > for-the-dba.sql"});
-    const auto add_action = [&](const std::string& name, const std::string& description, Command command) -> CLI::App& {
+    const auto add_action = [&](const std::string& name, const std::string& description,
+                                const Command& command) -> CLI::App& {
       CLI::App& action = add(name, description, command, {cat("trigger ", name, " orders")}, &trigger);
       add_one_name(action, "FEED", "A feed or a pattern");
       return action;
@@ -243,7 +314,7 @@ class CommandLine {
 
   CLI::App app_;
   Arguments arguments_;
-  Command chosen_ = nullptr;
+  Command chosen_;
 };
 
 }  // namespace
@@ -261,7 +332,8 @@ int main(int count, char** words) {
     handle_signals(ScratchDirectory::remove_all);
     exit = CommandLine().run(count, words);
   } catch (const std::exception& error) {
-    exit = exit_of(error);
+    const auto* from_api = dynamic_cast<const api::Error*>(&error);
+    exit = from_api != nullptr ? static_cast<Exit>(from_api->exit_status()) : exit_of(error);
     if (exit != Exit::done) std::cerr << "anydelta: " << redact(error.what()) << '\n';
   }
   shut_down_file_systems();

@@ -119,14 +119,14 @@ void Output::write_marked(const Change& change, Cells shaped, const Layout& layo
   table_.value().add(std::move(row));
 }
 
-void Output::write_changes(const std::string& feed, const std::vector<Request>& requests, const Layout& layout,
-                           bool numbered, const Play& play) {
-  Shaper shaper(shape_, layout, numbered, feed);
+void Output::write_changes(const ChangeSet& changes) {
+  const Layout& layout = changes.layout;
+  Shaper shaper(shape_, layout, changes.numbered, changes.feed);
   start(shaper.columns());
   std::vector<uint64_t> updates(layout.columns.size());
-  for (const Request& request : requests) {
+  for (const Request& request : changes.requests) {
     shaper.start(request.number, request.started);
-    play(request, [&](const Change& change) {
+    changes.play(request, [&](const Change& change) {
       if (!cut_short_)
         shaper.add(change, [&](Cells cells) { table_ ? write_marked(change, cells, layout) : void(write(cells)); });
       if (table_ && change.operation == Operation::update) {

@@ -2,6 +2,7 @@
 
 #include "cli/table.h"
 #include "connectors/file/file_system.h"
+#include "engine/change_set.h"
 
 namespace anydelta {
 
@@ -15,10 +16,8 @@ class Output {
   void start(const Schema& columns);
   /// False once the limit is reached.
   bool write(Cells cells);
-  /// Starts, and prints the changes of these requests in the wanted shape, under `layout`.
-  using Play = std::function<void(const Request&, const std::function<bool(const Change&)>&)>;
-  void write_changes(const std::string& feed, const std::vector<Request>& requests, const Layout& layout, bool numbered,
-                     const Play& play);
+  /// Starts, and prints the changes in the wanted shape.
+  void write_changes(const ChangeSet& changes);
   void finish();
   bool is_table() const { return !format_; }
 

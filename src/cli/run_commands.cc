@@ -1,25 +1,14 @@
-#include <algorithm>
 #include <utility>
 
 #include "base/signals.h"
 #include "cli/console.h"
-#include "engine/scheduler.h"
+#include "engine/run.h"
 
 // The commands that move data.
 namespace anydelta {
 namespace {
 
 using Status = Request::Status;
-
-JsonLine delivery_json(const DeliveryReport& report) {
-  JsonLine line;
-  line.text("target", report.target)
-      .text("status", report.error.empty() ? "green" : "red")
-      .number("position", report.position);
-  line.number("requests", report.requests).number("changes", report.changes).flag("loaded", report.loaded);
-  line.texts("notes", report.notes).text_or_null("error", report.error);
-  return line;
-}
 
 /// Prints outcomes as they come, and adds up their exit status.
 class Reporter {
@@ -41,7 +30,7 @@ class Reporter {
       if (&request == &outcome.requests.back()) {
         for (const DeliveryReport& delivery : outcome.deliveries) targets.push_back(delivery_json(delivery).str());
       }
-      print(line.raw("targets", cat('[', join(targets, ","), ']')));
+      print(line.list("targets", targets));
     }
     for (const DeliveryReport& delivery : outcome.deliveries) describe(delivery);
     for (const std::string& warning : outcome.warnings)
@@ -118,69 +107,36 @@ class Reporter {
   Exit exit_ = Exit::done;
 };
 
-bool has_failed(const Project& project, const std::string& feed) {
-  const FeedView view(project.store, feed);
-  const std::vector<Request> later = view.requests(view.feed().active_request);
-  if (!later.empty() && later.back().status != Status::staged) return true;
-  return std::ranges::any_of(project.targets_of(feed), [&](const TargetSettings& target) {
-    return !view.target(target.name).value_or(TargetRecord()).error.empty();
-  });
-}
-
-/// `--from` names a target of the feed, a table or a file.
-SourceSettings baseline_source(const Project& project, const FeedSettings& feed, const std::string& from) {
-  for (const TargetSettings& target : project.targets_of(feed.name)) {
-    if (target.name != from && target.name != cat(from, '/', feed.name)) continue;
-    if (target.mode != TargetMode::mirror || !target.rename.empty()) {
-      refuse(
-          "--from can read only a mirror target with no `rename`, since others do not hold the feed's rows. Name a "
-          "view of it as URL#view");
-    }
-    return {.options = target.options, .connection = target.connection, .table = target.table};
-  }
-  FileOptions options = feed.source.options;
-  if (format_of_name(from) != format_of_name(feed.source.file)) options.format.reset();
-  return parse_source(from, options);
-}
-
 }  // namespace
 
 Exit run_command(const Arguments& arguments) {
   Console console(arguments);
-  const Project project = console.project();
-  Predicate::parse(arguments.where);
+  const api::Project project = console.open_project();
+  const api::RunOptions options{.dry_run = arguments.dry_run,
+                                .full = arguments.full,
+                                .where = arguments.where,
+                                .allow_mass_delete = arguments.allow_mass_delete,
+                                .activate = !arguments.no_activate,
+                                .deliver = !arguments.no_deliver,
+                                .baseline = arguments.baseline,
+                                .from = arguments.from,
+                                .only_failed = arguments.failed,
+                                .jobs = arguments.jobs.value_or(1),
+                                .limits = console.limits()};
   Reporter reporter(arguments, console);
-  const auto report = [&](const FeedOutcome& outcome) { reporter.report(outcome); };
-  unsigned jobs = arguments.jobs;
-  const auto work = [&](const FeedSettings& feed) {
-    RunOptions options{.full = arguments.full,
-                       .where = std::string(trim(arguments.where)),
-                       .as_of = console.as_of(),
-                       .allow_mass_delete = arguments.allow_mass_delete,
-                       .activate = !arguments.no_activate,
-                       .baseline = arguments.baseline,
-                       .resources = console.resources(feed.name)};
-    options.resources.memory_limit /= jobs;
-    try {
-      if (!arguments.from.empty()) options.from = baseline_source(project, feed, arguments.from);
-    } catch (const std::exception& error) {
-      return failed_outcome(feed.name, error);
-    }
-    if (arguments.dry_run) return preview_feed(project, feed, options);
-    return run_feed(project, feed, options, !arguments.no_deliver && !arguments.no_activate);
+  size_t reported = 0;
+  const auto report = [&](const api::Outcome& outcome) {
+    reporter.report(*outcome.detail);
+    ++reported;
   };
   if (arguments.watch) {
-    if (console.as_of()) refuse("--watch goes by the real clock. Leave out --as-of");
-    Scheduler scheduler(project, {.names = arguments.names, .jobs = jobs, .default_every = 5 * kMinute}, work, report);
-    const CleanStop stop([&] { scheduler.stop(); });
-    scheduler.run();
+    std::stop_source stopper;
+    const CleanStop stop([&] { stopper.request_stop(); });
+    project.watch(arguments.names, options, report, stopper.get_token());
     return Exit::done;
   }
-  std::vector<FeedSettings> feeds = select_feeds(project, arguments.names, report);
-  if (arguments.failed) std::erase_if(feeds, [&](const FeedSettings& feed) { return !has_failed(project, feed.name); });
-  if (arguments.failed && feeds.empty()) console.say("No feed has failed.");
-  jobs = static_cast<unsigned>(std::clamp<size_t>(feeds.size(), 1, jobs));
-  for_each_feed(feeds, jobs, work, report);
+  project.run_all(arguments.names, options, report);
+  if (arguments.failed && reported == 0) console.say("No feed has failed.");
   return reporter.exit();
 }
 

@@ -10,6 +10,7 @@
 namespace anydelta {
 
 std::unique_ptr<Source> open_source(const SourceSettings& settings) {
+  if (settings.open) return settings.open();
   if (!settings.connection) return open_file_source(settings);
   if (settings.connection->is_odata()) return std::make_unique<ODataSource>(settings);
   return std::make_unique<SqlSource>(settings);

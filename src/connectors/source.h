@@ -14,7 +14,9 @@ namespace anydelta {
 
 enum class Pick : uint8_t { all, latest, each };
 
-/// Exactly one of `file`, `command` and `connection` is set.
+class Source;
+
+/// Exactly one of `file`, `command`, `connection` and `open` is set.
 struct SourceSettings {
   std::string file;
   Pick pick = Pick::all;
@@ -34,6 +36,9 @@ struct SourceSettings {
   std::string directory = ".";
   std::optional<Micros> timeout;
   int64_t retries = 0;
+
+  /// A source that the calling program supplies.
+  std::function<std::unique_ptr<Source>()> open;
 };
 
 /// Which rows are wanted. It only saves work: a source may return more, never fewer, and the engine checks each row.

@@ -15,6 +15,11 @@ std::unique_ptr<FileLock> lock_target(const Store& store, const std::string& nam
 
 }  // namespace
 
+const Names& target_mode_names() {
+  static const Names all{"mirror", "upsert", "history", "additive", "scd2"};
+  return all;
+}
+
 std::string TargetSettings::meaning() const {
   Names parts{cat(static_cast<int>(mode))};
   if (directory.empty()) {
@@ -131,6 +136,8 @@ void Delivery::check_position(const Position& at, DeliveryReport& report) const 
   if (at.feed != settings_.feed)
     fail("it is loaded by the feed ", shown(at.feed), ". Give each target its own table or directory");
   const auto known = view_.request(at.request);
+  if (!known && at.request < view_.feed().expired_through)
+    fail("it stands at request ", at.request, ", and the change log no longer reaches that far", next_step);
   if (!known || known->uuid != at.uuid) {
     fail("it stands at a request ", at.request,
          " that this store does not have: the store was restored from a backup or replaced", next_step);
@@ -220,10 +227,7 @@ void Delivery::repeat(const Position& at, const std::vector<Request>& requests, 
 
 void Delivery::expire() {
   const Micros limit = store_.clock() - settings_.keep.value_or(0);
-  int64_t last = 0;
-  for (const Request& request : view_.requests(0)) {
-    if (request.started < limit && request.number <= view_.feed().active_request) last = request.number;
-  }
+  const int64_t last = view_.last_started_before(limit);
   if (last > 0 && target().position()) target().expire(last, limit);
 }
 

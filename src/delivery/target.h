@@ -7,6 +7,9 @@ namespace anydelta {
 
 enum class TargetMode : uint8_t { mirror, upsert, history, additive, scd2 };
 
+/// As the project file spells them, in the order of `TargetMode`.
+const Names& target_mode_names();
+
 /// Either `connection` with `table`, or `directory`, is set.
 struct TargetSettings {
   std::string name;

@@ -85,8 +85,7 @@ void read_pushdown(const Setting& table, FeedSettings& feed) {
 }  // namespace
 
 void read_delta(const Setting& table, FeedSettings& feed) {
-  const Names methods{"snapshot", "timestamp",    "day",      "counter", "changes",
-                      "odata",    "change_table", "checksum", "pushdown"};
+  const Names& methods = method_names();
   const Names pointers{"timestamp", "day", "counter"};
   const std::vector<std::pair<std::string, Names>> takers{
       {"method", methods},

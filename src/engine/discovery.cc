@@ -8,7 +8,7 @@ namespace {
 
 std::string describe_delta(const Service& service, const EntitySet& set) {
   if (set.is_odp()) return R"(ODP: method = "odata", with the business key in `key`)";
-  if (!service.sac_root()) return {};
+  if (!service.sac_root()) return set.tracks_changes ? R"(method = "odata")" : "";
   if (set.name == "FactDataDifference") return "read FactData instead";
   return set.name.starts_with("FactData") ? R"(method = "odata")" : R"(no delta: method = "snapshot")";
 }
@@ -38,6 +38,13 @@ std::vector<Discovered> discover_service(const ConnectionSettings& connection, s
 }
 
 }  // namespace
+
+bool tracks_changes(const ConnectionSettings& connection, const std::string& entity) {
+  const size_t slash = entity.rfind('/');
+  Service service(connection, slash == std::string::npos ? "" : entity.substr(0, slash), kMinute);
+  const EntitySet* set = service.metadata().find(entity.substr(slash + 1));
+  return set != nullptr && describe_delta(service, *set).find(R"("odata")") != std::string::npos;
+}
 
 std::vector<Discovered> discover(const ConnectionSettings& connection, const std::string& path) {
   if (connection.is_odata()) return discover_service(connection, path);

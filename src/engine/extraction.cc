@@ -70,6 +70,14 @@ void narrow(Selection& selection, const ReadPlan& plan, const RowRules& rules) {
 
 void raise_doubt(MethodState& state, const std::string& reason) { state["doubt"] = reason; }
 
+void require_key_for_method(const FeedSettings& settings, bool keyed) {
+  if (!keyed && settings.delta.has_pointer() && !settings.append_only) {
+    refuse(
+        "with no `key`, a pointer cannot tell a changed row from a new one. Set `key`, or `append_only = true` if rows "
+        "never change");
+  }
+}
+
 struct Extraction::Read {
   std::unique_ptr<Source> source;
   RowRules rules;
@@ -101,11 +109,7 @@ RowRules Extraction::rules_for(Source& source) const {
     rules.borrowed_types = real->describe().value_or(Schema());
     if (!settings_.key_given) rules.key = real->catalogue_key();
   }
-  if (rules.key.empty() && settings_.delta.has_pointer() && !settings_.append_only) {
-    refuse(
-        "with no `key`, a pointer cannot tell a changed row from a new one. Set `key`, or `append_only = true` if rows "
-        "never change");
-  }
+  require_key_for_method(settings_, !rules.key.empty());
   const std::string& split_by = settings_.source.split_by;
   if (!split_by.empty() && !lists_column(rules.key, split_by)) {
     refuse("`split_by` must be a key column: a row that moved between two ranges during the read would look deleted");

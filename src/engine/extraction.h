@@ -14,6 +14,8 @@ struct RunOptions {
   std::string where;
   std::optional<Micros> as_of;
   bool allow_mass_delete = false;
+  /// The first request may delete this many rows, whatever the guard says.
+  uint64_t approved_deletes = 0;
   bool activate = true;
   bool baseline = false;
   /// Nothing may change in the source.
@@ -70,6 +72,8 @@ class Extraction {
   std::unique_ptr<RemoteExtraction> remote_;
 };
 
+/// Throws a usage error if the feed has no key, and its method needs one.
+void require_key_for_method(const FeedSettings& settings, bool keyed);
 /// Marks a feed so that its next run compares in full, giving this reason.
 void raise_doubt(MethodState& state, const std::string& reason);
 

@@ -18,7 +18,7 @@ void guard_deletes(const DeleteLimit& limit, const RunOptions& options, uint64_t
     cause = cat("it would delete ", with_commas(counts.deleted), " of ", counted(stored, "row"),
                 ", and `max_delete` is ", limit.text);
   }
-  if (cause.empty() || options.allow_mass_delete) return;
+  if (cause.empty() || options.allow_mass_delete || counts.deleted <= options.approved_deletes) return;
   throw Error(Exit::guard,
               cat("stopped, because ", cause,
                   ". Nothing was changed. Check that the source is complete; if it is, add --allow-mass-delete"));

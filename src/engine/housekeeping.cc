@@ -6,7 +6,7 @@ namespace anydelta {
 namespace {
 
 /// The last request that no target still needs.
-int64_t taken_by_all(const Project& project, const FeedView& view, const std::vector<Request>& requests) {
+int64_t taken_by_all(const Project& project, const FeedView& view) {
   // The active request's changes stay, so that `changes` always has an answer.
   int64_t taken = view.feed().active_request - 1;
   for (const TargetSettings& target : project.targets_of(view.feed().name)) {
@@ -14,9 +14,10 @@ int64_t taken_by_all(const Project& project, const FeedView& view, const std::ve
     if (position == 0) {
       // It will start from the image, unless it is to be adopted at a baseline.
       position = taken;
-      for (const Request& request : requests) {
+      view.scan_requests(view.feed().expired_through, [&](const Request& request) {
         if (std::ranges::count(request.adopted_targets, target.name) > 0) position = request.number - 1;
-      }
+        return true;
+      });
     }
     taken = std::min(taken, position);
   }
@@ -28,17 +29,17 @@ int64_t taken_by_all(const Project& project, const FeedView& view, const std::ve
 Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& writer, const Resources& resources,
             bool thoroughly) {
   FeedRecord feed = writer.feed();
-  const std::vector<Request> kept = writer.requests(feed.expired_through);
-  const int64_t taken = taken_by_all(project, writer, kept);
+  const int64_t taken = taken_by_all(project, writer);
   const Micros limit = project.store.clock() - settings.keep;
   std::vector<Request> expired;
-  for (Request request : kept) {
-    if (request.number > taken || request.started > limit) break;
+  writer.scan_requests(feed.expired_through, [&](Request& request) {
+    if (request.number > taken || request.started > limit) return false;
     request.log = {};
     request.inbound = 0;
     feed.expired_through = request.number;
     expired.push_back(std::move(request));
-  }
+    return true;
+  });
   // A rollback can still reach the last expired request. The method's state in those before it is dead weight.
   if (!expired.empty()) {
     if (auto previous = writer.request(writer.feed().expired_through))
@@ -53,7 +54,10 @@ Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& wr
   if (feed.segments.size() > 1)
     feed.segments = compact(writer.image(), feed.layout, writer.area(), resources, thoroughly);
   if (!expired.empty() || feed.segments != writer.feed().segments) writer.commit(feed, expired);
-  return {.expired_requests = newly_expired, .removed_files = writer.sweep()};
+  // A sweep reads the whole kept request log, so a long one is swept less often.
+  const int64_t sweep_every = ((feed.active_request - feed.expired_through) / 1000) + 1;
+  const bool sweeps = thoroughly || feed.active_request % sweep_every == 0;
+  return {.expired_requests = newly_expired, .removed_files = sweeps ? writer.sweep() : 0};
 }
 
 void check_feed_files(const FeedView& view) {

@@ -205,8 +205,7 @@ TargetSettings read_target(const Setting& table, const Project& project) {
     feed.reject("there is no feed ", shown(target.feed), ". The nearest is ", shown(nearest(target.feed, known)));
   }
   const Setting* mode = table.find("mode");
-  if (mode != nullptr)
-    target.mode = static_cast<TargetMode>(mode->choice({"mirror", "upsert", "history", "additive", "scd2"}));
+  if (mode != nullptr) target.mode = static_cast<TargetMode>(mode->choice(target_mode_names()));
   if (const Setting* shape = table.find("shape")) shape->located([&] { target.shape = parse_shape(shape->text()); });
   if (const Setting* connection = table.find("connection")) {
     reject_if_set(table, {"format", "delimiter", "quote", "encoding", "null", "decimal"}, "goes with `directory`");

@@ -25,7 +25,8 @@ void mark_red(Request& request, const std::exception& error) {
              .exit = exit_of(error),
              .started = request.started,
              .finished = request.finished,
-             .counts = {.read = request.counts.read}};
+             .counts = {.read = request.counts.read},
+             .refused_deletes = exit_of(error) == Exit::guard ? request.counts.deleted : 0};
 }
 
 /// A feed held for writing, and what has happened to it so far.
@@ -54,6 +55,7 @@ class FeedRun {
                request);
       } catch (const std::exception& error) {
         mark_red(request, stays_staged(error));
+        note_on_staged(request);
       }
       if (!report(request)) return false;
     }
@@ -86,7 +88,7 @@ class FeedRun {
       const bool is_staged = stored && stored->status == Status::staged;
       mark_red(request, is_staged ? stays_staged(error) : Error(exit_of(error), error.what()));
       request.finished = project_.store.clock();
-      if (!is_staged) writer_.save(request);
+      is_staged ? note_on_staged(request) : writer_.save(request);
     }
     return report(request);
   }
@@ -137,6 +139,15 @@ class FeedRun {
                                 " --discard` drops it")};
   }
 
+  /// Leaves the cause of a failed activation where `status` and the monitor find it.
+  void note_on_staged(const Request& failed) {
+    auto stored = writer_.request(failed.number);
+    if (!stored || stored->status != Status::staged) return;
+    stored->error = failed.error;
+    stored->refused_deletes = failed.refused_deletes;
+    writer_.save(*stored);
+  }
+
   FeedRecord nothing_new(Request& request) const {
     FeedRecord next = writer_.feed();
     next.active_request = request.number;
@@ -173,11 +184,14 @@ class FeedRun {
 
   void commit(const FeedRecord& next, Request& request) {
     request.status = Status::green;
+    request.error.clear();
+    request.refused_deletes = 0;
     request.finished = project_.store.clock();
     writer_.commit(next, {request});
   }
 
   bool report(const Request& request) {
+    options_.approved_deletes = 0;
     outcome_.requests.push_back(request);
     outcome_.exit = combine(outcome_.exit, request.exit);
     return request.status != Status::red;
@@ -214,17 +228,13 @@ void run_hook(const Project& project, const FeedSettings& settings, FeedOutcome&
   const Names& command = outcome.exit == Exit::done ? settings.on_success : settings.on_failure;
   if (command.empty() || outcome.requests.empty()) return;
   const Request& request = outcome.requests.back();
-  std::string error = request.error;
-  for (const DeliveryReport& delivery : outcome.deliveries) {
-    if (error.empty() && !delivery.error.empty()) error = cat("target ", delivery.target, ": ", delivery.error);
-  }
   const Environment facts{{"ANYDELTA_FEED", settings.name},
                           {"ANYDELTA_REQUEST", cat(request.number)},
                           {"ANYDELTA_STATUS", request.status == Status::red ? "red" : "green"},
                           {"ANYDELTA_INSERTED", cat(request.counts.inserted)},
                           {"ANYDELTA_UPDATED", cat(request.counts.updated)},
                           {"ANYDELTA_DELETED", cat(request.counts.deleted)},
-                          {"ANYDELTA_ERROR", error},
+                          {"ANYDELTA_ERROR", outcome.first_error()},
                           {"ANYDELTA_EXIT", cat(static_cast<int>(outcome.exit))}};
   try {
     Process process(command, project.directory, facts, settings.source.timeout);
@@ -238,10 +248,31 @@ void run_hook(const Project& project, const FeedSettings& settings, FeedOutcome&
 
 }  // namespace
 
+std::string FeedOutcome::first_error() const {
+  for (const Request& request : requests) {
+    if (!request.error.empty()) return request.error;
+  }
+  for (const DeliveryReport& delivery : deliveries) {
+    if (!delivery.error.empty()) return cat("target ", delivery.target, ": ", delivery.error);
+  }
+  return {};
+}
+
 FeedOutcome failed_outcome(const std::string& feed, const std::exception& error) {
   FeedOutcome outcome{.feed = feed, .requests = {Request()}, .exit = exit_of(error)};
   mark_red(outcome.requests.front(), error);
   return outcome;
+}
+
+void deliver_feed(const Project& project, FeedOutcome& outcome) {
+  for (const TargetSettings& target : project.targets_of(outcome.feed)) {
+    try {
+      outcome.deliveries.push_back(Delivery(project.store, target).catch_up());
+    } catch (const std::exception& error) {
+      outcome.deliveries.push_back({.target = target.name, .error = redact(error.what())});
+    }
+    if (!outcome.deliveries.back().error.empty()) outcome.exit = combine(outcome.exit, Exit::target);
+  }
 }
 
 FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const RunOptions& options, bool deliver) {
@@ -249,16 +280,7 @@ FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const
     if (!options.activate || run.activate_staged()) run.extract();
   });
   // With the feed released, a slow target holds up no extraction. A red request is no reason to leave one behind.
-  if (deliver && outcome.exit != Exit::busy) {
-    for (const TargetSettings& target : project.targets_of(settings.name)) {
-      try {
-        outcome.deliveries.push_back(Delivery(project.store, target).catch_up());
-      } catch (const std::exception& error) {
-        outcome.deliveries.push_back({.target = target.name, .error = redact(error.what())});
-      }
-      if (!outcome.deliveries.back().error.empty()) outcome.exit = combine(outcome.exit, Exit::target);
-    }
-  }
+  if (deliver && outcome.exit != Exit::busy) deliver_feed(project, outcome);
   run_hook(project, settings, outcome);
   return outcome;
 }

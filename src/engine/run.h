@@ -15,11 +15,18 @@ struct FeedOutcome {
   std::string statement;
   Names warnings;
   Exit exit = Exit::done;
+  /// Someone asked a server for it, and no schedule.
+  bool on_request = false;
+
+  /// Of a request, or else of a target; empty if there was no fault.
+  std::string first_error() const;
 };
 
 /// A feed's outcome when `error` stopped it before its first request.
 FeedOutcome failed_outcome(const std::string& feed, const std::exception& error);
 
+/// Brings the targets of the outcome's feed up to date, and adds their reports to it.
+void deliver_feed(const Project& project, FeedOutcome& outcome);
 /// Extracts and activates, then with `deliver` brings the feed's targets up to date, and runs its hooks.
 FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const RunOptions& options, bool deliver);
 /// The same read and comparison in a scratch directory. Nothing changes anywhere.

@@ -89,7 +89,10 @@ Micros Schedule::due_after(Micros started, unsigned failures) const {
 
 std::string Schedule::describe() const {
   if (cron) return "cron " + cron->text();
-  return every ? "every " + describe_duration(*every) : "";
+  for (const auto& [unit, letter] : {std::pair(kDay, 'd'), {kHour, 'h'}, {kMinute, 'm'}, {kSecond, 's'}}) {
+    if (every && *every % unit == 0) return cat("every ", *every / unit, letter);
+  }
+  return {};
 }
 
 }  // namespace anydelta

@@ -131,6 +131,12 @@ bool Scheduler::submit(const std::string& feed, Work work) {
   return true;
 }
 
+std::optional<FeedSettings> Scheduler::settings(const std::string& feed) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(feed);
+  return found == entries_.end() ? std::nullopt : std::optional(found->second.settings);
+}
+
 std::map<std::string, Scheduler::Standing> Scheduler::standings() const {
   const std::scoped_lock lock(mutex_);
   std::map<std::string, Standing> all;

@@ -38,6 +38,8 @@ class Scheduler {
   /// Has `work` done for a feed as soon as it is free. False if the feed is unknown, or has such work waiting.
   bool submit(const std::string& feed, Work work);
   std::map<std::string, Standing> standings() const;
+  /// For a feed of a pattern, with its table.
+  std::optional<FeedSettings> settings(const std::string& feed) const;
 
  private:
   struct Entry {

@@ -12,6 +12,12 @@ class Snapshot final : public Method {
 
 }  // namespace
 
+const Names& method_names() {
+  static const Names all{"snapshot", "timestamp",    "day",      "counter", "changes",
+                         "odata",    "change_table", "checksum", "pushdown"};
+  return all;
+}
+
 ReadPlan full_read(std::string reason) {
   return {.kind = "full",
           .reason = std::move(reason),

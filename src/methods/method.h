@@ -44,6 +44,9 @@ struct DeltaSettings {
   bool has_pointer() const { return method == Method::timestamp || method == Method::day || method == Method::counter; }
 };
 
+/// As the project file spells them, in the order of `DeltaSettings::Method`.
+const Names& method_names();
+
 constexpr std::string_view kSnapshotReason = "the method is snapshot";
 constexpr std::string_view kRemoteReason = "the image lies in the cluster";
 constexpr std::string_view kAskedForFull = "--full";

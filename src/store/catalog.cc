@@ -76,12 +76,28 @@ std::optional<Request> Catalog::request(const std::string& feed, int64_t number)
       database_.prepare("select record from requests where feed = ? and number = ?").bind(1, feed).bind(2, number));
 }
 
-std::vector<Request> Catalog::requests(const std::string& feed, int64_t after) const {
-  auto statement = database_.prepare("select record from requests where feed = ? and number > ? order by number");
-  statement.bind(1, feed).bind(2, after);
+std::vector<Request> Catalog::all(Sqlite::Statement& statement) const {
   std::vector<Request> found;
   while (auto next = first<Request>(statement)) found.push_back(std::move(*next));
   return found;
+}
+
+std::vector<Request> Catalog::requests_after(const std::string& feed, int64_t after, int64_t limit) const {
+  auto statement =
+      database_.prepare("select record from requests where feed = ? and number > ? order by number limit ?");
+  return all(statement.bind(1, feed).bind(2, after).bind(3, limit));
+}
+
+std::vector<Request> Catalog::requests_before(const std::string& feed, int64_t before, int64_t limit) const {
+  auto statement =
+      database_.prepare("select record from requests where feed = ? and number < ? order by number desc limit ?");
+  return all(statement.bind(1, feed).bind(2, before).bind(3, limit));
+}
+
+void Catalog::thin_out(const std::string& feed, int64_t after, int64_t through) {
+  auto statement =
+      database_.prepare("delete from requests where feed = ? and number > ? and number <= ? and number % 1000 <> 0");
+  statement.bind(1, feed).bind(2, after).bind(3, through).step();
 }
 
 std::optional<Request> Catalog::last_request(const std::string& feed) const {

@@ -26,8 +26,12 @@ class Catalog {
   std::optional<FeedRecord> feed(const std::string& name) const;
   Names feed_names() const;
   std::optional<Request> request(const std::string& feed, int64_t number) const;
-  /// Those after `after`, oldest first.
-  std::vector<Request> requests(const std::string& feed, int64_t after) const;
+  /// At most `limit` of those after `after`, oldest first.
+  std::vector<Request> requests_after(const std::string& feed, int64_t after, int64_t limit) const;
+  /// At most `limit` of those before `before`, newest first.
+  std::vector<Request> requests_before(const std::string& feed, int64_t before, int64_t limit) const;
+  /// Forgets the requests in (after, through], but for every thousandth, which still dates the others.
+  void thin_out(const std::string& feed, int64_t after, int64_t through);
   std::optional<Request> last_request(const std::string& feed) const;
   std::optional<TargetRecord> target(const std::string& name) const;
   /// Throws if SQLite finds its file damaged.
@@ -36,6 +40,7 @@ class Catalog {
  private:
   template <typename Record>
   std::optional<Record> first(Sqlite::Statement& statement) const;
+  std::vector<Request> all(Sqlite::Statement& statement) const;
 
   Sqlite database_;
 };

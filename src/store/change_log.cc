@@ -1,5 +1,7 @@
 #include "store/change_log.h"
 
+#include "base/error.h"
+
 namespace anydelta {
 
 void add_change(Blocks& log, Operation operation, std::string_view before, std::string_view after) {
@@ -13,11 +15,23 @@ LogReader::LogReader(const Area& area, const Log& log, Schema columns) : log_(lo
   if (log.changes > 0) file_.emplace(area, log.file);
 }
 
+LogReader::Place LogReader::place() const { return {.block = block_start_, .in_block = in_block_, .done = done_}; }
+
+void LogReader::seek(const Place& place) {
+  if (!file_ || place.done == 0) return;
+  block_start_ = place.block;
+  block_end_ = file_->read(block_start_, block_);
+  if (place.in_block > block_.records.size() || place.done > log_.changes) refuse("the change log has no such place");
+  in_block_ = place.in_block;
+  done_ = place.done;
+}
+
 const Change* LogReader::next() {
   if (!file_ || done_ == log_.changes) return nullptr;
   ++done_;
   if (in_block_ == block_.records.size()) {
-    offset_ = file_->read(offset_, block_);
+    block_start_ = block_end_;
+    block_end_ = file_->read(block_start_, block_);
     in_block_ = 0;
   }
   std::string_view record = block_.records[in_block_++];

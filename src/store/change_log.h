@@ -36,6 +36,16 @@ class LogReader {
   /// `columns` are those of the request, or of a later layout that continues it.
   LogReader(const Area& area, const Log& log, Schema columns);
 
+  /// Where the next change stands.
+  struct Place {
+    uint64_t block = 0;
+    uint64_t in_block = 0;
+    uint64_t done = 0;
+  };
+  Place place() const;
+  /// Throws if the log has no such place.
+  void seek(const Place& place);
+
   /// Null at the end. The change is valid until the next call.
   const Change* next();
   /// Visits the changes that are left, until `visit` returns false.
@@ -48,7 +58,8 @@ class LogReader {
   Schema columns_;
   std::optional<RowFile> file_;
   Block block_;
-  uint64_t offset_ = 0;
+  uint64_t block_start_ = 0;
+  uint64_t block_end_ = 0;
   size_t in_block_ = 0;
   uint64_t done_ = 0;
   Row before_;

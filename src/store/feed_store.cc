@@ -5,6 +5,9 @@
 namespace anydelta {
 namespace {
 
+/// How many requests stay in the request log after they have left the change log.
+constexpr int64_t kRememberedRequests = 10'000;
+
 std::string catalog_path(const Store& store) { return store.directory + "/catalog.sqlite"; }
 
 /// A lost catalog must not pass for a new store, or every row would be sent again as an insert.
@@ -44,25 +47,70 @@ void FeedView::require_local(std::string_view what) const {
         printable(feed_.remote));
 }
 
+void FeedView::scan_requests(int64_t after, const std::function<bool(Request&)>& visit) const {
+  // Short reads, so that a slow visitor keeps no writer from committing.
+  for (int64_t limit = 4; catalog_; limit = std::min<int64_t>(limit * 4, 1024)) {
+    std::vector<Request> page = catalog_->requests_after(feed_.name, after, limit);
+    for (Request& request : page) {
+      after = request.number;
+      if (!visit(request)) return;
+    }
+    if (std::ssize(page) < limit) return;
+  }
+}
+
 std::vector<Request> FeedView::requests(int64_t after) const {
-  return catalog_ ? catalog_->requests(feed_.name, after) : std::vector<Request>();
+  std::vector<Request> found;
+  scan_requests(after, [&](Request& request) {
+    found.push_back(std::move(request));
+    return true;
+  });
+  return found;
+}
+
+std::vector<Request> FeedView::requests_before(int64_t before, int64_t limit) const {
+  return catalog_ ? catalog_->requests_before(feed_.name, before, limit) : std::vector<Request>();
+}
+
+int64_t FeedView::last_started_before(Micros time) const {
+  int64_t found = 0;
+  for (int64_t low = 1, high = feed_.active_request; low <= high;) {
+    const int64_t middle = low + ((high - low) / 2);
+    const std::vector<Request> nearest = requests_before(middle + 1, 1);
+    if (!nearest.empty() && nearest.front().started >= time) {
+      high = nearest.front().number - 1;
+    } else {
+      if (!nearest.empty()) found = nearest.front().number;
+      low = middle + 1;
+    }
+  }
+  return found;
 }
 
 std::optional<Request> FeedView::request(int64_t number) const {
   return catalog_ ? catalog_->request(feed_.name, number) : std::nullopt;
 }
 
+void FeedView::fail_expired(int64_t number) const {
+  fail("request ", number, " has left the change log, which holds what came after request ", feed_.expired_through,
+       ". Raise `keep` to hold requests longer");
+}
+
+void FeedView::require_logged(const Request& request) const {
+  if (request.log.changes != request.counts.changes()) fail_expired(request.number);
+}
+
 std::vector<Request> FeedView::log_since(int64_t after) const {
-  std::vector<Request> found = requests(after);
-  std::erase_if(found, [&](const Request& request) {
-    return request.status != Request::Status::green || request.number > feed_.active_request;
-  });
-  for (const Request& request : found) {
-    if (request.log.changes != request.counts.changes()) {
-      fail("request ", request.number, " has left the change log, which holds what came after request ",
-           feed_.expired_through, ". Raise `keep` to hold requests longer");
+  std::vector<Request> found;
+  int64_t expected = std::max<int64_t>(after, 0) + 1;
+  scan_requests(after, [&](Request& request) {
+    if (request.number != expected) fail_expired(expected);
+    if (request.status == Request::Status::green && request.number <= feed_.active_request) {
+      require_logged(request);
+      found.push_back(std::move(request));
     }
-  }
+    return ++expected <= feed_.active_request;
+  });
   return found;
 }
 
@@ -112,6 +160,9 @@ void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requ
   catalog_->transaction([&] {
     catalog_->save(feed);
     for (const Request& request : requests) catalog_->save(feed.name, request);
+    if (feed.expired_through > feed_.expired_through)
+      catalog_->thin_out(feed.name, feed_.expired_through - kRememberedRequests,
+                         feed.expired_through - kRememberedRequests);
   });
   feed_ = feed;
 }
@@ -126,10 +177,11 @@ size_t FeedWriter::sweep() {
     for (const char* extension : {".rows", ".prints", ".index"}) listed.insert(Area::stem(id) + extension);
   };
   for (const FileId id : stored.segments) keep_segment(id);
-  for (const Request& request : requests(stored.expired_through)) {
+  scan_requests(stored.expired_through, [&](const Request& request) {
     listed.insert(Area::stem(request.log.file) + ".rows");
     keep_segment(request.inbound);
-  }
+    return true;
+  });
   size_t removed = 0;
   for (const std::string& name : store_.disk->list(area_.directory)) {
     if (listed.contains(name)) continue;

@@ -33,9 +33,17 @@ class FeedView {
 
   /// Every request after `after`, whatever its status.
   std::vector<Request> requests(int64_t after) const;
+  /// The same in bounded memory, until `visit` returns false.
+  void scan_requests(int64_t after, const std::function<bool(Request&)>& visit) const;
+  /// At most `limit` of those before `before`, newest first.
+  std::vector<Request> requests_before(int64_t before, int64_t limit) const;
   std::optional<Request> request(int64_t number) const;
+  /// The number of the last activated request that started before `time`; 0 if none.
+  int64_t last_started_before(Micros time) const;
   /// The green requests after `after`. Throws if some have left the change log.
   std::vector<Request> log_since(int64_t after) const;
+  /// Throws if a green request has left the change log.
+  void require_logged(const Request& request) const;
   std::optional<TargetRecord> target(const std::string& name) const;
   /// Needs a feed that has run. Takes no lock on the feed, so a delivery can go on beside a run.
   void save(const TargetRecord& target) const { catalog_->save(target); }
@@ -43,6 +51,7 @@ class FeedView {
  protected:
   explicit FeedView(Store store) : store_(std::move(store)) {}
   std::string directory_of(FileId feed_id) const;
+  [[noreturn]] void fail_expired(int64_t number) const;
 
   Store store_;
   std::unique_ptr<Catalog> catalog_;

@@ -39,6 +39,7 @@ void visit_fields(Request& request, const Visit& visit) {
   visit("deleted", request.counts.deleted);
   visit("layout", request.layout);
   visit("missed", request.missed);
+  visit("refused_deletes", request.refused_deletes);
   visit("log", request.log.file);
   visit("log_changes", request.log.changes);
   visit("log_rows_only", request.log.rows_only);

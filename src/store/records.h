@@ -85,6 +85,8 @@ struct Request {
   Counts counts;
   /// Of a full read by a pointer method: the changes that a delta read would not have found; else -1.
   int64_t missed = -1;
+  /// The deletes at which the guard stopped it.
+  uint64_t refused_deletes = 0;
   Layout layout;
   Log log;
 

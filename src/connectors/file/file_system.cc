@@ -37,6 +37,7 @@ arrow::fs::FileSystem& bucket_of(const std::string& path) {
     if (region == nullptr) region = std::getenv("AWS_DEFAULT_REGION");
     const std::string uri = cat(kScheme, bucket, "?region=", region != nullptr ? region : "us-east-1");
     auto options = unwrap(arrow::fs::S3Options::FromUri(uri), path);
+    if (const char* trusted = std::getenv("SSL_CERT_FILE")) options.tls_ca_file_path = trusted;
     options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsStandardRetryStrategy(3);
     system = unwrap(arrow::fs::S3FileSystem::Make(options), path);
   }

@@ -1,5 +1,7 @@
 #include "connectors/file/options.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "rows/calendar.h"
 
@@ -37,6 +39,8 @@ const Names& FileOptions::names() {
 }
 
 void FileOptions::set(std::string_view name, const std::string& value) {
+  if (std::ranges::count(names(), name) == 0)
+    refuse("there is no file option ", shown(name), ". The nearest is ", shown(nearest(name, names())));
   if (name == "format") format = parse_format(value);
   if (name == "delimiter") delimiter = parse_delimiter(value);
   if (name == "quote") quote = value.empty() ? '\0' : one_character(name, value, "\"'`~^");

@@ -15,7 +15,7 @@
 
 #include "connectors/file/formats.h"
 #include "connectors/file/parquet_text.h"
-#include "rows/arrow_cells.h"
+#include "rows/arrow_chunk.h"
 #include "rows/arrow_status.h"
 
 namespace anydelta {
@@ -106,44 +106,6 @@ class GroupReader {
   std::unique_ptr<arrow::RecordBatchReader> batches_;
 };
 
-class BatchChunk final : public Chunk {
- public:
-  using Decode = std::function<arrow::ArrayVector()>;
-
-  BatchChunk(HeaderPtr header, uint64_t first_row, Decode decode)
-      : Chunk(std::move(header)), first_row_(first_row), decode_(std::move(decode)) {}
-
-  size_t load() override {
-    const arrow::ArrayVector arrays = decode_();
-    for (size_t i = 0; i < arrays.size(); ++i) {
-      const int64_t invalid = columns_.emplace_back(arrays[i]).find_invalid_text();
-      if (invalid >= 0) {
-        fail(header()->place(position(invalid)), ", column ", shown(header()->columns[i].name),
-             ": the text is not UTF-8, which Parquet requires. Export the column again, or as binary");
-      }
-    }
-    return arrays.empty() ? 0 : arrays.front()->length();
-  }
-
-  void fingerprint(uint64_t seed, const std::vector<bool>& used, std::span<Fingerprint> out) override {
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      if (used[i]) columns_[i].add_hashes(hash64(bytes_of(i), seed), out);
-    }
-  }
-
-  void read(size_t row, Row& out) override {
-    out.resize(columns_.size());
-    for (size_t i = 0; i < columns_.size(); ++i) columns_[i].read(static_cast<int64_t>(row), out, i);
-  }
-
-  uint64_t position(size_t row) const override { return first_row_ + row + 1; }
-
- private:
-  uint64_t first_row_;
-  Decode decode_;
-  std::vector<ArrowColumn> columns_;
-};
-
 class ParquetReader final : public Reader {
  public:
   ParquetReader(std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name, const FileOptions& options)
@@ -152,13 +114,7 @@ class ParquetReader final : public Reader {
     source_.metadata = opened.file().parquet_reader()->metadata();
     std::shared_ptr<arrow::Schema> schema;
     check(opened.file().GetSchema(&schema), source_.context);
-    Header header{.format = options.text_format(), .spelling = "parquet", .origin = name};
-    for (const auto& field : schema->fields()) {
-      header.columns.push_back({.name = std::string(trim(field->name())), .type = type_of(*field->type())});
-      header.spelling += cat(',', field->type()->ToString());
-    }
-    check_column_names(header.columns, name);
-    header_ = std::make_shared<Header>(std::move(header));
+    header_ = arrow_header(*schema, {.format = options.text_format(), .spelling = "parquet", .origin = name});
   }
 
   HeaderPtr header() override { return header_; }
@@ -187,8 +143,8 @@ class ParquetReader final : public Reader {
   }
 
  private:
-  std::unique_ptr<Chunk> make(int64_t rows, BatchChunk::Decode decode) {
-    return std::make_unique<BatchChunk>(header_, rows_.fetch_add(rows), std::move(decode));
+  std::unique_ptr<Chunk> make(int64_t rows, ArrowDecoder decode) {
+    return make_arrow_chunk(header_, rows_.fetch_add(rows), std::move(decode));
   }
 
   ParquetFile source_;

@@ -52,7 +52,8 @@ Transport::Transport(const WebSettings& settings, std::optional<Micros> timeout)
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, seconds);
   curl_easy_setopt(curl, CURLOPT_MAXFILESIZE_LARGE, static_cast<curl_off_t>(kMaxReplyBytes));
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
-  if (!settings.ca_file.empty()) curl_easy_setopt(curl, CURLOPT_CAINFO, settings.ca_file.c_str());
+  const char* trusted = settings.ca_file.empty() ? std::getenv("SSL_CERT_FILE") : settings.ca_file.c_str();
+  if (trusted != nullptr) curl_easy_setopt(curl, CURLOPT_CAINFO, trusted);
   if (!settings.proxy.empty()) curl_easy_setopt(curl, CURLOPT_PROXY, settings.proxy.c_str());
   // The environment's proxy is not for this machine itself; one that the settings name is for everything.
   if (!settings.proxy.empty()) curl_easy_setopt(curl, CURLOPT_NOPROXY, "");

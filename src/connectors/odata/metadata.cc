@@ -60,6 +60,11 @@ class Declarations {
 
   EntitySet describe(pugi::xml_node set) const {
     EntitySet result{.name = attribute(set, "Name")};
+    for (const pugi::xml_node annotation : children(set, "Annotation")) {
+      if (!attribute(annotation, "Term").ends_with(".ChangeTracking")) continue;
+      const pugi::xml_node supported = annotation.first_child().find_child_by_attribute("Property", "Supported");
+      result.tracks_changes = attribute(supported, "Bool") != "false";
+    }
     std::vector<pugi::xml_node> lineage;
     for (pugi::xml_node type = find(attribute(set, "EntityType")); !type.empty() && lineage.size() < kMostBaseTypes;
          type = find(attribute(type, "BaseType"))) {

@@ -21,6 +21,8 @@ struct EntitySet {
   /// The names of ODP's control properties, if the set has them.
   std::string change_mode;
   std::string entity_counter;
+  /// It is annotated as supporting change tracking. Many sets that do are not.
+  bool tracks_changes = false;
 
   bool is_odp() const { return !change_mode.empty(); }
   Schema columns() const;

@@ -41,13 +41,15 @@ bool is_database_url(std::string_view text) {
          text.starts_with("postgres://") || text.starts_with("trino://");
 }
 
+std::optional<std::string> sqlite_path(const ConnectionSettings& settings) {
+  if (!settings.url.starts_with("sqlite:")) return std::nullopt;
+  return resolve_path(settings.directory, settings.url.substr(settings.url.starts_with("sqlite:///") ? 9 : 7));
+}
+
 std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options) {
   if (!settings.problem.empty()) refuse(settings.problem);
   hide_secret(settings.password);
-  if (settings.url.starts_with("sqlite:")) {
-    const std::string path = settings.url.substr(settings.url.starts_with("sqlite:///") ? 9 : 7);
-    return connect_sqlite(resolve_path(settings.directory, path), options);
-  }
+  if (const auto path = sqlite_path(settings)) return connect_sqlite(*path, options);
   if (settings.is_trino()) return connect_trino(settings, options);
   auto database =
       settings.url.starts_with("odbc:") ? connect_odbc(settings, options) : connect_postgres(settings, options);

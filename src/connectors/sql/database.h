@@ -53,6 +53,8 @@ struct SessionOptions {
 };
 
 bool is_database_url(std::string_view text);
+/// Unset for another kind of database.
+std::optional<std::string> sqlite_path(const ConnectionSettings& settings);
 std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options);
 
 std::unique_ptr<Database> connect_sqlite(const std::string& path, const SessionOptions& options);

@@ -1,0 +1,10 @@
+# Writes OUTPUT, the source file behind base/embedded.h, from the list FILES.
+set(code "#include \"base/embedded.h\"\n\nstd::optional<std::string_view> anydelta::embedded_file(std::string_view name) {\n")
+foreach(file IN LISTS FILES)
+  cmake_path(GET file FILENAME name)
+  file(SIZE ${file} size)
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND code "  if (name == \"${name}\") return std::string_view(\"${bytes}\", ${size});\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}  return std::nullopt;\n}\n")

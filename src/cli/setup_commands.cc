@@ -1,0 +1,92 @@
+#include <cstdlib>
+
+#include "base/embedded.h"
+#include "cli/console.h"
+#include "connectors/file/file_system.h"
+#include "engine/setup/checks.h"
+#include "engine/setup/draft.h"
+#include "server/serve.h"
+
+// The commands that take a project from nothing into production.
+namespace anydelta {
+namespace {
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+Exit init_command(const Arguments& arguments) try {
+  Console console(arguments);
+  if (!arguments.dry_run && path_exists(arguments.config))
+    refuse(arguments.config, " exists already. --dry-run prints the proposal, and --config writes it elsewhere");
+  const Draft draft = draft_project({.source = arguments.names.at(0),
+                                     .file_options = arguments.file_options,
+                                     .user = arguments.user,
+                                     .directory = parent_directory(arguments.config)});
+  if (!arguments.dry_run) {
+    AtomicFile file(arguments.config);
+    file.write(draft.toml);
+    file.commit();
+  }
+  if (arguments.json) {
+    JsonLine()
+        .text_or_null("file", arguments.dry_run ? "" : arguments.config)
+        .texts("feeds", draft.feeds)
+        .texts("notes", draft.notes)
+        .text("toml", draft.toml)
+        .print();
+  } else if (arguments.dry_run) {
+    write_output(draft.toml);
+  }
+  for (const std::string& note : draft.notes) console.say(note);
+  if (!arguments.dry_run)
+    console.say(cat("Wrote ", arguments.config, ". Read it over, then try `anydelta check` and `anydelta run`."));
+  return Exit::done;
+} catch (const Error& error) {
+  throw Error(error.exit(), with_flags(error.what()));
+}
+
+Exit check_command(const Arguments& arguments) {
+  Console console(arguments);
+  Exit exit = Exit::done;
+  check_project(console.project(), arguments.names, [&](const Finding& finding) {
+    exit = combine(exit, finding.exit);
+    const std::string head = cat(finding.kind, ' ', printable(finding.name), ": ");
+    if (finding.error.empty()) {
+      console.say(
+          cat(head, console.paint("ok", Colour::green), finding.notes.empty() ? "" : "; " + join(finding.notes, "; ")));
+    } else {
+      console.warn(cat(head, console.paint("failed", Colour::red), ": ", finding.error));
+    }
+    if (!arguments.json) return;
+    JsonLine line;
+    line.text("kind", finding.kind).text("name", finding.name).text("status", finding.error.empty() ? "green" : "red");
+    line.texts("notes", finding.notes).text_or_null("error", finding.error).print();
+  });
+  return exit;
+}
+
+Exit schema_command(const Arguments& /*arguments*/) {
+  write_output(embedded_file("anydelta.schema.json").value());
+  return Exit::done;
+}
+
+Exit serve_command(const Arguments& arguments) {
+  Console console(arguments);
+  if (console.as_of()) refuse("serve goes by the real clock. Leave out --as-of");
+  const api::Limits limits = console.limits();
+  const Tokens tokens{.full = variable("ANYDELTA_TOKEN"), .read_only = variable("ANYDELTA_READ_TOKEN")};
+  serve(console.project(), {.listen = arguments.listen,
+                            .tls_certificate = arguments.tls_certificate,
+                            .tls_key = arguments.tls_key,
+                            .tokens = tokens,
+                            .jobs = arguments.jobs.value_or(4),
+                            .resources = Resources::within(limits.memory, limits.threads),
+                            .quiet = arguments.quiet});
+  return Exit::done;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,85 @@
+#include "engine/change_set.h"
+
+#include "delivery/feed_rows.h"
+#include "engine/history.h"
+
+namespace anydelta {
+namespace {
+
+ChangeSet from_log(const Project& project, const std::string& feed, bool numbered,
+                   const std::function<std::vector<Request>(const FeedView&)>& select) {
+  const FeedSettings settings = project.feed(feed);
+  const auto view = std::make_shared<const FeedView>(project.store, settings.name);
+  ChangeSet set{.feed = settings.name, .requests = select(*view), .numbered = numbered};
+  set.layout = set.requests.empty() ? view->feed().layout : set.requests.back().layout;
+  for (const Request& request : set.requests) {
+    if (request.log.changes > 0 && !set.layout.continues(request.layout)) {
+      fail("the key or a column's type changed after request ", request.number,
+           ". Read the requests one by one with --request");
+    }
+  }
+  set.play = [view, cluster = settings.source.connection, layout = set.layout](
+                 const Request& request, const auto& visit) { FeedRows(*view, cluster).play(request, layout, visit); };
+  return set;
+}
+
+}  // namespace
+
+Request require_request(const FeedView& view, int64_t number) {
+  auto request = view.request(number);
+  if (!request) refuse("there is no request ", number, ". See `anydelta requests ", view.feed().name, '`');
+  return *request;
+}
+
+ChangeSet ChangeSet::of_request(const Project& project, const std::string& feed, std::optional<int64_t> number) {
+  return from_log(project, feed, false, [&](const FeedView& view) -> std::vector<Request> {
+    if (!number && view.feed().active_request == 0) return {};
+    const Request request = require_request(view, number.value_or(view.feed().active_request));
+    if (request.status != Request::Status::green) {
+      refuse("request ", request.number, " is ", status_name(request.status), ", so it has changed nothing",
+             request.error.empty() ? "" : ": " + request.error);
+    }
+    view.require_logged(request);
+    return {request};
+  });
+}
+
+ChangeSet ChangeSet::since(const Project& project, const std::string& feed, int64_t number) {
+  return from_log(project, feed, true, [&](const FeedView& view) {
+    if (number != 0) require_request(view, number);
+    return view.log_since(number);
+  });
+}
+
+ChangeSet ChangeSet::between(const SourceSettings& old_source, const SourceSettings& new_source, const RowRules& rules,
+                             const Resources& resources) {
+  const auto difference = std::make_shared<const Difference>(old_source, new_source, rules, resources);
+  return {.feed = "diff",
+          .layout = difference->request().layout,
+          .requests = {difference->request()},
+          .play = [difference](const Request& request, const Visit& visit) {
+            LogReader(difference->area(), request.log, request.layout.columns).play(visit);
+          }};
+}
+
+Counts ChangeSet::counts() const {
+  Counts total;
+  for (const Request& request : requests) total += request.counts;
+  return total;
+}
+
+void ChangeSet::write(const ByteSink& sink, FileFormat format, Shape shape, bool for_spreadsheet) const {
+  Shaper shaper(shape, layout, numbered, feed);
+  const auto writer = make_row_writer(sink, shaper.columns(), {.format = format}, for_spreadsheet);
+  const Shaper::Emit emit = [&](Cells cells) { writer->write(cells); };
+  for (const Request& request : requests) {
+    shaper.start(request.number, request.started);
+    play(request, [&](const Change& change) {
+      shaper.add(change, emit);
+      return true;
+    });
+  }
+  writer->finish();
+}
+
+}  // namespace anydelta

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/reports.h"
+#include "engine/run.h"
+
+// One JSON object per line on standard error, each with `time`, `level` and `event`.
+namespace anydelta {
+
+enum class Level : uint8_t { info, warning, error };
+
+void log_event(Level level, std::string_view event, JsonLine fields = {});
+/// With `quiet`, only what went wrong.
+void log_outcome(const FeedOutcome& outcome, bool quiet);
+
+}  // namespace anydelta

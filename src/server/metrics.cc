@@ -1,0 +1,78 @@
+#include "rows/number.h"
+#include "server/routes.h"
+
+namespace anydelta {
+namespace {
+
+std::string label(std::string_view name, std::string_view value) {
+  return cat(name, "=\"", replace_all(replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"), '"');
+}
+
+std::string seconds(Micros span) {
+  std::string text;
+  append_scaled(text, cat(span / 1000), 3);
+  return text;
+}
+
+/// Keeps the samples of each metric together, as the format requires.
+class Exposition {
+ public:
+  void add(const std::string& name, std::string_view help, const Names& labels, const auto& value) {
+    std::string& family = families_[name];
+    if (family.empty()) {
+      family = cat("# HELP anydelta_", name, ' ', help, "\n# TYPE anydelta_", name,
+                   name.ends_with("_total") ? " counter\n" : " gauge\n");
+    }
+    family += cat("anydelta_", name, labels.empty() ? "" : cat('{', join(labels, ","), '}'), ' ', value, '\n');
+  }
+
+  std::string text() const {
+    std::string all;
+    for (const auto& [name, family] : families_) all += family;
+    return all;
+  }
+
+ private:
+  std::map<std::string, std::string> families_;
+};
+
+void add_feed(Exposition& out, const FeedState& feed, const Operations::Totals& totals) {
+  const std::string name = label("feed", feed.settings.name);
+  out.add("feed_failing", "1 if the monitor's light is red.", {name}, feed.light == FeedState::Light::red ? 1 : 0);
+  out.add("feed_running", "1 while this server works on the feed.", {name}, feed.standing.busy ? 1 : 0);
+  out.add("feed_rows", "Rows in the image.", {name}, feed.record.rows);
+  out.add("feed_request", "The last green request.", {name}, feed.record.active_request);
+  if (feed.health.age)
+    out.add("feed_age_seconds", "Since the last green request began.", {name}, seconds(*feed.health.age));
+  for (const Request& request : feed.recent) {
+    if (request.status != Request::Status::green) continue;
+    out.add("feed_duration_seconds", "How long the last green request took.", {name},
+            seconds(request.finished - request.started));
+    break;
+  }
+  for (const auto& [status, count] : {std::pair("green", totals.green), {"red", totals.red}})
+    out.add("requests_total", "Requests that this server has run.", {name, label("status", status)}, count);
+  const Counts& counts = totals.counts;
+  for (const auto& [operation, count] :
+       {std::pair("insert", counts.inserted), {"update", counts.updated}, {"delete", counts.deleted}})
+    out.add("changes_total", "Changes that those requests found.", {name, label("op", operation)}, count);
+  for (const auto& [target, health] : feed.targets) {
+    const Names labels{name, label("target", target.name)};
+    out.add("target_failing", "1 if the last delivery failed.", labels, health.error.empty() ? 0 : 1);
+    out.add("target_lag_requests", "Green requests that the target lacks.", labels, health.waiting);
+    out.add("target_lag_seconds", "Since the oldest of them began.", labels, seconds(health.age.value_or(0)));
+  }
+}
+
+}  // namespace
+
+ServerReply metrics_reply(const Operations& operations) {
+  Exposition out;
+  auto totals = operations.totals();
+  for (const FeedState& feed : operations.states(operations.feeds())) add_feed(out, feed, totals[feed.settings.name]);
+  out.add("patterns_failing", "Stanzas whose tables could not be looked up.", {}, operations.problems().size());
+  out.add("resident_memory_bytes", "Mapped files included.", {}, resident_bytes());
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = out.text()};
+}
+
+}  // namespace anydelta

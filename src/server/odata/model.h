@@ -1,0 +1,49 @@
+#pragma once
+
+#include "connectors/odata/metadata.h"
+#include "store/image.h"
+
+namespace anydelta {
+
+/// A feed's layout as an OData entity set.
+///
+/// Rows with no key, or with one of a type that OData allows in no key, are known by an added property `_id`. Equal
+/// rows of a keyless feed are one entity, and `_copies` counts them.
+class EntityModel {
+ public:
+  EntityModel(const std::string& feed, Layout layout);
+
+  const std::string& set() const { return set_; }
+  const Layout& layout() const { return layout_; }
+  std::string metadata() const;
+
+  /// Narrows entities to these properties, and the key. Throws 400 for an unknown one.
+  void select(const std::string& list);
+  /// What follows the set's name in a context URL.
+  std::string selection() const;
+  bool differ_in_selection(Cells a, Cells b) const;
+  /// Makes Int64 and Decimal values strings, for clients that would round them.
+  void quote_numbers() { quotes_numbers_ = true; }
+
+  /// Appends the members of an entity, with no braces.
+  void append_members(std::string& out, Cells cells, uint64_t copies) const;
+  /// Such as `orders(id=7)`, percent-encoded.
+  std::string entity_id(Cells cells) const;
+  /// The first live row that a path segment such as `orders(7)` names, unpacked into `out`. Throws 400 for a bad key.
+  bool find(const Image& image, const std::string& segment, Segment::Cursor& cursor, Row& out) const;
+
+ private:
+  std::string made_up_id(Cells cells) const;
+  void append_value(std::string& out, const Cell& cell, const Type& type) const;
+
+  std::string set_;
+  Layout layout_;
+  /// One for each column.
+  std::vector<Property> properties_;
+  bool makes_up_id_ = false;
+  std::vector<size_t> selected_;
+  bool narrowed_ = false;
+  bool quotes_numbers_ = false;
+};
+
+}  // namespace anydelta

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/http.h"
+#include "server/odata/pins.h"
+
+namespace anydelta {
+
+/// GET /odata/FEED and what lies below it: the feed as an OData 4.0 service with change tracking.
+ServerReply odata_reply(const FeedView& view, Pins& pins, const ServerRequest& request);
+
+}  // namespace anydelta

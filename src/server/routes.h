@@ -1,0 +1,23 @@
+#pragma once
+
+#include "server/http.h"
+#include "server/operations.h"
+
+namespace anydelta {
+
+/// GET /api/feeds and what lies below it.
+ServerReply monitor_reply(const Operations& operations, const ServerRequest& request, bool may_act);
+/// POST /api/feeds/FEED/ACTION.
+ServerReply action_reply(Operations& operations, const ServerRequest& request);
+/// Prometheus' text format.
+ServerReply metrics_reply(const Operations& operations);
+
+/// A page of one request's changes.
+ServerReply changes_reply(const FeedView& view, const Request& of, const ServerRequest& request);
+/// The changes of one key, newest first.
+ServerReply history_reply(const FeedView& view, const ServerRequest& request);
+/// A request's changes, or with no number the image, as a file.
+ServerReply download_reply(const Project& project, const FeedSettings& feed, std::optional<int64_t> number,
+                           const ServerRequest& request);
+
+}  // namespace anydelta

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/resources.h"
+#include "engine/project.h"
+#include "server/access.h"
+
+namespace anydelta {
+
+struct ServeOptions {
+  std::string listen;
+  std::string tls_certificate;
+  std::string tls_key;
+  Tokens tokens;
+  unsigned jobs = 1;
+  /// For all jobs together.
+  Resources resources;
+  /// Leaves green requests and deliveries out of the log.
+  bool quiet = false;
+};
+
+/// Runs the feeds by their schedules and answers HTTP until a signal comes, and then lets the running feeds finish.
+void serve(const Project& project, const ServeOptions& options);
+
+}  // namespace anydelta
