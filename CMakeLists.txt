@@ -18,6 +18,11 @@ foreach(library arrow parquet sqlite3 pq odbc iconv lz4 simdjson curl pugixml ss
   list(APPEND libraries ${${library}_LIBRARY})
 endforeach()
 
+if(FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
+
 file(GLOB embedded CONFIGURE_DEPENDS src/server/page/* share/anydelta.schema.json)
 add_custom_command(
   OUTPUT embedded.cc
@@ -59,6 +64,14 @@ if(BUILD_TESTING)
   add_executable(unit_tests ${test_sources})
   target_link_libraries(unit_tests PRIVATE engine ${gtest_main_LIBRARY} ${gtest_LIBRARY})
   target_compile_definitions(unit_tests PRIVATE ANYDELTA_TESTS="${PROJECT_SOURCE_DIR}/tests")
+  file(GLOB simulation_sources CONFIGURE_DEPENDS tests/simulation/*.cc)
+  add_executable(simulation ${simulation_sources})
+  target_link_libraries(simulation PRIVATE engine)
+  # Compiled here only so that the compiler and the linter keep them in step.
+  file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cc)
+  add_library(fuzzers OBJECT ${fuzz_sources})
+  target_link_libraries(fuzzers PRIVATE engine)
+  add_executable(generate bench/generate.cc)
   add_executable(api_example examples/api/main.cc)
   target_link_libraries(api_example PRIVATE api)
 endif()

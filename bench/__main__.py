@@ -2,54 +2,58 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from bench import databases, files, in_database, odata, server
+from bench import databases, files, in_database, odata, scale, server, shapes
 from bench.measure import ROOT
 from tools import servers
 
-DEFAULT_ROWS = {
-    "files": 30_000_000,
-    "diff": 3_000_000,
-    "snapshot": 10_000_000,
-    "pointers": 30_000_000,
-    "delivery": 10_000_000,
-    "odata": 2_000_000,
-    "methods": 10_000_000,
-    "trino": 3_000_000,
-    "serve": 1_000_000,
-}
-ON_POSTGRES = {
-    "snapshot": databases.run_snapshot,
-    "pointers": databases.run_pointers,
-    "delivery": databases.run_delivery,
-    "methods": in_database.run,
+# Takes a scratch directory, the number of rows and the number of repeats.
+Benchmark = Callable[[Path, int, int], None]
+
+
+def on_postgres(run: Callable[[servers.Postgres, Path, int, int], None]) -> Benchmark:
+    def with_server(directory: Path, rows: int, repeats: int) -> None:
+        with servers.postgres(
+            "shared_buffers=2GB", "max_wal_size=8GB", "maintenance_work_mem=512MB", "autovacuum=off"
+        ) as postgres:
+            run(postgres, directory, rows, repeats)
+
+    return with_server
+
+
+def once(run: Callable[[Path, int], None]) -> Benchmark:
+    return lambda directory, rows, _: run(directory, rows)
+
+
+BENCHMARKS: dict[str, tuple[Benchmark, int]] = {
+    "files": (lambda *sizes: files.run(*sizes, all_peers=not arguments.join_only), 30_000_000),
+    "diff": (files.run_diff, 3_000_000),
+    "shapes": (shapes.run, 3_000_000),
+    "ageing": (scale.run_ageing, 10_000_000),
+    "tenfold": (once(scale.run_tenfold), 300_000_000),
+    "tight": (once(scale.run_tight), 30_000_000),
+    "snapshot": (on_postgres(databases.run_snapshot), 10_000_000),
+    "pointers": (on_postgres(databases.run_pointers), 30_000_000),
+    "delivery": (on_postgres(databases.run_delivery), 10_000_000),
+    "methods": (on_postgres(in_database.run), 10_000_000),
+    "triggers": (on_postgres(in_database.run_triggers), 1_000_000),
+    "trino": (once(in_database.run_trino), 3_000_000),
+    "odata": (odata.run, 2_000_000),
+    "serve": (once(server.run), 1_000_000),
 }
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(DEFAULT_ROWS)} (default: all)")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)")
 parser.add_argument("--rows", type=int, help="in place of each benchmark's own size")
 parser.add_argument("--repeats", type=int, default=3)
 parser.add_argument("--join-only", action="store_true", help="leave out DuckDB's EXCEPT and Polars, which are slow")
-arguments = parser.parse_args()
-if unknown := set(arguments.names) - DEFAULT_ROWS.keys():
+arguments: argparse.Namespace = parser.parse_args()
+if unknown := set(arguments.names) - BENCHMARKS.keys():
     parser.error(f"there is no benchmark {unknown.pop()}")
 
-for name in arguments.names or DEFAULT_ROWS:
-    rows = arguments.rows or DEFAULT_ROWS[name]
+for name in arguments.names or BENCHMARKS:
+    benchmark, size = BENCHMARKS[name]
     with tempfile.TemporaryDirectory(prefix="bench-", dir=ROOT / "build") as scratch:
-        if name == "files":
-            files.run(Path(scratch), rows, arguments.repeats, not arguments.join_only)
-        elif name == "odata":
-            odata.run(Path(scratch), rows, arguments.repeats)
-        elif name == "trino":
-            in_database.run_trino(Path(scratch), rows)
-        elif name == "serve":
-            server.run(Path(scratch), rows)
-        elif name == "diff":
-            files.run_diff(Path(scratch), rows, arguments.repeats)
-        else:
-            with servers.postgres(
-                "shared_buffers=2GB", "max_wal_size=8GB", "maintenance_work_mem=512MB", "autovacuum=off"
-            ) as postgres:
-                ON_POSTGRES[name](postgres, Path(scratch), rows, arguments.repeats)
+        benchmark(Path(scratch), arguments.rows or size, arguments.repeats)

@@ -41,10 +41,13 @@ def run(server: servers.Postgres, directory: Path, rows: int, repeats: int) -> N
     print_head(title, "Method", "Bytes", "Share", "Open link", "Speed-up", "100 Mbit/s", "Speed-up")
     for method in METHODS:
         print_row(method, *cells[method])
-    trigger_cost(warehouse, jobs["change_table"], repeats)
 
 
-def trigger_cost(warehouse: Warehouse, job: Job, repeats: int) -> None:
+def run_triggers(server: servers.Postgres, directory: Path, rows: int, repeats: int) -> None:
+    warehouse = Warehouse(server, directory, rows)
+    warehouse.execute("alter table orders add primary key (id)")
+    job = Job(directory)
+    job.configure(warehouse.settings('delta = { method = "change_table" }'))
     count = min(warehouse.rows, 100_000)
 
     def one_by_one() -> None:
@@ -100,12 +103,11 @@ def run_trino(directory: Path, rows: int) -> None:
                 server.query(f"select checksum((id, extendedprice)) from {name}", schema) for name in ("mirror", "t")
             ]
             require_equal("the mirror", *digests)
-            stored = sum(path.stat().st_size for path in job.store.rglob("*") if path.is_file())
             memory = max(first.megabytes, delta.megabytes)
             print_row(
                 f"{size:,}",
                 f"{first.seconds:.1f} s",
                 f"{delta.seconds:.1f} s",
                 f"{memory:.0f} MB",
-                f"{stored / 1e3:.0f} kB",
+                f"{job.stored_bytes() / 1e3:.0f} kB",
             )

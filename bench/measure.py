@@ -92,6 +92,9 @@ class Job:
     def run(self, *args: str) -> Measured:
         return measure([ANYDELTA, *args, "--json", "--quiet"], self.directory)
 
+    def stored_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.store.rglob("*") if path.is_file())
+
     def save(self) -> None:
         self.store.rename(self.saved)
         self.restore()

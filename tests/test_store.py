@@ -17,7 +17,7 @@ def data_files(project):
 
 
 def test_unit_tests():
-    """A disk that fails at each step in turn, and the SQL for databases that do not run here."""
+    """The C++ API, long request logs, and the SQL for databases that do not run here."""
     done = subprocess.run([Path(BINARY).with_name("unit_tests")], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -6,6 +6,7 @@ namespace {
 /// How many image rows to try past the expected one; deleted and changed rows leave such gaps.
 constexpr RowId kLookAhead = 8;
 constexpr size_t kWidestWindow = 64;
+constexpr size_t kTailHints = 2048;
 
 }  // namespace
 
@@ -18,6 +19,7 @@ void Matcher::match(InboundChunk& chunk) {
   unselected_ = incomplete_ = 0;
   // Starting each chunk with no expectation makes the result independent of which thread had the last one.
   expected_ = image_->end();
+  if (image_->parts().size() > 1) next_in_tail_.assign(kTailHints, {});
   size_t misses = 0;
   size_t found_by_print = 0;
   for (size_t row = 0; row < prints_.size();) {
@@ -64,17 +66,39 @@ size_t Matcher::follow_order(size_t row) {
   while (row < prints_.size() && expected_ < image_->end()) {
     const auto& [first, segment] = image_->part_of(expected_);
     const size_t local = expected_ - first;
-    const size_t count = std::min({step - (local % step), segment->rows() - local, prints_.size() - row});
+    const size_t count = std::min({step - (local % step), segment->rows() - local});
     for (const Fingerprint& stored : segment->prints(local, count)) {
       if (image_->dead()[expected_]) {
         ++expected_;
         continue;
       }
-      if (stored != prints_[row] || !stored) return row;
+      while (stored != prints_[row] || !stored) {
+        if (!follow_tail(row) || ++row == prints_.size()) return row;
+      }
       keep_unchanged(row++, expected_++);
+      if (row == prints_.size()) return row;
     }
   }
   return row;
+}
+
+bool Matcher::follow_tail(size_t row) {
+  if (next_in_tail_.empty() || !prints_[row]) return false;
+  const Hint& hint = next_in_tail_[prints_[row].low % kTailHints];
+  if (hint.print != prints_[row]) return false;
+  const RowId id = hint.id;
+  keep_unchanged(row, id);
+  expect_after(id);
+  return true;
+}
+
+void Matcher::expect_after(RowId id) {
+  for (const RowId last = std::min(id + kLookAhead, image_->end() - 1); id++ < last;) {
+    if (image_->dead()[id]) continue;
+    const Fingerprint print = image_->print(id);
+    next_in_tail_[print.low % kTailHints] = {.print = print, .id = id};
+    return;
+  }
 }
 
 bool Matcher::catch_up(size_t row) {
@@ -133,6 +157,7 @@ bool Matcher::settle_by_print(size_t row, uint64_t key_hash) {
       image_->find(key_hash, 0, [&](RowId at) { return ++tried > 4 || image_->print(at) == prints_[row]; });
   if (id == kNoRow || tried > 4) return false;
   keep_unchanged(row, id);
+  if (id >= image_->parts().front().segment->rows()) expect_after(id);
   // A hit in the tail is a row that changed earlier; the rows around it are still where they were.
   if (expected_ >= image_->end() || id < image_->parts().front().segment->rows() || image_->parts().size() == 1 ||
       expected_ >= image_->parts()[1].first) {

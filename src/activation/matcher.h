@@ -47,6 +47,9 @@ class Matcher {
 
  private:
   size_t follow_order(size_t row);
+  /// Each earlier request left its rows in the tail in the source's order, so a hit there predicts a later one.
+  bool follow_tail(size_t row);
+  void expect_after(RowId id);
   bool catch_up(size_t row);
   size_t match_window(size_t row, size_t count);
   void match_by_table(size_t row);
@@ -65,6 +68,12 @@ class Matcher {
   std::span<const Fingerprint> prints_;
   /// The image row that the next source row most likely repeats.
   RowId expected_ = 0;
+  struct Hint {
+    Fingerprint print;
+    RowId id = kNoRow;
+  };
+  /// Tail rows that are likely to come soon, by their fingerprints.
+  std::vector<Hint> next_in_tail_;
   std::vector<RowId> ids_;
   std::vector<Pending> pending_;
   std::string bytes_;

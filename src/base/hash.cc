@@ -1,11 +1,10 @@
 #include "base/hash.h"
 
 #define XXH_INLINE_ALL
+#include <sys/random.h>
 #include <xxhash.h>
 
-#include <random>
-
-#include "base/text.h"
+#include "base/error.h"
 
 namespace anydelta {
 
@@ -26,8 +25,9 @@ uint64_t hash64(std::string_view bytes, uint64_t seed) {
 std::string to_hex(const Fingerprint& fingerprint) { return to_hex(bytes_of(fingerprint)); }
 
 uint64_t random_id() {
-  std::random_device device;
-  return std::uniform_int_distribution<uint64_t>(1, INT64_MAX)(device);
+  uint64_t id = 0;
+  if (getrandom(&id, sizeof id, 0) != sizeof id) fail("cannot draw a random number: ", system_message());
+  return std::max<uint64_t>(id >> 1U, 1);
 }
 
 std::string random_uuid() {

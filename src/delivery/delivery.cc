@@ -34,7 +34,8 @@ Delivery::Delivery(const Store& store, TargetSettings settings)
       settings_(std::move(settings)),
       lock_(lock_target(store, settings_.name)),
       view_(store, settings_.feed),
-      rows_(view_, settings_.cluster) {}
+      rows_(view_, settings_.cluster),
+      record_(view_.target(settings_.name).value_or(TargetRecord{.name = settings_.name, .feed = settings_.feed})) {}
 
 Target& Delivery::target() {
   if (!target_ && settings_.connection && settings_.connection->is_trino()) target_ = open_cluster_target(settings_);
@@ -78,9 +79,7 @@ Shipment Delivery::image_shipment() const {
 }
 
 DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& work) {
-  TargetRecord record =
-      view_.target(settings_.name).value_or(TargetRecord{.name = settings_.name, .feed = settings_.feed});
-  DeliveryReport report{.target = settings_.name, .position = record.position};
+  DeliveryReport report{.target = settings_.name, .position = record_.position};
   if (view_.feed().layout.columns.empty()) return report;
   try {
     const Schema& columns = view_.feed().layout.columns;
@@ -89,15 +88,15 @@ DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& wor
       if (!name.starts_with('_') && name != "dflag" && name != "recordmode") require_column(columns, from, "`rename`");
     }
     work(report);
-    record.delivered = store_.clock();
+    record_.delivered = store_.clock();
     if (settings_.keep) expire();
   } catch (const std::exception& error) {
     report.error = redact(error.what());
     target_.reset();
   }
-  record.position = report.position;
-  record.error = report.error;
-  view_.save(record);
+  record_.position = report.position;
+  record_.error = report.error;
+  view_.save(record_);
   return report;
 }
 
@@ -125,6 +124,8 @@ Position Delivery::start(DeliveryReport& report) {
         cat("warning: it had taken request ", report.position, " and is now gone, so it starts again from the image"));
   }
   const Shipment image = image_shipment();
+  record_.loading = image.position.request;
+  view_.save(record_);
   target().load(std::nullopt, image);
   report.loaded = true;
   report.changes = view_.feed().rows;

@@ -60,6 +60,7 @@ class Delivery {
   std::unique_ptr<FileLock> lock_;
   FeedView view_;
   FeedRows rows_;
+  TargetRecord record_;
   std::unique_ptr<Target> target_;
 };
 

@@ -10,7 +10,8 @@ int64_t taken_by_all(const Project& project, const FeedView& view) {
   // The active request's changes stay, so that `changes` always has an answer.
   int64_t taken = view.feed().active_request - 1;
   for (const TargetSettings& target : project.targets_of(view.feed().name)) {
-    int64_t position = view.target(target.name).value_or(TargetRecord()).position;
+    const TargetRecord record = view.target(target.name).value_or(TargetRecord());
+    int64_t position = record.position > 0 ? record.position : record.loading;
     if (position == 0) {
       // It will start from the image, unless it is to be adopted at a baseline.
       position = taken;

@@ -61,6 +61,7 @@ void visit_fields(TargetRecord& target, const Visit& visit) {
   visit("name", target.name);
   visit("feed", target.feed);
   visit("position", target.position);
+  visit("loading", target.loading);
   visit("delivered", target.delivered);
   visit("error", target.error);
 }

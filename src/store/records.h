@@ -110,6 +110,8 @@ struct TargetRecord {
   std::string name;
   std::string feed;
   int64_t position = 0;
+  /// The request whose image a first load was begun with. That load may have committed, whatever `position` says.
+  int64_t loading = 0;
   Micros delivered = 0;
   std::string error;
 };

@@ -64,7 +64,7 @@ std::string row_digest_sql(const Dialect& dialect, const Schema& columns) {
   const std::string text = row_text_sql(dialect, columns);
   if (dialect.product == Product::sql_server)
     return cat("(cast(substring(hashbytes('SHA2_256', ", text, "), 1, 8) as bigint) & ", kDigestLimit - 1, ')');
-  return filled(pick(dialect.product, {"", "('x' || left(md5(%), 15))::bit(60)::bigint",
+  return filled(pick(dialect.product, {"", R"((hashtextextended(% collate "C", 0) & 1152921504606846975))",
                                        "cast(conv(left(sha2(%, 256), 15), 16, 10) as signed)",
                                        "to_bigint(hextonum(left(bintohex(hash_sha256(to_binary(%))), 15)))",
                                        "to_number(substr(rawtohex(standard_hash(%, 'MD5')), 1, 15), 'XXXXXXXXXXXXXXX')",
@@ -73,6 +73,8 @@ std::string row_digest_sql(const Dialect& dialect, const Schema& columns) {
 }
 
 std::string key_hash_sql(const Dialect& dialect, const Schema& columns) {
+  if (dialect.product == Product::postgres && columns.size() == 1 && columns[0].type.kind == Kind::integer)
+    return cat("(hashint8(coalesce(", dialect.quote(columns[0].name), "::bigint, 0)) & 2147483647)");
   if (dialect.product == Product::postgres)
     return cat("(hashtext(", row_text_sql(dialect, columns), R"( collate "C") & 2147483647))");
   if (dialect.product == Product::mysql) return cat("(crc32(", row_text_sql(dialect, columns), ") >> 1)");

@@ -9,6 +9,7 @@ import {
   counted,
   counts,
   facts,
+  fault,
   KINDS,
   LIGHTS,
   light,
@@ -114,11 +115,9 @@ export function feedView(name, options) {
     show(
       body,
       feed.attention &&
-        notice(
-          feed.light === "red" ? "red" : "yellow",
-          feed.attention,
-          stopped && feed.may_act && actions.approve(stopped),
-        ),
+        (feed.light === "red"
+          ? fault(feed.attention, stopped && feed.may_act && actions.approve(stopped))
+          : notice("yellow", feed.attention)),
       facts({
         Source: feed.source,
         Method: feed.method,

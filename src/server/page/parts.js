@@ -54,6 +54,10 @@ export function counts(of) {
 /** @param {string} colour @param {Child[]} content */
 export const notice = (colour, ...content) => html("div", { class: `notice ${colour}` }, content);
 
+/** A fault, with the way out that this page offers. @param {string} error @param {Child} approval */
+export const fault = (error, approval) =>
+  notice("red", approval ? error.replace("add --allow-mass-delete", "approve it") : error, approval);
+
 /** @param {string} title @param {Child} tools @param {Child[]} content */
 export function card(title, tools, ...content) {
   const head = html("div", { class: "head" }, html("h2", {}, title), html("span", { class: "push" }), tools);

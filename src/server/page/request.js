@@ -3,7 +3,7 @@ import { Actions } from "./actions.js";
 import { call, route, view } from "./api.js";
 import { cells, historyLink, operation } from "./changes.js";
 import { html, show } from "./dom.js";
-import { card, facts, notice, number, statusLight, table, time, took } from "./parts.js";
+import { card, facts, fault, notice, number, statusLight, table, time, took } from "./parts.js";
 
 /** @typedef {import("./api.js").FeedRequest} FeedRequest */
 
@@ -88,7 +88,7 @@ export function requestView(name, requestNumber) {
     const approvable = feed.may_act && request.refused_deletes > 0 && request.request > feed.request;
     show(
       body,
-      request.error && notice("red", request.error, approvable && actions.approve(request)),
+      request.error && fault(request.error, approvable && actions.approve(request)),
       request.notes.map((note) => notice("yellow", note)),
       facts({
         Kind: request.kind,

@@ -1,0 +1,99 @@
+#include <arrow/array.h>
+#include <arrow/buffer.h>
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+
+#include "connectors/file/formats.h"
+#include "connectors/file/parquet_text.h"
+#include "fuzz.h"
+
+namespace anydelta {
+namespace {
+
+using Table = std::vector<std::vector<std::optional<std::string>>>;
+
+ByteSource source_of(std::string_view bytes) {
+  return [bytes](std::span<char> out) mutable { return take_bytes(bytes, out.size()).copy(out.data(), out.size()); };
+}
+
+Table read_all(Reader& reader) {
+  Table rows;
+  Row row;
+  while (const auto chunk = reader.next()) {
+    std::vector<Fingerprint> prints(chunk->load());
+    std::vector<bool> used(chunk->header()->columns.size(), true);
+    if (used.size() > 2) used[1] = false;
+    chunk->fingerprint(0, used, prints);
+    for (size_t i = 0; i < prints.size(); ++i) {
+      chunk->read(i, row);
+      for (const Cell& cell : row.cells()) must(is_utf8(cell.value_or("")), "text is UTF-8");
+      rows.emplace_back(row.cells().begin(), row.cells().end());
+    }
+  }
+  return rows;
+}
+
+/// Pages cut from the fuzzer's bytes.
+class Pages final : public parquet::PageReader {
+ public:
+  explicit Pages(std::string_view bytes) : rest_(bytes) {}
+
+  std::shared_ptr<parquet::Page> NextPage() override {
+    if (rest_.empty()) return nullptr;
+    const size_t kind = take_choice(rest_, 5);
+    const auto values = static_cast<int32_t>(take_choice(rest_, 64));
+    const auto body = arrow::Buffer::FromString(std::string(take_bytes(rest_, take_choice(rest_, 256))));
+    const auto encoding = kind % 2 == 0 ? parquet::Encoding::PLAIN : parquet::Encoding::RLE_DICTIONARY;
+    if (kind == 4) return std::make_shared<parquet::DictionaryPage>(body, values, encoding);
+    if (kind < 2)
+      return std::make_shared<parquet::DataPageV1>(body, values, encoding, parquet::Encoding::RLE,
+                                                   parquet::Encoding::RLE, body->size());
+    return std::make_shared<parquet::DataPageV2>(body, values, 0, values, encoding, take_choice(rest_, 8), 0,
+                                                 body->size());
+  }
+  void set_max_page_header_size(uint32_t /*size*/) override {}
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace
+
+/// What is read once must read the same when each cell is quoted and the file is spelled another way.
+void fuzz_csv(std::string_view bytes) {
+  FileOptions options{.quote = "\"'"[take_choice(bytes, 3)], .skip_rows = static_cast<int64_t>(take_choice(bytes, 2))};
+  options.trim = take_choice(bytes, 2) == 1;
+  const auto reader = read_csv(source_of(bytes), "in.csv", options);
+  const Table rows = read_all(*reader);
+  Names lines(1);
+  for (size_t i = 0; i < reader->header()->columns.size(); ++i) lines[0] += cat(i > 0 ? ";c" : "c", i);
+  for (const auto& row : rows) {
+    Names cells;
+    for (const auto& cell : row) cells.push_back(enclose(cell.value_or(""), '"'));
+    lines.push_back(join(cells, ";"));
+  }
+  const std::string again = join(lines, "\r\n");
+  try {
+    must(read_all(*read_csv(source_of(again), "again.csv", {.delimiter = ';'})) == rows, "quoting keeps each cell");
+  } catch (const Error& error) {
+    must(false, error.what());
+  }
+}
+
+void fuzz_sap_list(std::string_view bytes) {
+  read_all(*read_sap_list(source_of(bytes), "in.txt", {.format = FileFormat::sap_list}));
+}
+
+void fuzz_json_lines(std::string_view bytes) { read_all(*read_json_lines(source_of(bytes), "in.jsonl", {})); }
+
+void fuzz_parquet_pages(std::string_view bytes) try {
+  const bool nullable = take_choice(bytes, 2) == 1;
+  const auto rows = static_cast<int64_t>(1 + take_choice(bytes, 100));
+  Pages pages(bytes);
+  const auto column = decode_text_pages(pages, rows, nullable);
+  must(!column || (column->length() == rows && column->Validate().ok()), "a column has its rows");
+} catch (const std::out_of_range& damage) {
+  fail(damage.what());
+}
+
+}  // namespace anydelta

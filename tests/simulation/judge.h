@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/run.h"
+#include "world.h"
+
+namespace simulation {
+
+/// Holds the store and the targets to the five promises. It reads them, and asks the engine for no verdict.
+class Judge {
+ public:
+  Judge(const anydelta::Project& project, const World& world) : project_(project), world_(world) {}
+
+  /// What a process reported that lived to do so. No later fault may take it back.
+  void hear(const anydelta::FeedOutcome& outcome);
+  /// A rebuild that is interrupted may leave a directory empty until the next delivery.
+  void expect_rebuild() { acknowledged_by_target_.erase("directory"); }
+  /// Call after each command, before the source moves on.
+  void inspect();
+
+  int64_t active_request() const { return active_; }
+  const Bag& image() const { return images_.at(active_); }
+
+ private:
+  void check_request(const anydelta::Request& request, const Bag& image) const;
+  void check_target(const anydelta::FeedView& view, const anydelta::TargetSettings& target) const;
+
+  const anydelta::Project& project_;
+  const World& world_;
+  int64_t active_ = 0;
+  /// By request.
+  std::map<int64_t, Bag> images_{{0, {}}};
+  /// By UUID: the source while the request read it.
+  std::map<std::string, Bag> sources_;
+  int64_t acknowledged_ = 0;
+  std::map<std::string, int64_t> acknowledged_by_target_;
+};
+
+}  // namespace simulation

@@ -1,0 +1,37 @@
+#include "rows.h"
+
+#include <sqlite3.h>
+
+namespace simulation {
+
+std::string describe(const Bag& rows) {
+  std::string text;
+  for (const Record& row : rows) {
+    text += "\n   ";
+    for (const auto& [column, value] : row) text += cat(' ', column, '=', value);
+  }
+  return text;
+}
+
+void require_equal(const Bag& found, const Bag& expected, std::string_view what) {
+  if (found != expected) throw Violation(cat(what, "\n  found:", describe(found), "\n  expected:", describe(expected)));
+}
+
+void take(Bag& rows, const Record& row, std::string_view what) {
+  const auto found = rows.find(row);
+  if (found == rows.end()) throw Violation(cat(what, describe({row}), "\n  among:", describe(rows)));
+  rows.erase(found);
+}
+
+std::vector<Record> select(const anydelta::Sqlite& database, const std::string& sql) {
+  std::vector<Record> rows;
+  for (auto statement = database.prepare(sql); statement.step();) {
+    Record& row = rows.emplace_back();
+    for (int i = 0; i < sqlite3_column_count(statement.handle()); ++i) {
+      if (!statement.bytes(i).empty()) row[sqlite3_column_name(statement.handle(), i)] = statement.bytes(i);
+    }
+  }
+  return rows;
+}
+
+}  // namespace simulation

@@ -1,0 +1,100 @@
+#include "target_rows.h"
+
+#include <algorithm>
+
+#include "base/disk.h"
+#include "connectors/sql/database.h"
+#include "faulty_disk.h"
+
+namespace simulation {
+namespace {
+
+using anydelta::parse_integer;
+using anydelta::split;
+using anydelta::TargetMode;
+
+Record plain(Record row) {
+  std::erase_if(row, [](const auto& member) { return member.first.starts_with('_'); });
+  return row;
+}
+
+Bag replay(const std::vector<Record>& changes) {
+  Bag rows;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const Record& change : changes) {
+    require(seen.emplace(change.at("_request"), change.at("_seq")).second, "promise 4: a change came twice",
+            describe({change}));
+    if (change.at("_op") == "D") {
+      take(rows, plain(change), "promise 4: a history deletes a row that it never had");
+      continue;
+    }
+    const auto same_key = [&](const Record& row) { return row.at("id") == change.at("id"); };
+    if (change.at("_op") == "U")
+      require(std::erase_if(rows, same_key) == 1, "promise 4: an update of no row", describe({change}));
+    rows.insert(plain(change));
+  }
+  return rows;
+}
+
+TargetState read_directory(const std::string& directory) {
+  if (!anydelta::path_exists(directory + "/_manifest.json")) return {};
+  const std::string manifest = read_file(directory + "/_manifest.json");
+  const size_t mark = manifest.find("\"request\":");
+  require(mark != std::string::npos && manifest.ends_with("}\n"), "promise 4: the manifest is torn");
+  const int64_t position = std::stoll(manifest.substr(mark + 10));
+  Names files = anydelta::local_disk().list(directory);
+  std::ranges::sort(files);
+  std::vector<Record> changes;
+  for (const std::string& name : files) {
+    if (!name.starts_with("f-") || std::stoll(name.substr(2)) > position) continue;
+    const Names lines = split(read_file(cat(directory, '/', name)), '\n');
+    require(lines.size() > 1 && lines.back().empty(), "promise 4: ", name, " is torn");
+    const Names columns = split(lines.front(), ',');
+    for (size_t line = 1; line + 1 < lines.size(); ++line) {
+      const Names cells = split(lines[line], ',');
+      Record& row = changes.emplace_back();
+      for (size_t i = 0; i < columns.size(); ++i) {
+        if (!cells.at(i).empty()) row[columns[i]] = cells[i];
+      }
+    }
+  }
+  return {.position = position, .rows = replay(changes)};
+}
+
+}  // namespace
+
+Bag summed(const Bag& rows) {
+  std::map<std::string, std::pair<int64_t, int64_t>> groups;
+  for (const Record& row : rows) {
+    auto& [count, sum] = groups[cell(row, "grp")];
+    ++count;
+    sum += parse_integer(cell(row, "amount")).value_or(0);
+  }
+  Bag sums;
+  for (const auto& [group, totals] : groups)
+    sums.insert({{"grp", '=' + group}, {"count", cat(totals.first)}, {"sum", cat(totals.second)}});
+  return sums;
+}
+
+TargetState read_target(const anydelta::TargetSettings& target) {
+  if (!target.connection) return read_directory(target.directory);
+  const std::string path = anydelta::sqlite_path(*target.connection).value();
+  if (!anydelta::path_exists(path)) return {};
+  const anydelta::Sqlite database(path, anydelta::Sqlite::Access::existing, 0);
+  if (database.integer(cat("select count(*) from sqlite_master where name = '", target.table, '\'')) == 0) return {};
+  TargetState state{.position = database.integer(
+                        cat("select request from anydelta_positions where table_name = '", target.table, '\''))};
+  const std::map<TargetMode, std::string> queries{
+      {TargetMode::mirror, "* from mirror"},
+      {TargetMode::upsert, "* from upsert where _change_type = 'A'"},
+      {TargetMode::scd2, "* from scd2 where _valid_to is null"},
+      {TargetMode::history, "* from history order by _request, _seq"},
+      {TargetMode::additive, "'=' || coalesce(grp, '') grp, _rows count, coalesce(amount, 0) sum from additive"}};
+  const std::vector<Record> rows = select(database, "select " + queries.at(target.mode));
+  for (const Record& row : rows) state.rows.insert(plain(row));
+  if (target.mode == TargetMode::history) state.rows = replay(rows);
+  require(state.position > 0 || rows.empty(), "promise 4: ", target.name, " has rows and no position");
+  return state;
+}
+
+}  // namespace simulation

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "delivery/target.h"
+#include "rows.h"
+
+namespace simulation {
+
+struct TargetState {
+  /// 0 if it was never loaded.
+  int64_t position = 0;
+  /// The current rows that it stands for; of an additive target, its sums.
+  Bag rows;
+};
+
+/// Reads a target as its users would. A history is replayed, and must have each change once.
+TargetState read_target(const anydelta::TargetSettings& target);
+/// What an additive target must hold for these rows.
+Bag summed(const Bag& rows);
+
+}  // namespace simulation

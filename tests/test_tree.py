@@ -1,0 +1,48 @@
+"""The tree itself: includes point one way, and the manual's links lead somewhere."""
+
+import re
+
+from tests.project import ROOT
+
+LAYERS = ["base", "rows", "store", "connectors", "activation", "methods delivery", "engine", "api server", "cli"]
+
+
+def test_includes_point_down():
+    height = {folder: n for n, layer in enumerate(LAYERS) for folder in layer.split()}
+    includes = [
+        (path.relative_to(ROOT / "src"), used)
+        for path in (ROOT / "src").rglob("*.[hc]*")
+        for used in re.findall(r'#include "(?!anydelta/)(\w+)/', path.read_text())
+    ]
+    assert len(includes) > 300
+    assert [
+        (path, used) for path, used in includes if used != path.parts[0] and height[used] >= height[path.parts[0]]
+    ] == []
+
+
+def test_no_two_headers_declare_a_type_of_the_same_name():
+    """The linker would silently take one's code for both."""
+    names = [
+        name
+        for path in (ROOT / "src").rglob("*.h")
+        for name in re.findall(r"^(?:class|struct|enum class) (\w+)[^;(]*\{", path.read_text(), re.MULTILINE)
+    ]
+    assert len(names) > 100 and [name for name in set(names) if names.count(name) > 1] == []
+
+
+def test_links_in_the_manual_lead_somewhere():
+    def leads_somewhere(page, link):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        if not anchor or not target.exists():
+            return target.exists()
+        return anchor in [
+            title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        ]
+
+    links = [
+        (page, link)
+        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+        for link in re.findall(r"\]\((?!http)([\w./#-]+)\)", page.read_text())
+    ]
+    assert len(links) > 50 and [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
