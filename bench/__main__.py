@@ -28,7 +28,10 @@ def once(run: Callable[[Path, int], None]) -> Benchmark:
 
 
 BENCHMARKS: dict[str, tuple[Benchmark, int]] = {
-    "files": (lambda *sizes: files.run(*sizes, all_peers=not arguments.join_only), 30_000_000),
+    "files": (
+        lambda directory, rows, repeats: files.run(directory, rows, repeats, not arguments.join_only),
+        30_000_000,
+    ),
     "diff": (files.run_diff, 3_000_000),
     "shapes": (shapes.run, 3_000_000),
     "ageing": (scale.run_ageing, 10_000_000),

@@ -104,3 +104,36 @@ def test_an_applications_table_is_read_by_sequence_and_left_alone(project, db, d
     db.script("update t set v = 30 where id = 3", "delete from pointers")
     point(20, 1)
     assert "purged" in project.expect([("U", 3, 30)])["reason"]
+
+
+@only("postgres", "mysql")
+def test_ddl_that_changes_values_leads_to_a_full_comparison(project, db, logged):
+    db.script("alter table t drop v", "alter table t add v int default 1")
+    if db.product == "mysql":
+        db.execute("alter table t modify v smallint")
+    project.expect([("U", 2, 1), ("U", 3, 1)])
+    if db.product == "postgres":
+        db.execute("alter table t alter v type int using v + id / 3")
+        project.expect([("U", 3, 2)])
+        db.script("create type e as enum ('a')", "alter table t add w e", "update t set w = 'a' where id = 1")
+        project.run()
+        db.execute("alter type e rename value 'a' to 'b'")
+        project.expect([("U", 1, 1, "b")])
+    assert project.expect([])["kind"] == "delta"
+
+
+@only("postgres")
+def test_rows_of_an_inheriting_table_are_not_missed(project, db, logged):
+    db.script("create table child () inherits (t)", "insert into child values (4, 4)")
+    project.run()
+    db.execute("update t set v = 5 where id = 4")
+    project.expect([("U", 4, 5)])
+    project.fails(3, ["inherit"], "trigger", "status", "f")
+
+
+@only("sqlite")
+@pytest.mark.parametrize("method", ["change_table", "checksum"])
+def test_types_may_not_merge_keys_unseen(project, db, method):
+    db.execute("create table t (k text primary key)")
+    project.configure(db.feed(f'types = {{ k = "int" }}\ndelta = {{ method = "{method}" }}'))
+    project.fails(2, ['"k"', "`types`"], "run")

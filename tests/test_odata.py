@@ -72,7 +72,7 @@ def test_random_edits_arrive_as_deltas(project, service, parts, prefix, where, p
                 parts.put(number, dice.choice(["a", "z", "o'k"]), row["Price"] if row else Decimal(4))
         report = project.run()
         assert project.image() == bag(filter(wanted, expected(parts)))
-        assert report["kind"] == "delta" or "could not be fetched whole" in report["reason"]
+        assert report["kind"] == "delta" or any(words in report["reason"] for words in ("fetched whole", "was paging"))
     assert project.expect([])["kind"] == "delta"
 
 
@@ -121,6 +121,7 @@ def test_deleted_keys_are_parsed_from_the_id(project, encoded):
         configure(project, service, feed='max_delete = "100%"')
         project.run()
         for name in names[:-1]:
+            project.expect([])
             table.delete(name, 1)
             kind = project.expect([("D", name, 1)])["kind"]
             assert kind == ("full" if name == "A%20B" and not encoded else "delta")
@@ -148,6 +149,7 @@ def test_an_expired_link_gives_only_the_true_difference(project, service, parts)
 def test_a_guard_stop_keeps_the_fetched_delta(project, service, parts):
     service.replays = False
     configure(project, service, feed="max_delete = 1")
+    project.run()
     project.run()
     parts.delete(1)
     parts.delete(2)

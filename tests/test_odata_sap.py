@@ -63,6 +63,32 @@ def test_a_full_read_drops_the_subscription_that_it_replaces(project, sac):
     project.fails(3, ["[1618]", "no more subscriptions"], "run", "g")
 
 
+def test_a_rollback_leaves_no_subscription_behind(project, sac):
+    project.run()
+    project.run("--full")
+    project.cli("rollback", "f", "--to", 1)
+    project.run()
+    assert len(sac.chains()) == 1
+
+
+def test_a_delete_between_the_pages_of_the_first_load_hides_no_other_row(project, sac):
+    def delete_after_the_first_page(request, answer):
+        if "nextEntity" in request.options:
+            sac.intercept = lambda _, answer: answer()
+            sac.tables["FactData"].delete("public.Plan", "A000000", "203101")
+        return answer()
+
+    project.configure(sac.settings.replace('"odata"', '"odata", page_size = 10'))
+    sac.intercept = delete_after_the_first_page
+    runs = [project.run() for _ in range(4)]
+    assert [(r["kind"], r["inserted"], r["deleted"]) for r in runs] == [
+        ("full", 29, 0),
+        ("delta", 0, 1),
+        ("full", 1, 0),
+        ("delta", 0, 0),
+    ]
+
+
 def test_master_data_goes_by_snapshot_and_facts_keep_every_dimension(project, sac):
     master = '[feeds.m]\nsource = { connection = "sac", entity = "providers/sac/PLAN/AccountMaster" }\n'
     project.configure(sac.settings + 'exclude = ["Amount"]\n' + master)

@@ -67,7 +67,12 @@ def test_an_sap_export(project):
         ("k,when,v\n1,03/04/2025,1E5\n", ["k"], {}),
         ("k,when\n1,03/04/2025\n2,13/04/2025\n", ["k"], {"when": "date"}),
         ('k,amount\n1,"1,234"\n', ["k"], {}),
-        ('k,amount\n1,"1,234.5"\n', ["k"], {"amount": "decimal(15,1)"}),
+        ('k,amount\n1,"1,234.5"\n', ["k"], {"amount": "decimal(15,2)"}),
+        ("k;Menge;Betrag\n1;1.250;1,50\n2;17;2,00\n", ["k"], {"Betrag": "decimal(15,2)"}),
+        ("k;Menge\n1;1.250\n2;17\n", ["k"], {}),
+        ("k,version,chapter\n1,1.1,2.10\n2,1.2,2.1\n", ["k"], {}),
+        (",order_no\n0,7\n1,8\n", ["order_no"], {}),
+        ("customer,order_no\na,7\na,8\n", ["order_no"], {}),
         ('"${K} ""x""\n[y]",a.b\n1,true\n', ['$${K} "x"\n[y]'], {"a.b": "bool"}),
     ],
 )
@@ -75,6 +80,12 @@ def test_nothing_is_proposed_that_the_rows_do_not_bear_out(project, content, key
     project.write("in.csv", content)
     feed = init(project, "in.csv")["in"]
     assert (feed.get("key"), feed.get("types", {})) == (key, types)
+
+
+def test_only_a_stamp_that_all_rows_share_is_ignored(project):
+    project.write("Über.txt", "Title\n-----\n|id|load_date |\n-----\n|1 |01.03.2025|\n|2 |07.04.2025|\n-----\n")
+    feed = init(project, "Über.txt")["Über"]
+    assert (feed["source"]["format"], feed.get("ignore")) == ("sap-list", None)
 
 
 def test_the_key_and_the_types_hold_for_the_last_row_too(project):

@@ -1,3 +1,5 @@
+import random
+import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -5,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.project import BINARY, bag
+from tests.project import BINARY, ROOT, bag
 
 
 def table(day):
@@ -45,8 +47,85 @@ def test_a_damaged_file_is_named_and_never_gives_a_wrong_delta(project, damage):
 def test_a_lost_catalog_is_not_taken_for_a_new_store(project):
     project.file_feed()
     project.load(table(1))
-    (project.dir / ".anydelta/catalog.sqlite").unlink()
+    catalog = project.dir / ".anydelta/catalog.sqlite"
+    with closing(sqlite3.connect(catalog, isolation_level=None)) as connection:
+        connection.execute("delete from feeds")
+    project.fails(3, ["catalog.sqlite", "lost the feed"], "run")
+    catalog.write_bytes(b"")
+    project.fails(3, ["catalog.sqlite", "empty"], "run")
+    catalog.unlink()
     project.fails(3, ["catalog.sqlite", "missing"], "run")
+
+
+def test_a_damaged_catalog_never_gives_a_wrong_delta(project):
+    project.file_feed()
+    project.load("id,v\n1,a\n2,a\n")
+    project.load("id,v\n1,b\n2,a\n")
+    project.write("in.csv", "id,v\n1,b\n2,b\n")
+    whole = (project.dir / ".anydelta/catalog.sqlite").read_bytes()
+    # The start and the end of each page hold its structure and its keys.
+    places = [page + at for page in range(0, len(whole), 4096) for at in (*range(14), *range(4084, 4096))]
+    refused = 0
+    for place in places + random.Random(1).sample([n for n, byte in enumerate(whole) if byte], 60):
+        restore = project.back_up()
+        project.write(".anydelta/catalog.sqlite", whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        process = project.start("run")
+        message = process.communicate()[1].decode()
+        assert (
+            "catalog.sqlite" in message
+            if process.returncode
+            else "3 green: 0 inserted, 1 updated, 0 deleted" in message
+        ), (place, message)
+        refused += process.returncode == 3
+        restore()
+    assert refused > 20
+
+
+@pytest.mark.parametrize("way", ["backup", "baseline"])
+def test_the_ways_back_from_damage(project, way):
+    """As docs/store.md describes them."""
+    project.file_feed(
+        more='[connections.w]\nurl = "sqlite:w.db"\n[targets.t]\nfeed = "f"\nconnection = "w"\ntable = "t"'
+    )
+    project.load(table(1))
+    restore = project.back_up()
+    project.load(table(2))
+    for path in data_files(project):
+        path.write_bytes(b"rubbish")
+    project.write("in.csv", table(3))
+    project.fails(3, ["damaged", "backup"], "run")
+    if way == "backup":
+        restore()
+        project.cli("verify", "f", status=5)
+        project.fails(5, ["resend t"], "run")
+        project.cli("resend", "t")
+    else:
+        shutil.rmtree(project.dir / ".anydelta")
+        with closing(sqlite3.connect(project.dir / "w.db", isolation_level=None)) as connection:
+            connection.execute("delete from anydelta_positions where table_name = 't'")
+        project.run("--baseline", "--from", "t")
+        assert project.run()["updated"] == sum(n % 7 in (2, 3) for n in range(3000))
+    project.cli("verify")
+    assert project.image() == bag(line.split(",") for line in table(3).split()[1:])
+
+
+def test_a_store_of_format_1_opens_whole_and_carries_on(project):
+    shutil.copytree(ROOT / "tests/stores/format-1", project.dir, dirs_exist_ok=True)
+    now = ("--as-of", "2025-03-04T12:00:00Z")
+    project.cli("verify", *now)
+    assert [r["status"] for r in project.json("requests", "orders")] == ["green", "green", "red", "staged"]
+    assert project.rows("changes", "orders") == [
+        ("U", "1", "6500.00", "2025-03-02"),
+        ("D", "2", "-75.00", "2025-03-01"),
+    ]
+    assert project.rows("show", "orders", "--at", 1) != project.rows("show", "orders")
+    assert project.image("lines") == bag([("a",), ("a",), ("b",)])
+    reports = [(r["feed"], r["kind"], r["inserted"], r["updated"], r["deleted"]) for r in project.json("run", *now)]
+    assert reports == [("orders", "delta", 1, 0, 0), ("orders", "delta", 0, 0, 0), ("lines", "full", 0, 0, 0)]
+    project.cli("verify", *now)
+    assert sorted(path.name for path in (project.dir / "out").glob("orders-*")) == [
+        f"orders-000000000{n}.csv" for n in (1, 2, 4)
+    ]
 
 
 def test_a_newer_format_is_refused_untouched(project):

@@ -25,7 +25,7 @@ def test_no_two_headers_declare_a_type_of_the_same_name():
     names = [
         name
         for path in (ROOT / "src").rglob("*.h")
-        for name in re.findall(r"^(?:class|struct|enum class) (\w+)[^;(]*\{", path.read_text(), re.MULTILINE)
+        for name in re.findall(r"^(?:class|struct|enum class) (\w+)[ ][^;(]*?\{", path.read_text(), re.MULTILINE)
     ]
     assert len(names) > 100 and [name for name in set(names) if names.count(name) > 1] == []
 

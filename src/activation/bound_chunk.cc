@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "activation/binder.h"
 #include "base/error.h"
@@ -14,7 +15,9 @@ class BoundChunk final : public InboundChunk {
         binding_(std::move(binding)),
         chunk_(std::move(chunk)),
         inspector_(std::move(inspector)),
-        filtered_(!binding_->where.is_trivial()) {}
+        filtered_(!binding_->where.is_trivial()),
+        as_read_(!filtered_ && binding_->converted.empty() && !header()->partial_rows &&
+                 std::ranges::equal(binding_->source_of, std::views::iota(size_t{0}, header()->columns.size()))) {}
 
   std::span<const Fingerprint> prepare() override {
     prints_.resize(chunk_->load());
@@ -26,12 +29,20 @@ class BoundChunk final : public InboundChunk {
   RowMode read(size_t row, Row& out) override {
     RowMode mode = inspector_ ? modes_[row] : RowMode::put;
     if (mode == RowMode::skip) return mode;
+    if (as_read_ && mode == RowMode::put) {
+      chunk_->read(row, out);
+      return mode;
+    }
     const Row& cells = decode(row);
     const Schema& columns = layout().columns;
     out.resize(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
       const size_t source = binding_->source_of[i];
-      out[i] = source == Binder::Binding::kAbsent ? blank_of(columns[i]) : cells[source];
+      if (source == Binder::Binding::kAbsent) {
+        out[i] = blank_of(columns[i]);
+      } else {
+        out[i] = cells[source];
+      }
     }
     if (mode == RowMode::reverse) {
       negate_measures(out, layout());
@@ -85,6 +96,8 @@ class BoundChunk final : public InboundChunk {
   std::unique_ptr<Chunk> chunk_;
   std::unique_ptr<Inspector> inspector_;
   bool filtered_;
+  /// The source's rows are the feed's just as they are.
+  bool as_read_;
   std::vector<Fingerprint> prints_;
   std::vector<RowMode> modes_;
   Row raw_;

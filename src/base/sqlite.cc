@@ -26,6 +26,8 @@ void Sqlite::check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
   const std::string message = cat(path_, ": ", printable(sqlite3_errmsg(handle())));
   if (code == SQLITE_BUSY) throw TransientError(message + ". Another program is using it; try again later");
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    fail(message, ". If it is the right file, restore it from a backup");
   fail(message, code == SQLITE_CANTOPEN ? ". Check the path and its permissions" : "");
 }
 

@@ -11,8 +11,9 @@
 namespace anydelta {
 namespace {
 
-std::string variable(const char* name) {
+std::string token_from(const char* name) {
   const char* value = std::getenv(name);
+  if (value != nullptr && *value == 0) refuse(name, " is set, but empty. Give it a token, or unset it");
   return value != nullptr ? value : "";
 }
 
@@ -78,7 +79,7 @@ Exit serve_command(const Arguments& arguments) {
   Console console(arguments);
   if (console.as_of()) refuse("serve goes by the real clock. Leave out --as-of");
   const api::Limits limits = console.limits();
-  const Tokens tokens{.full = variable("ANYDELTA_TOKEN"), .read_only = variable("ANYDELTA_READ_TOKEN")};
+  const Tokens tokens{.full = token_from("ANYDELTA_TOKEN"), .read_only = token_from("ANYDELTA_READ_TOKEN")};
   serve(console.project(), {.listen = arguments.listen,
                             .tls_certificate = arguments.tls_certificate,
                             .tls_key = arguments.tls_key,

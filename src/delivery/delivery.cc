@@ -87,6 +87,7 @@ DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& wor
       const std::string name = fold_name(from);
       if (!name.starts_with('_') && name != "dflag" && name != "recordmode") require_column(columns, from, "`rename`");
     }
+    view_.make_durable();
     work(report);
     record_.delivered = store_.clock();
     if (settings_.keep) expire();

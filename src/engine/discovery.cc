@@ -18,6 +18,8 @@ std::vector<Discovered> discover_service(const ConnectionSettings& connection, s
   Service service(connection, path, kMinute);
   std::vector<Discovered> found;
   if (service.sac_root() && !sac_model_of(service)) {
+    if (!path.empty())
+      refuse(shown(path), " is no model. Name one in full, as `discover` lists it: providers/NAMESPACE/ID");
     for (const SacModel& model : list_sac_models(service, [&](const std::string& id, const std::string& description) {
            found.push_back({.kind = "namespace", .name = id, .description = description});
          })) {

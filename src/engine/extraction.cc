@@ -47,6 +47,18 @@ std::string types_of(const RowRules& rules) {
   return to_hex(hash128(pack_strings(parts)));
 }
 
+/// These methods go by the source's own keys. If `types` made two of them one, as "04" and "4", deleting either would
+/// delete the row.
+void require_distinct_keys(DeltaSettings::Method method, const RowRules& rules, const Schema& columns) {
+  if (method != DeltaSettings::Method::checksum && method != DeltaSettings::Method::change_table) return;
+  for (const auto& [name, type] : rules.types) {
+    const auto column = find_column(columns, name);
+    if (column && lists_column(rules.key, name) && columns[*column].type.kind == Kind::text && type.kind != Kind::text)
+      refuse("`types` could make two values of the key column ", shown(name),
+             " equal, which this method would not notice. Leave it as text, or use pushdown");
+  }
+}
+
 /// Lets a database leave out the rows and columns that the feed would drop anyway.
 void narrow(Selection& selection, const ReadPlan& plan, const RowRules& rules) {
   const Predicate where = Predicate::parse(rules.where);
@@ -114,7 +126,10 @@ RowRules Extraction::rules_for(Source& source) const {
   if (!split_by.empty() && !lists_column(rules.key, split_by)) {
     refuse("`split_by` must be a key column: a row that moved between two ranges during the read would look deleted");
   }
-  if (const auto columns = source.describe()) rules.source_columns = column_names(*columns);
+  if (const auto columns = source.describe()) {
+    rules.source_columns = column_names(*columns);
+    require_distinct_keys(settings_.delta.method, rules, *columns);
+  }
   return rules;
 }
 

@@ -54,6 +54,7 @@ class FeedRun {
         commit(Extraction(settings_, writer_.feed(), writer_.area(), writer_.area(), options_).activate(request),
                request);
       } catch (const std::exception& error) {
+        if (writer_.request(request.number).value().status == Status::green) throw;
         mark_red(request, stays_staged(error));
         note_on_staged(request);
       }
@@ -113,7 +114,8 @@ class FeedRun {
         if (options_.activate) extraction.value().after_commit(outcome_.requests.back());
       } catch (const std::exception& error) {
         outcome_.warnings.push_back(
-            redact(cat("the request is active, but tidying up in the source failed: ", error.what())));
+            redact(cat("the request is active, but tidying up in the source",
+                       settings_.delta.after_sql.empty() ? "" : ", or `after_sql`,", " failed: ", error.what())));
       }
     }
   }
@@ -344,7 +346,9 @@ FeedOutcome rollback_feed(const Project& project, const FeedSettings& settings, 
     run.attempt([&](Request& request) {
       request.kind = "rollback";
       request.reason = cat("to request ", number);
-      request.state = writer.request(number).value().state;
+      // The full read that follows must know the present subscription, in order to end it.
+      const bool subscribes = settings.delta.method == DeltaSettings::Method::odata;
+      request.state = subscribes ? writer.feed().state : writer.request(number).value().state;
       request.state["types"] = state_value(writer.feed().state, "types");
       raise_doubt(request.state, cat("the feed was rolled back to request ", number));
       return apply_undo(writer, undo, request, writer.area(), resources);

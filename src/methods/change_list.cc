@@ -29,7 +29,8 @@ class ShadowTable final : public ChangeList {
       added_ += parse_integer(cells[1].value_or("")).value_or(0);
       ++count_;
     });
-    if (standing_.version != state_value(state, "triggers")) return "the triggers may have been away for a while";
+    if (standing_.version != state_value(state, "triggers"))
+      return "DDL or TRUNCATE has run, so the triggers may have missed changes";
     // The last run's entries are still here if it ended between its commit and their removal.
     const bool consumed = found_mark_ == state_value(state, "mark");
     if (!consumed &&

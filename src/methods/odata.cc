@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 
 #include "connectors/odata/entities.h"
 #include "connectors/odata/odata_source.h"
@@ -8,9 +9,13 @@
 namespace anydelta {
 namespace {
 
+constexpr std::string_view kDeletedWhilePaging =
+    "rows may have been deleted while the last full read was paging, which can hide others";
+
 class ChangeReader final : public Inspector {
  public:
-  ChangeReader(const ReadContext& context, const Schema& typed) : context_(context) {
+  ChangeReader(const ReadContext& context, const Schema& typed, std::atomic<bool>& saw_delete)
+      : context_(context), saw_delete_(saw_delete) {
     for (const size_t i : context.layout->key)
       key_.push_back(require_column(typed, context.layout->columns[i].name, "`key`"));
   }
@@ -24,6 +29,7 @@ class ChangeReader final : public Inspector {
       case EntityChange::partial:
         return RowMode::patch;
       case EntityChange::deleted:
+        saw_delete_ = true;
         return RowMode::remove;
       case EntityChange::addition:
         return RowMode::add;
@@ -46,6 +52,7 @@ class ChangeReader final : public Inspector {
   }
 
   const ReadContext& context_;
+  std::atomic<bool>& saw_delete_;
   std::vector<size_t> key_;
 };
 
@@ -65,6 +72,7 @@ class ODataMethod final : public Method {
     std::string reason = context.doubt.empty() ? reconcile_reason(settings_, context) : context.doubt;
     if (reason.empty() && link_.empty())
       reason = same_service ? "there is no delta link" : "the service or the logon is another";
+    if (reason.empty() && state_value(context.state, "paging") == "suspect") reason = kDeletedWhilePaging;
     if (context.preview) return full_read("a dry run follows no delta link, so it compares all rows");
 
     Names deciding;
@@ -79,7 +87,7 @@ class ODataMethod final : public Method {
               .inspection = {.control_columns = {std::string(kChangeColumn)}, .partial = true},
               .in_sequence = true};
       plan.inspection.start = [this](const Chunk&, const Schema& typed) {
-        return std::make_unique<ChangeReader>(context_, typed);
+        return std::make_unique<ChangeReader>(context_, typed, saw_delete_);
       };
     }
     plan.moves_source = true;
@@ -96,6 +104,15 @@ class ODataMethod final : public Method {
       request.notes.emplace_back("the service sent no new link, so the next read is full");
     request.state["link"] = source_->next_link();
     request.state["service"] = source_->identity();
+    // A delete between two pages moves a row onto the page before, and no delta will ever bring it. The first delta
+    // shows whether there was one. A second read is trusted, since it would have to pass over the very same row.
+    std::string& paging = request.state["paging"];
+    if (full_) {
+      paging = source_->may_ever_have_skipped() && paging != "suspect" ? "unconfirmed" : "";
+    } else {
+      paging = paging == "unconfirmed" && saw_delete_ ? "suspect" : "";
+      if (!paging.empty()) request.notes.push_back(cat("the next read is full: ", kDeletedWhilePaging));
+    }
     if (full_) request.state["last_full"] = cat(context_.now);
   }
 
@@ -116,6 +133,7 @@ class ODataMethod final : public Method {
   ODataSource* source_ = nullptr;
   std::string link_;
   bool full_ = true;
+  std::atomic<bool> saw_delete_ = false;
 };
 
 }  // namespace

@@ -94,7 +94,8 @@ class PointerMethod final : public Method {
     }
     if (seen_.unstamped > 0) {
       request.notes.push_back(cat("warning: ", counted(seen_.unstamped, "row"),
-                                  " with no stamp; only a full read sees changes to those. Set `reconcile_every`"));
+                                  " with no stamp; only a full read sees changes to those",
+                                  settings_.reconcile_every ? "" : ". Set `reconcile_every`"));
     }
     if (seen_.beyond_limit > 0) {
       request.notes.push_back(cat(counted(seen_.beyond_limit, "row"), " stamped after ", describe(upper_),

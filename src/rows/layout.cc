@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "rows/values.h"
 
 namespace anydelta {
@@ -80,6 +81,9 @@ std::string Layout::serialize() const {
 }
 
 Layout Layout::deserialize(std::string_view bytes) {
+  const auto require = [](bool holds) {
+    if (!holds) fail("a stored description of columns is damaged. Restore the store, or the target, from a backup");
+  };
   Layout layout;
   for (uint64_t count = take_varint(bytes); count > 0 && !bytes.empty(); --count) {
     Column& column = layout.columns.emplace_back();
@@ -89,9 +93,11 @@ Layout Layout::deserialize(std::string_view bytes) {
     column.type.scale = static_cast<int>(take_varint(bytes));
     column.type.zoned = take_varint(bytes) != 0;
     column.blank_is_text = take_varint(bytes) != 0;
+    require(column.type.kind <= Kind::json);
   }
   for (auto* list : {&layout.key, &layout.ignored, &layout.measures, &layout.dropped}) {
-    for (uint64_t count = take_varint(bytes); count > 0 && !bytes.empty(); --count) list->push_back(take_varint(bytes));
+    for (uint64_t count = take_varint(bytes); count > 0 && !bytes.empty(); --count)
+      require(list->emplace_back(take_varint(bytes)) < layout.columns.size());
   }
   return layout;
 }

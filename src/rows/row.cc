@@ -30,7 +30,16 @@ void append_row(std::string& out, Cells cells, const Schema& schema) {
 
 void unpack_row(std::string_view packed, const Schema& schema, Row& out) {
   out.resize(schema.size());
-  for (size_t i = 0; i < schema.size(); ++i) out[i] = packed.empty() ? blank_of(schema[i]) : take_cell(packed);
+  size_t i = 0;
+  // Each cell is set in place: copying a fresh `Cell` stalls the processor, and this is the hottest loop of a scan.
+  for (; i < schema.size() && !packed.empty(); ++i) {
+    if (const uint64_t tag = take_varint(packed); tag > 0) {
+      out[i] = take_bytes(packed, tag - 1);
+    } else {
+      out[i].reset();
+    }
+  }
+  for (; i < schema.size(); ++i) out[i] = blank_of(schema[i]);
 }
 
 std::string pack_strings(const Names& strings) {

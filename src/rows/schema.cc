@@ -112,8 +112,12 @@ Names column_names(const Schema& schema) {
   return names;
 }
 
+void check_column_count(size_t count, std::string_view origin) {
+  if (count > kMaxColumns) fail(origin, " has more than the limit of ", counted(kMaxColumns, "column"));
+}
+
 void check_column_names(const Schema& schema, std::string_view origin) {
-  if (schema.size() > kMaxColumns) fail(origin, " has more than the limit of ", counted(kMaxColumns, "column"));
+  check_column_count(schema.size(), origin);
   std::set<std::string> seen;
   for (const Column& column : schema) {
     if (!seen.insert(fold_name(column.name)).second) {

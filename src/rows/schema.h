@@ -58,6 +58,7 @@ std::optional<size_t> find_column(const Schema& schema, std::string_view name);
 size_t require_column(const Schema& schema, std::string_view name, std::string_view who);
 bool lists_column(const Names& names, std::string_view name);
 Names column_names(const Schema& schema);
+void check_column_count(size_t count, std::string_view origin);
 /// Refuses too many columns, and names that would match each other.
 void check_column_names(const Schema& schema, std::string_view origin);
 

@@ -150,6 +150,9 @@ ServerReply download_reply(const Project& project, const FeedSettings& feed, std
   const std::map<std::string, std::string> types{{"csv", "text/csv; charset=utf-8"},
                                                  {"jsonl", "application/jsonl"},
                                                  {"parquet", "application/vnd.apache.parquet"}};
+  for (const auto& [option, value] : request.query) {
+    if (option != "format" && (option != "shape" || !number)) reject(400, "this download takes no ", shown(option));
+  }
   const std::string extension = request.query.contains("format") ? request.option("format") : "csv";
   if (!types.contains(extension)) reject(400, "format takes csv, jsonl or parquet");
   const FileFormat format = format_of_name('.' + extension).value();
@@ -165,6 +168,7 @@ ServerReply download_reply(const Project& project, const FeedSettings& feed, std
     return reply;
   }
   const auto view = std::make_shared<const FeedView>(project.store, feed.name);
+  if (view->feed().active_request == 0) reject(404, "the feed has no green request yet");
   reply.stream = [view, format, cluster = feed.source.connection](const ByteSink& sink) {
     const auto writer =
         make_row_writer(sink, view->feed().layout.columns, {.format = format}, format == FileFormat::csv);

@@ -64,7 +64,7 @@ class Router {
 
   ServerReply route(const ServerRequest& request) const {
     const Names& path = request.path;
-    access_.count(request);
+    if (path != Names{"healthz"}) access_.count(request);
     if (request.method == "POST" && path.size() > 2 && path.front() == "odata" && path.back() == "$batch")
       reject(501, "$batch is not supported");
     if (request.method != (is_action(path) ? "POST" : "GET"))

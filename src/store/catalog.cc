@@ -71,6 +71,13 @@ Names Catalog::feed_names() const {
   return names;
 }
 
+std::vector<std::pair<std::string, FileId>> Catalog::feed_ids() const {
+  std::vector<std::pair<std::string, FileId>> ids;
+  auto statement = database_.prepare("select record from feeds");
+  while (const auto feed = first<FeedRecord>(statement)) ids.emplace_back(feed->name, feed->id);
+  return ids;
+}
+
 std::optional<Request> Catalog::request(const std::string& feed, int64_t number) const {
   return first<Request>(
       database_.prepare("select record from requests where feed = ? and number = ?").bind(1, feed).bind(2, number));

@@ -25,6 +25,8 @@ class Catalog {
 
   std::optional<FeedRecord> feed(const std::string& name) const;
   Names feed_names() const;
+  /// From the records themselves, and not from the index.
+  std::vector<std::pair<std::string, FileId>> feed_ids() const;
   std::optional<Request> request(const std::string& feed, int64_t number) const;
   /// At most `limit` of those after `after`, oldest first.
   std::vector<Request> requests_after(const std::string& feed, int64_t after, int64_t limit) const;

@@ -1,6 +1,9 @@
 #include "store/feed_store.h"
 
+#include <algorithm>
+#include <filesystem>
 #include <set>
+#include <utility>
 
 namespace anydelta {
 namespace {
@@ -12,8 +15,24 @@ std::string catalog_path(const Store& store) { return store.directory + "/catalo
 
 /// A lost catalog must not pass for a new store, or every row would be sent again as an insert.
 void refuse_lost_catalog(const Store& store) {
-  if (path_exists(store.directory + "/feeds") && !path_exists(catalog_path(store))) {
-    fail_damaged(catalog_path(store), "it is missing");
+  if (!path_exists(store.directory + "/feeds")) return;
+  if (!path_exists(catalog_path(store))) fail_damaged(catalog_path(store), "it is missing");
+  if (std::filesystem::is_empty(catalog_path(store))) fail_damaged(catalog_path(store), "it is empty");
+}
+
+/// Nor may a feed whose record is lost pass for a new one. Its files would still be there.
+void refuse_lost_feed(const Store& store, const Catalog& catalog, const std::string& name) {
+  const std::string feeds = store.directory + "/feeds";
+  if (!path_exists(feeds)) return;
+  Names directories = store.disk->list(feeds);
+  for (const auto& [known, id] : catalog.feed_ids()) {
+    if (known != name) std::erase(directories, Area::stem(id));
+  }
+  for (const std::string& directory : directories) {
+    const auto holds_rows = [](const std::string& file) { return !file.ends_with(".lock"); };
+    if (directory.size() == Area::stem(0).size() &&
+        std::ranges::any_of(store.disk->list(cat(feeds, '/', directory)), holds_rows))
+      fail_damaged(catalog_path(store), cat("it has lost the feed whose files are in feeds/", directory));
   }
 }
 
@@ -114,6 +133,10 @@ std::vector<Request> FeedView::log_since(int64_t after) const {
   return found;
 }
 
+void FeedView::make_durable() const {
+  if (catalog_) store_.disk->sync_directory(store_.directory);
+}
+
 std::optional<TargetRecord> FeedView::target(const std::string& name) const {
   const auto known = catalog_ ? catalog_->target(name) : std::nullopt;
   return known && known->feed == feed_.name ? known : std::nullopt;
@@ -127,6 +150,7 @@ FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(s
     const auto known = catalog_->feed(name);
     feed_ = known.value_or(FeedRecord{.name = name, .id = random_id()});
     if (known) return;
+    refuse_lost_feed(store, *catalog_, name);
     store.disk->make_directory(directory_of(feed_.id));
     catalog_->save(feed_);
   });
@@ -145,6 +169,7 @@ FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(s
 
 Request FeedWriter::begin() {
   const auto last = catalog_->last_request(feed_.name);
+  if ((last ? last->number : 0) < feed_.active_request) fail_damaged(catalog_path(store_), "it has lost a request");
   Request request{.number = last ? last->number + 1 : 1, .uuid = random_uuid(), .started = store_.clock()};
   save(request);
   return request;
@@ -156,6 +181,7 @@ void FeedWriter::save(const Request& request) {
 }
 
 void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requests) {
+  if (std::exchange(in_doubt_, true)) fail("an earlier commit has failed, so this one is left for the next run");
   store_.disk->sync_directory(area_.directory);
   catalog_->transaction([&] {
     catalog_->save(feed);
@@ -165,6 +191,7 @@ void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requ
                          feed.expired_through - kRememberedRequests);
   });
   feed_ = feed;
+  in_doubt_ = false;
 }
 
 size_t FeedWriter::sweep() {
@@ -185,6 +212,7 @@ size_t FeedWriter::sweep() {
   size_t removed = 0;
   for (const std::string& name : store_.disk->list(area_.directory)) {
     if (listed.contains(name)) continue;
+    if (removed == 0) make_durable();
     store_.disk->remove(cat(area_.directory, '/', name));
     ++removed;
   }

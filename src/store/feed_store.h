@@ -44,6 +44,9 @@ class FeedView {
   std::vector<Request> log_since(int64_t after) const;
   /// Throws if a green request has left the change log.
   void require_logged(const Request& request) const;
+  /// A process that died in its commit's last step leaves one that can be seen, but that a power cut would undo. Call
+  /// this before acting on the view in a way that cannot be undone with it.
+  void make_durable() const;
   std::optional<TargetRecord> target(const std::string& name) const;
   /// Needs a feed that has run. Takes no lock on the feed, so a delivery can go on beside a run.
   void save(const TargetRecord& target) const { catalog_->save(target); }
@@ -73,6 +76,10 @@ class FeedWriter : public FeedView {
   void commit(const FeedRecord& feed, const std::vector<Request>& requests);
   /// Removes the files that the catalog does not list, unless a reader may hold them. Returns how many.
   size_t sweep();
+
+ private:
+  /// A commit that reports a failure may have happened, and another one built on `feed()` would then undo it.
+  bool in_doubt_ = false;
 };
 
 }  // namespace anydelta

@@ -54,6 +54,7 @@ class Image {
         entries = {std::ranges::lower_bound(entries, from - first, {}, &KeyIndex::Entry::row), entries.end()};
       }
       for (const KeyIndex::Entry& entry : entries) {
+        if (entry.row >= segment->rows()) segment->fail_index();
         const RowId id = first + entry.row;
         if (!dead_[id] && accept(id)) return id;
       }

@@ -129,6 +129,9 @@ Record decode_record(std::string_view bytes, std::string_view where) {
   visit_fields(record, [&](const char* name, auto& value) {
     if (const auto found = fields.find(name); found != fields.end()) from_bytes(found->second, value);
   });
+  if constexpr (std::is_same_v<Record, Request>) {
+    if (record.status > Request::Status::red) fail_damaged(where, "a request has no known status");
+  }
   return record;
 }
 

@@ -81,6 +81,8 @@ uint64_t RowFile::read(uint64_t offset, Block& out, uint64_t end) const {
   if (!file_->read(offset, out.stored)) damaged();
   std::memcpy(&header, out.stored.data(), sizeof header);
   if (header.checksum != hash64(std::string_view(out.stored).substr(sizeof header.checksum), id_)) damaged();
+  // LZ4 shrinks nothing more than 255 times.
+  if (header.plain_size == 0 || header.plain_size / 255 > out.stored.size()) damaged();
   out.plain.resize(header.plain_size);
   const int plain_size = static_cast<int>(header.plain_size);
   if (LZ4_decompress_safe(out.stored.data() + sizeof header, out.plain.data(),

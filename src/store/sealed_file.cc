@@ -47,7 +47,8 @@ SealedFile::SealedFile(const Area& area, FileId id, std::string_view extension)
   const std::string_view bytes = file_->map();
   const uint64_t size = bytes.size() < 8 ? UINT64_MAX : load(bytes.end() - 8);
   const uint64_t pages = (size + kSealedPage - 1) / kSealedPage;
-  if (size > bytes.size() || size + (pages * 8) + 8 != bytes.size()) fail_damaged(path_, "its length is wrong");
+  if (size > bytes.size() || size % 8 != 0 || size + (pages * 8) + 8 != bytes.size())
+    fail_damaged(path_, "its length is wrong");
   body_ = bytes.substr(0, size);
   checksums_ = body_.end();
   checked_ = std::vector<std::atomic<bool>>(pages);

@@ -41,6 +41,7 @@ class SealedFile {
   SealedFile(const Area& area, FileId id, std::string_view extension);
 
   uint64_t size() const { return body_.size(); }
+  const std::string& path() const { return path_; }
   /// `count` checked values from a byte offset that is aligned for them.
   template <typename Plain>
   std::span<const Plain> view(uint64_t offset, size_t count) const {

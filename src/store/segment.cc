@@ -39,7 +39,10 @@ Segment::Segment(const Area& area, FileId id)
       index_(area, id, "index"),
       prints_(area, id, "prints"),
       sizes_(index_.view<Sizes>(index_.size() - sizeof(Sizes), 1).front()),
-      keys_(index_, sizes_.rows) {
+      keys_(index_, std::min(sizes_.rows, kMaxRows)) {
+  if (std::max({sizes_.rows, sizes_.block_starts, sizes_.kills}) > index_.size() ||
+      prints_.size() != rows() * sizeof(Fingerprint))
+    fail_index();
   if (rows() == 0) return;
   const RowFile& file = rows_.emplace(area, id);
   if (file.size() != block_start(sizes_.block_starts - 1).offset) fail_damaged(file.path(), "its length is wrong");
@@ -57,13 +60,15 @@ std::string_view Segment::row(uint64_t row, Cursor& cursor) const {
   if (cursor.segment != this || row - cursor.first >= cursor.block.records.size()) {
     const size_t next = *std::ranges::partition_point(std::views::iota(size_t{0}, sizes_.block_starts),
                                                       [&](size_t block) { return block_start(block).record <= row; });
+    if (next == 0 || row >= rows()) fail_index();
     const BlockStart start = block_start(next - 1);
     cursor.segment = nullptr;
     rows_.value().read(start.offset, cursor.block, block_start(next).offset);
+    if (row - start.record >= cursor.block.records.size()) fail_index();
     cursor.segment = this;
     cursor.first = start.record;
   }
-  return cursor.block.records.at(row - cursor.first);
+  return cursor.block.records[row - cursor.first];
 }
 
 void Segment::check() const {

@@ -80,6 +80,7 @@ class Segment {
   /// Reads every byte and throws if any is damaged.
   void check() const;
   void release_pages() const;
+  [[noreturn]] void fail_index() const { fail_damaged(index_.path(), "it does not fit its rows"); }
 
  private:
   friend SegmentWriter;

@@ -1,10 +1,12 @@
 #include <arrow/array.h>
 #include <arrow/buffer.h>
+#include <arrow/util/compression.h>
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 
 #include "connectors/file/formats.h"
 #include "connectors/file/parquet_text.h"
+#include "connectors/file/snappy.h"
 #include "fuzz.h"
 
 namespace anydelta {
@@ -86,11 +88,33 @@ void fuzz_sap_list(std::string_view bytes) {
 
 void fuzz_json_lines(std::string_view bytes) { read_all(*read_json_lines(source_of(bytes), "in.jsonl", {})); }
 
+/// The library must agree, on damaged bytes too.
+void fuzz_snappy(std::string_view bytes) {
+  static const auto library = *arrow::util::Codec::Create(arrow::Compression::SNAPPY);
+  const auto data = [](std::string_view text) { return reinterpret_cast<const uint8_t*>(text.data()); };
+  std::vector<uint8_t> theirs(bytes.size() * 32 + 64);
+  std::string packed(bytes);
+  if (take_choice(bytes, 2) == 0) {
+    packed.assign(theirs.begin(),
+                  theirs.begin() + *library->Compress(bytes.size(), data(bytes), theirs.size(), theirs.data()));
+    if (bytes.size() > 2 && bytes[0] == 'x') packed[static_cast<unsigned char>(bytes[1]) % packed.size()] = bytes[2];
+  }
+  const auto size = library->Decompress(packed.size(), data(packed), theirs.size(), theirs.data());
+  try {
+    std::string buffer;
+    const std::string_view ours = undo_snappy(packed, buffer);
+    // A size that is spelled with more bytes than it needs does no harm.
+    if (size.ok()) must(ours == std::string(theirs.begin(), theirs.begin() + *size), "the bytes are the library's");
+  } catch (const std::out_of_range&) {
+    must(!size.ok(), "what the library reads is read");
+  }
+}
+
 void fuzz_parquet_pages(std::string_view bytes) try {
   const bool nullable = take_choice(bytes, 2) == 1;
   const auto rows = static_cast<int64_t>(1 + take_choice(bytes, 100));
   Pages pages(bytes);
-  const auto column = decode_text_pages(pages, rows, nullable);
+  const auto column = decode_text_pages(pages, rows, nullable, false);
   must(!column || (column->length() == rows && column->Validate().ok()), "a column has its rows");
 } catch (const std::out_of_range& damage) {
   fail(damage.what());

@@ -13,6 +13,7 @@ void fuzz_csv(std::string_view bytes);
 void fuzz_sap_list(std::string_view bytes);
 void fuzz_json_lines(std::string_view bytes);
 void fuzz_parquet_pages(std::string_view bytes);
+void fuzz_snappy(std::string_view bytes);
 void fuzz_values(std::string_view bytes);
 void fuzz_where(std::string_view bytes);
 void fuzz_odata_keys(std::string_view bytes);

@@ -9,6 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                                                                          {"sap_list", fuzz_sap_list},
                                                                          {"json_lines", fuzz_json_lines},
                                                                          {"parquet_pages", fuzz_parquet_pages},
+                                                                         {"snappy", fuzz_snappy},
                                                                          {"values", fuzz_values},
                                                                          {"where", fuzz_where},
                                                                          {"odata_keys", fuzz_odata_keys},

@@ -18,6 +18,10 @@
 namespace anydelta {
 namespace {
 
+/// Tables shrink 5 to 50 times.
+constexpr uint64_t kMostGrowth = 1000;
+constexpr uint64_t kFreelyUnpacked = 256 << 20;
+
 class SourceStream final : public arrow::io::InputStream {
  public:
   explicit SourceStream(ByteSource bytes) : bytes_(std::move(bytes)) {}
@@ -101,8 +105,22 @@ ByteSource decompress(ByteSource bytes, const std::string& name) {
   const bool gzip = lower(name).ends_with(".gz");
   const std::shared_ptr<arrow::util::Codec> codec =
       unwrap(arrow::util::Codec::Create(gzip ? arrow::Compression::GZIP : arrow::Compression::ZSTD), name);
-  auto stream = arrow::io::CompressedInputStream::Make(codec.get(), std::make_shared<SourceStream>(std::move(bytes)));
-  return from_stream(unwrap(std::move(stream), name), cat(name, " is cut off or is not ", codec->name()), codec);
+  const auto packed = std::make_shared<uint64_t>(0);
+  const auto counted = std::make_shared<SourceStream>([packed, source = std::move(bytes)](std::span<char> out) {
+    const size_t got = source(out);
+    *packed += got;
+    return got;
+  });
+  const ByteSource plain = from_stream(unwrap(arrow::io::CompressedInputStream::Make(codec.get(), counted), name),
+                                       cat(name, " is cut off or is not ", codec->name()), codec);
+  return [packed, plain, name, unpacked = uint64_t{0}](std::span<char> out) mutable {
+    const size_t got = plain(out);
+    if ((unpacked += got) > kFreelyUnpacked && unpacked / kMostGrowth > *packed) {
+      fail(name, " unpacks to more than the limit of ", kMostGrowth,
+           " times its size. If that is right, read it through a `command` that unpacks it");
+    }
+    return got;
+  };
 }
 
 ByteSource decode_text(ByteSource bytes, const std::string& encoding, const std::string& name) {

@@ -1,6 +1,8 @@
+#include <emmintrin.h>
+
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <bit>
 
 #include "base/error.h"
 #include "connectors/file/formats.h"
@@ -21,6 +23,16 @@ struct Dialect {
   size_t width = 0;
 };
 
+/// Cells are too short to be worth a library call. It may look past `end`, into the block's padding.
+const char* find_in_record(const char* at, const char* end, char wanted) {
+  for (; at < end; at += sizeof(__m128i)) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
+    const unsigned hits = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
+    if (hits != 0) return std::min(at + std::countr_zero(hits), end);
+  }
+  return end;
+}
+
 /// Splits a record into raw cells, quotes included. False if text follows a closing quote.
 bool split_cells(std::string_view record, const Dialect& dialect, std::vector<std::string_view>& cells) {
   cells.clear();
@@ -30,17 +42,17 @@ bool split_cells(std::string_view record, const Dialect& dialect, std::vector<st
     if (dialect.quote != 0 && at < end && *at == dialect.quote) {
       // The splitter has seen the closing quote.
       do {
-        at = std::min(std::find(at + 1, end, dialect.quote) + 1, end);
+        at = std::min(find_in_record(at + 1, end, dialect.quote) + 1, end);
       } while (at < end && *at == dialect.quote);
       cells.emplace_back(start, at);
       while (at < end && *at == ' ' && dialect.delimiter != ' ') ++at;
       if (at < end && *at != dialect.delimiter) return false;
     } else {
-      const void* found = std::memchr(at, dialect.delimiter, end - at);
-      at = found != nullptr ? static_cast<const char*>(found) : end;
+      at = find_in_record(at, end, dialect.delimiter);
       cells.emplace_back(start, at);
     }
-    if (at == end) return true;
+    // The callers refuse this many anyway, and millions more would only cost memory.
+    if (at == end || cells.size() > 2 * kMaxColumns) return true;
   }
 }
 
@@ -56,7 +68,8 @@ void decode_cell(std::string_view cell, const Dialect& dialect, Row& out, size_t
     }
   }
   if (dialect.trim) cell = trim(cell);
-  out[column] = !quoted && dialect.null && cell == *dialect.null ? Cell() : cell;
+  out[column] = cell;
+  if (!quoted && dialect.null && cell == *dialect.null) out[column].reset();
 }
 
 /// Spreadsheets save an empty row as bare delimiters.
@@ -233,6 +246,7 @@ class CsvReader final : public Reader {
     if (!split_cells(block[0], dialect_, cells)) {
       fail(place, ": text follows a closing quote in the header ", shown(block[0]), ". ", kTitleHint);
     }
+    if (cells.size() > 2 * kMaxColumns) check_column_count(cells.size(), place);
     dialect_.width = cells.size();
     Row names;
     names.resize(1);

@@ -1,5 +1,6 @@
 #include <arrow/array.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/io/memory.h>
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -12,6 +13,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "connectors/file/formats.h"
 #include "connectors/file/parquet_text.h"
@@ -32,15 +34,19 @@ struct ParquetFile {
   std::string context;
 };
 
+parquet::ReaderProperties file_properties() {
+  // Arrow's own allocator hands memory back to the kernel between row groups, which costs more than decoding some.
+  parquet::ReaderProperties properties(arrow::system_memory_pool());
+  properties.set_page_checksum_verification(true);
+  return properties;
+}
+
 /// Decodes one row group, or with a negative group only the schema.
 class GroupReader {
  public:
   GroupReader(const ParquetFile& source, int group, int64_t batch_rows) : source_(source), group_(group) {
-    // Arrow's own allocator hands memory back to the kernel between row groups, which costs more than decoding some.
-    parquet::ReaderProperties file_properties(arrow::system_memory_pool());
-    file_properties.set_page_checksum_verification(true);
-    if (group >= 0 && batch_rows < source.metadata->RowGroup(group)->num_rows())
-      file_properties.enable_buffered_stream();
+    parquet::ReaderProperties reading = file_properties();
+    if (group >= 0 && batch_rows < source.metadata->RowGroup(group)->num_rows()) reading.enable_buffered_stream();
     parquet::ArrowReaderProperties properties;
     properties.set_pre_buffer(false);
     properties.set_batch_size(batch_rows);
@@ -48,7 +54,7 @@ class GroupReader {
     // Spark's legacy stamps would overflow nanoseconds in the year 9999, which SAP data is full of.
     properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     parquet::arrow::FileReaderBuilder builder;
-    check(builder.Open(source.file, file_properties, source.metadata), source_.context);
+    check(builder.Open(source.file, reading, source.metadata), source_.context);
     check(builder.memory_pool(arrow::system_memory_pool())->properties(properties)->Build(&reader_), source_.context);
   }
 
@@ -61,10 +67,7 @@ class GroupReader {
     std::vector<int> left_to_arrow;
     for (const parquet::arrow::SchemaField& field : reader_->manifest().schema_fields) {
       auto& column = columns.emplace_back();
-      if (field.is_leaf() && field.field->type()->id() == arrow::Type::STRING) {
-        column =
-            decode_text_pages(*group->GetColumnPageReader(field.column_index), rows, field.level_info.def_level > 0);
-      }
+      if (field.is_leaf() && field.field->type()->id() == arrow::Type::STRING) column = read_text(*group, field, rows);
       if (!column) collect_leaves(field, left_to_arrow);
     }
     if (left_to_arrow.empty()) return columns;
@@ -95,6 +98,27 @@ class GroupReader {
   }
 
  private:
+  std::shared_ptr<arrow::Array> read_text(parquet::RowGroupReader& group, const parquet::arrow::SchemaField& field,
+                                          int64_t rows) const {
+    const bool nullable = field.level_info.def_level > 0;
+    const auto chunk = group.metadata()->ColumnChunk(field.column_index);
+    // Early versions of Arrow's own writer said of some compressed pages that they were not.
+    const bool misleading =
+        source_.metadata->writer_version().VersionLt(parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());
+    if (chunk->compression() != parquet::Compression::SNAPPY || chunk->crypto_metadata() || misleading)
+      return decode_text_pages(*group.GetColumnPageReader(field.column_index), rows, nullable, false);
+    int64_t start = chunk->data_page_offset();
+    if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0)
+      start = std::min(start, chunk->dictionary_page_offset());
+    const int64_t size = std::min(chunk->total_compressed_size(), unwrap(source_.file->GetSize(), source_.context));
+    const auto bytes =
+        std::make_shared<arrow::io::BufferReader>(unwrap(source_.file->ReadAt(start, size), source_.context));
+    const auto pages =
+        parquet::PageReader::Open(bytes, chunk->num_values(), parquet::Compression::UNCOMPRESSED, file_properties(),
+                                  *source_.metadata->schema()->Column(field.column_index));
+    return decode_text_pages(*pages, rows, nullable, true);
+  }
+
   static void collect_leaves(const parquet::arrow::SchemaField& field, std::vector<int>& out) {
     if (field.is_leaf()) out.push_back(field.column_index);
     for (const auto& child : field.children) collect_leaves(child, out);
@@ -125,6 +149,9 @@ class ParquetReader final : public Reader {
       const auto group = source_.metadata->RowGroup(group_);
       const int64_t rows = group->num_rows();
       if (rows <= 0) continue;
+      if (std::cmp_greater(group->total_byte_size() / rows, kMaxRecordBytes))
+        fail(header_->place(rows_ + 1), ": the rows unpack to more than the limit of ", kMaxRecordBytes >> 20U,
+             " MB each. Export them without the longest column");
       if (group->total_byte_size() <= kMostGroupBytes && rows <= kMostChunkRows) {
         return make(
             rows, [source = source_, index = group_, rows] { return GroupReader(source, index, rows).read_all(rows); });

@@ -12,6 +12,7 @@
 #include <numeric>
 #include <span>
 
+#include "connectors/file/snappy.h"
 #include "rows/row.h"
 
 namespace anydelta {
@@ -170,14 +171,16 @@ class TextColumn {
 
 }  // namespace
 
-std::shared_ptr<arrow::Array> decode_text_pages(parquet::PageReader& pages, int64_t rows, bool nullable) {
+std::shared_ptr<arrow::Array> decode_text_pages(parquet::PageReader& pages, int64_t rows, bool nullable, bool snappy) {
   TextColumn column(rows);
+  thread_local std::string buffer;
+  const auto opened = [&](std::string_view bytes) { return snappy ? undo_snappy(bytes, buffer) : bytes; };
   while (!column.is_full()) {
     const auto page = pages.NextPage();
     require(page != nullptr);
     std::string_view bytes(reinterpret_cast<const char*>(page->data()), page->size());
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
-      column.add_dictionary(bytes, static_cast<const parquet::DictionaryPage&>(*page).num_values());
+      column.add_dictionary(opened(bytes), static_cast<const parquet::DictionaryPage&>(*page).num_values());
       continue;
     }
     const auto& data = static_cast<const parquet::DataPage&>(*page);
@@ -189,7 +192,11 @@ std::shared_ptr<arrow::Array> decode_text_pages(parquet::PageReader& pages, int6
       const auto& second = static_cast<const parquet::DataPageV2&>(data);
       take(bytes, second.repetition_levels_byte_length());
       levels = take(bytes, second.definition_levels_byte_length());
-    } else if (nullable) {
+      if (second.is_compressed()) bytes = opened(bytes);
+    } else {
+      bytes = opened(bytes);
+    }
+    if (page->type() != parquet::PageType::DATA_PAGE_V2 && nullable) {
       if (static_cast<const parquet::DataPageV1&>(data).definition_level_encoding() != Encoding::RLE) return nullptr;
       levels = take(bytes, take_length(bytes));
     }

@@ -25,6 +25,7 @@ void refuse_other_kinds(std::string_view start, const std::string& name) {
   if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
     fail(name, " is compressed. Give the file a name that ends in .gz or .zst, or unpack it on the way in");
   }
+  if (start.starts_with("SQLite format 3")) fail(name, " is a SQLite database. Name it as sqlite:", name);
   if (start.starts_with("PAR1\x15")) fail(name, " is a Parquet file. Set the format to parquet");
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
     fail(name, R"( is UTF-16, not UTF-8. Set `encoding` to "utf-16")");

@@ -85,6 +85,8 @@ class SapListReader final : public Reader {
   /// Calls `visit(byte, character)` for each pipe.
   template <typename Visit>
   void for_each_pipe(const Visit& visit) const {
+    if (const size_t pipes = std::ranges::count(line_, '|'); pipes > 2 * kMaxColumns)
+      check_column_count(pipes, place());
     size_t characters = 0;
     for (size_t at = 0, last = 0; at != std::string_view::npos; at = line_.find('|', at + 1)) {
       characters += count_characters(line_.substr(last, at - last));

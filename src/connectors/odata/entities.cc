@@ -105,14 +105,16 @@ void EntityDecoder::end_current(PackedRows& rows) {
   rows.add(row_.cells(), position_ + 1);
 }
 
-void EntityDecoder::take_key(const EntityKey& key) {
+bool EntityDecoder::take_key(const EntityKey& key) {
   for (size_t i = 0; i < key.size(); ++i) {
     const bool by_place = key[i].name.empty() && key.size() == set_.key.size();
     const auto found = columns_.find(by_place ? set_.key[i] : key[i].name);
     if (found == columns_.end()) continue;
     row_[found->second].reset();
-    if (const auto& value = key[i].value) set_value(found->second, *value);
+    const auto& value = key[i].value;
+    if (value && !read_odata_value(*value, properties_[found->second], row_, found->second)) return false;
   }
+  return true;
 }
 
 EntityChange EntityDecoder::odp_change() const {
@@ -160,6 +162,7 @@ void EntityDecoder::end_change(PackedRows& rows) {
   std::vector<EntityKey> readings;
   if (!id_.empty() && (key_.empty() ? removed_ : !std::ranges::all_of(key_, is_given))) {
     readings = parse_entity_id(id_, set_.name, set_.key.size());
+    std::erase_if(readings, [&](const EntityKey& reading) { return !take_key(reading); });
     if (readings.empty()) throw NeedsFullRead(cat("the delta has an entity id that is no key: ", shown(id_)));
     take_key(readings.front());
   }

@@ -46,7 +46,8 @@ class EntityDecoder {
   void take_member(std::string_view name, Cell value);
   void take_control(std::string_view name, std::string_view value);
   void set_value(size_t column, std::string_view text);
-  void take_key(const EntityKey& key);
+  /// False if a value does not fit its type.
+  bool take_key(const EntityKey& key);
   void end_current(PackedRows& rows);
   void end_change(PackedRows& rows);
   EntityChange odp_change() const;

@@ -209,6 +209,7 @@ std::string ODataSource::explain(const Selection& selection) {
 }
 
 std::unique_ptr<Reader> ODataSource::read(const Selection& selection) {
+  skipped_before_ = may_ever_have_skipped();
   pages_ = 0;
   return std::make_unique<PageReader>(*this, selection, std::exchange(tracking_, std::nullopt));
 }

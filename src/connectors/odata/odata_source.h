@@ -21,6 +21,8 @@ class ODataSource final : public Source {
   /// ODP pages through a finished extract.
   bool may_skip() const override { return !set_.is_odp(); }
   bool may_have_skipped() const override { return may_skip() && pages_ > 1; }
+  /// The same for any read so far.
+  bool may_ever_have_skipped() const { return skipped_before_ || may_have_skipped(); }
   Names notes() const override { return notes_; }
 
   /// Makes the next read subscribe to changes, or with a `link` read the changes since. The rows of a delta end in
@@ -51,6 +53,7 @@ class ODataSource final : public Source {
   std::optional<Tracking> tracking_;
   bool takes_filters_ = true;
   uint64_t pages_ = 0;
+  bool skipped_before_ = false;
   std::string next_link_;
   Names notes_;
 };

@@ -183,6 +183,26 @@ std::string Triggers::list_triggers() const {
   }
 }
 
+/// A query whose result changes when DDL may have changed values, which fires no trigger. Empty if the triggers' own
+/// version covers that.
+std::string Triggers::describe_storage() const {
+  if (dialect_.product == Product::mysql) {
+    return cat(
+        "select concat_ws(' ', column_name, column_type, ordinal_position, create_time) from information_schema.columns"
+        " join information_schema.tables using (table_schema, table_name) where table_schema = ",
+        source_.schema.empty() ? "database()" : dialect_.text(source_.schema.back()),
+        " and table_name = ", dialect_.text(source_.table), " order by 1");
+  }
+  if (dialect_.product != Product::postgres) return {};
+  const std::string source = cat("to_regclass(", dialect_.text(dialect_.quote(source_)), ')');
+  return cat("select relfilenode::text from pg_class where oid = ", source,
+             " or oid in (select relid from pg_partition_tree(", source,
+             ")) union all select concat_ws(' ', attnum, attname, atttypid, enumlabel) from pg_attribute join pg_type "
+             "t on t.oid = atttypid"
+             " left join pg_enum on enumtypid in (t.oid, typelem, typbasetype) where attrelid = ",
+             source, " order by 1");
+}
+
 Triggers::Standing Triggers::inspect(Database& database) const {
   if (!database.has_table(shadow_) || !database.has_table(mark())) return {.flaw = "the triggers are not installed"};
   const auto triggers = database.fetch(list_triggers());
@@ -193,7 +213,14 @@ Triggers::Standing Triggers::inspect(Database& database) const {
     if (!find_column(held, column.name))
       return {.flaw = cat("the triggers do not list the column ", shown(column.name))};
   }
-  Names versions;
+  if (dialect_.product == Product::postgres &&
+      database.fetch_integers(cat("select count(*) from pg_inherits join pg_class on oid = inhrelid where not "
+                                  "relispartition and inhparent = to_regclass(",
+                                  dialect_.text(dialect_.quote(source_)), ')'))
+              .front() > 0)
+    return {.flaw = "other tables inherit from this one, and its triggers do not see their rows"};
+  const std::string storage = describe_storage();
+  Names versions = storage.empty() ? Names() : database.fetch_column(storage);
   for (const auto& row : triggers) versions.push_back(row.at(1).value_or(""));
   return {.version = to_hex(hash128(pack_strings(versions)))};
 }

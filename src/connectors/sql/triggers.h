@@ -39,6 +39,7 @@ class Triggers {
   std::string log(std::string_view row, int sign) const;
   Names create_triggers() const;
   std::string list_triggers() const;
+  std::string describe_storage() const;
 
   Dialect dialect_;
   TableName source_;

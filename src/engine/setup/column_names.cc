@@ -27,6 +27,7 @@ Hint hint_of(std::string_view column) {
     return std::ranges::find_first_of(words, known) != words.end();
   };
   if (words.size() == 1 && has("mandt mandant client rclnt")) return Hint::client;
+  if (column == "column_1" || has("unnamed rownum rowid") || lower(column) == "index") return Hint::row_number;
   if (has("aezet aetim aeuhr aezeit utime")) return Hint::changed_time;
   if (has("erzet ertim eruhr erzeit cputm")) return Hint::created_time;
   if (has("by user count")) return has("count") ? Hint::quantity : Hint::none;
@@ -38,11 +39,10 @@ Hint hint_of(std::string_view column) {
     return Hint::changed;
   if (has("erdat ersda cpudt created creation create inserted createddate ctime")) return Hint::created;
   if (has("date day datum calday") || (words.back().size() <= 6 && words.back().ends_with("dat"))) return Hint::date;
-  if (has("id uuid guid key no nr num number code zip plz postcode phone year month gjahr") ||
+  if (has("id uuid guid key no nr num number code zip plz postcode phone year month gjahr version") ||
       words.back().ends_with("nr"))
     return Hint::identifier;
-  if (has("price preis netpr rate ratio percent pct kurs kursf lat lon lng latitude longitude avg average score "
-          "version"))
+  if (has("price preis netpr rate ratio percent pct kurs kursf lat lon lng latitude longitude avg average score"))
     return Hint::rate;
   if (has("amount betrag qty quantity menge kwmeng fkimg lfimg total sum revenue sales cost units stock netwr dmbtr "
           "wrbtr"))

@@ -9,6 +9,8 @@ namespace anydelta {
 enum class Hint : uint8_t {
   none,
   client,
+  /// A data frame's index, which moves when a row above is deleted.
+  row_number,
   /// Such as `id`, `order_no` or `zip`: digits that are no quantity.
   identifier,
   quantity,

@@ -60,13 +60,13 @@ std::string path_from(const std::string& directory, const std::string& path) {
 
 /// A name that needs no quotes in a shell: "exports/Sales 2025-*.csv.gz" is sales_2025.
 std::string feed_name(std::string_view text) {
-  const std::string name = std::regex_replace(lower(text), std::regex("[^a-z0-9]+"), "_");
+  const std::string name = std::regex_replace(lower(text), std::regex(R"([\x00-/:-`{-\x7F]+)"), "_");
   const size_t start = name.find_first_not_of('_');
   return start == std::string::npos ? "rows" : name.substr(start, name.find_last_not_of('_') - start + 1);
 }
 
 std::string delta_table(const Proposal& proposal, Way method) {
-  std::string text = cat("[feeds.", proposal.feed, ".delta]\n", comment(proposal.why_method),
+  std::string text = cat("[feeds.", key_name(proposal.feed), ".delta]\n", comment(proposal.why_method),
                          "method = ", toml_string(method_names().at(static_cast<size_t>(method))), '\n');
   Names fields;
   for (const StampField& field : proposal.stamps) {
@@ -91,18 +91,20 @@ std::string stanza(const Proposal& proposal, Names source, std::map<std::string,
   options.insert(proposal.spelling.begin(), proposal.spelling.end());
   for (const auto& [name, text] : options)
     source.push_back(cat(name, " = ", name == "skip_rows" || name == "trim" ? text : value(text)));
-  std::string out = cat("\n[feeds.", proposal.feed, "]\nsource = { ", join(source), " }\n", comment(proposal.why_key));
+  std::string out =
+      cat("\n[feeds.", key_name(proposal.feed), "]\nsource = { ", join(source), " }\n", comment(proposal.why_key));
   out += proposal.key.empty() ? "# key = [\"COLUMN\"]\n" : cat("key = ", list(proposal.key), '\n');
   if (!proposal.measures.empty())
     out += cat(comment("Columns that can be summed, for additive targets and BW's record modes."),
                "measures = ", list(proposal.measures), '\n');
   if (!proposal.ignore.empty())
-    out += cat(comment("This changes with every export, and is no reason for an update."),
+    out += cat(comment("This looks like the time of the export. A change in it alone is no update; remove it here if "
+                       "it should be."),
                "ignore = ", list(proposal.ignore), '\n');
   out += "# every = \"15m\"    # or cron = \"0 2 * * *\": its schedule under `anydelta serve`\n";
   for (const std::string& doubt : proposal.doubts) out += comment(doubt);
   if (!proposal.types.empty()) {
-    out += cat("\n[feeds.", proposal.feed, ".types]\n",
+    out += cat("\n[feeds.", key_name(proposal.feed), ".types]\n",
                comment("Every value fits these. The other columns stay as they are, leading zeros and all."));
     for (const auto& [column, type] : proposal.types)
       out += cat(key_name(column), " = ", toml_string(type_name(type)), '\n');
@@ -127,8 +129,8 @@ bool strip_password(std::string& url) {
 
 class Drafter {
  public:
-  explicit Drafter(const DraftRequest& request) : request_(request) {
-    for (const auto& [name, text] : request.file_options) options_.set(name, text);
+  explicit Drafter(DraftRequest request) : request_(std::move(request)) {
+    for (const auto& [name, text] : request_.file_options) options_.set(name, text);
     draft_.toml = comment("Proposed by `anydelta init`. Read it over, then try `anydelta check` and `anydelta run`.");
   }
 
@@ -149,9 +151,19 @@ class Drafter {
   void add_file() {
     const std::string& path = request_.source;
     if (!request_.user.empty()) refuse("--user goes with a connection URL");
+    if (!options_.format && !format_of_name(path) && is_sap_list(path))
+      options_.set("format", request_.file_options["format"] = "sap-list");
     const std::string base = path.substr(path.rfind('/') + 1);
     add(propose(feed_name(base.substr(0, base.find('.'))), {.file = path, .options = options_}),
         {"file = " + value(path_from(request_.directory, path))});
+  }
+
+  bool is_sap_list(const std::string& path) const try {
+    FileOptions as_list = options_;
+    as_list.format = FileFormat::sap_list;
+    return open_source({.file = path, .options = as_list})->read({})->header()->columns.size() > 1;
+  } catch (const Error&) {
+    return false;
   }
 
   void add_connection() {
@@ -223,12 +235,15 @@ class Drafter {
   void add(const Proposal& proposal, const Names& source) {
     draft_.feeds.push_back(proposal.feed);
     draft_.toml += stanza(proposal, source, request_.file_options);
+    for (const std::string& doubt : proposal.doubts) draft_.notes.push_back(cat(proposal.feed, ": ", doubt, '.'));
+    if (!proposal.ignore.empty())
+      draft_.notes.push_back(cat(proposal.feed, ": changes in ", printable(join(proposal.ignore)), " are ignored."));
     draft_.notes.push_back(cat(proposal.feed, ": ",
                                proposal.key.empty() ? "no key" : "key " + printable(join(proposal.key)), "; method ",
                                method_names().at(static_cast<size_t>(proposal.method)), ". ", proposal.why_method));
   }
 
-  const DraftRequest& request_;
+  DraftRequest request_;
   FileOptions options_;
   Draft draft_;
 };

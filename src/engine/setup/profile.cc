@@ -58,7 +58,10 @@ void note_number(ColumnProfile::AsNumber& seen, std::string_view text, NumberFor
   seen.whole_digits = std::max(seen.whole_digits, std::min(number.find('.'), number.size()));
   if (mark == std::string_view::npos) return;
   seen.has_fraction = true;
-  seen.scale = std::max<size_t>(seen.scale, std::ranges::count_if(text.substr(mark), is_digit));
+  const size_t scale = std::ranges::count_if(text.substr(mark), is_digit);
+  seen.scale = std::max(seen.scale, scale);
+  seen.least_scale = std::min(seen.least_scale, scale);
+  seen.has_trailing_zero |= scale > 1 && text.ends_with('0');
 }
 
 void note_moment(ColumnProfile::AsMoment& seen, std::string_view text, const std::string& pattern) {
@@ -66,6 +69,8 @@ void note_moment(ColumnProfile::AsMoment& seen, std::string_view text, const std
   seen.fits = moment.has_value();
   if (!moment) return;
   seen.has_time |= moment->nanos != 0 || moment->offset.has_value() || text.size() > 10;
+  seen.earliest = std::min(seen.earliest, moment->micros());
+  seen.latest = std::max(seen.latest, moment->micros());
   seen.has_nanoseconds |= moment->nanos % 1000 != 0;
 }
 
@@ -94,7 +99,12 @@ Profile Profile::of(const SourceSettings& settings, uint64_t most_rows) {
       ColumnProfile& seen = profile.columns[i];
       const std::string_view text = trim(cells[i].value_or(""));
       ++(text.empty() ? seen.blank : seen.filled);
-      if (text.empty() || columns[i].type.kind != Kind::text) continue;
+      const Kind kind = columns[i].type.kind;
+      if (!text.empty() && (kind == Kind::date || kind == Kind::timestamp)) {
+        for (auto& moment : seen.as_moment) note_moment(moment, text, "");
+      }
+      if (text.empty() || kind != Kind::text) continue;
+      seen.has_marks = seen.has_marks || text.find_first_of(".,") != std::string_view::npos;
       seen.only_digits = seen.only_digits && all_digits(text);
       seen.leading_zeros |= text.size() > 1 && text[0] == '0' && is_digit(text[1]);
       seen.is_boolean = seen.is_boolean && (lower(text) == "true" || lower(text) == "false");

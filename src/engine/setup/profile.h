@@ -21,17 +21,23 @@ struct ColumnProfile {
     size_t scale = 0;
     /// Some value has a decimal mark, even if only zeros follow it.
     bool has_fraction = false;
+    /// As in 2.10 beside 2.1, where the zero may mean something.
+    bool has_trailing_zero = false;
+    size_t least_scale = SIZE_MAX;
   };
   struct AsMoment {
     bool fits = true;
     bool has_time = false;
     bool has_nanoseconds = false;
+    Micros earliest = INT64_MAX;
+    Micros latest = INT64_MIN;
   };
 
   Column column;
   uint64_t filled = 0;
   uint64_t blank = 0;
-  /// The rest is known only for text.
+  /// The rest is known only for text, and `as_moment` also for dates and timestamps.
+  bool has_marks = false;
   bool only_digits = true;
   bool leading_zeros = false;
   bool is_boolean = true;

@@ -28,6 +28,12 @@ class Proposer {
 
   void run() {
     choose_spellings();
+    std::string number;
+    if (!source_.connection && std::ranges::any_of(profile_.columns, [&](const auto& seen) {
+          return append_number(number, seen.column.name);
+        }))
+      out_.doubts.emplace_back(
+          "A column's name is a number. If the first line is a row, add a header line, or that row is lost");
     if (out_.key.empty()) find_key();
     for (size_t i = 0; i < hints_.size(); ++i) {
       if (lists_column(out_.key, name(i))) continue;
@@ -36,7 +42,7 @@ class Proposer {
       const bool retyped = type != profile_.columns[i].column.type;
       if (retyped && !source_.connection) out_.types.emplace_back(name(i), type);
       if (is_measure(i) && !(retyped && source_.connection)) out_.measures.push_back(name(i));
-      if (hints_[i] == Hint::load_stamp && is_moment(i)) out_.ignore.push_back(name(i));
+      if (is_load_stamp(i)) out_.ignore.push_back(name(i));
     }
     find_stamps();
   }
@@ -45,6 +51,17 @@ class Proposer {
   const std::string& name(size_t i) const { return profile_.columns[i].column.name; }
   bool is_filled_text(size_t i) const {
     return profile_.columns[i].column.type.kind == Kind::text && profile_.columns[i].filled > 0;
+  }
+
+  /// Such as 1.250, which may be a thousand times as much. Another column's spelling is no proof.
+  bool reads_two_ways(const ColumnProfile& seen) const {
+    const auto ways = number_spellings(source_.options);
+    return seen.has_marks && ways[0].decimal != ways[1].decimal && seen.as_number[1].fits && seen.as_number[2].fits;
+  }
+
+  void note_doubt(const ColumnProfile& seen, std::string_view settings) {
+    out_.doubts.push_back(
+        cat(printable(seen.column.name), " stays text, since it can be read in two ways. To type it, set ", settings));
   }
 
   /// The spelling that the most columns fit. If two fit equally many, the first counts only when it is the default.
@@ -60,21 +77,24 @@ class Proposer {
     if (best == 0 || std::ranges::count(scores, scores.at(best)) == 1) return best;
     for (size_t i = 0; i < hints_.size(); ++i) {
       if (is_filled_text(i) && fits(profile_.columns[i], best) && !fits(profile_.columns[i], 0))
-        out_.doubts.push_back(
-            cat(printable(name(i)), " stays text, since it can be read in two ways. To type it, set ", settings));
+        note_doubt(profile_.columns[i], settings);
     }
     return std::nullopt;
   }
 
   void choose_spellings() {
-    number_way_ =
-        best_spelling<kNumberSpellings>(
-            [](const ColumnProfile& seen, size_t way) { return seen.as_number.at(way).fits && !seen.leading_zeros; },
-            "`decimal` and `thousands`")
-            .value_or(0);
+    number_way_ = best_spelling<kNumberSpellings>(
+                      [&](const ColumnProfile& seen, size_t way) {
+                        return seen.as_number.at(way).fits && !seen.leading_zeros && !reads_two_ways(seen);
+                      },
+                      "`decimal` and `thousands`")
+                      .value_or(0);
     date_way_ = best_spelling<kDateSpellings>(
                     [](const ColumnProfile& seen, size_t way) { return seen.as_moment.at(way).fits; }, "`date_format`")
                     .value_or(0);
+    for (const ColumnProfile& seen : profile_.columns) {
+      if (reads_two_ways(seen)) note_doubt(seen, "`decimal` and `thousands`");
+    }
     if (source_.connection) {
       number_way_ = date_way_ = 0;
       out_.doubts.clear();
@@ -103,14 +123,26 @@ class Proposer {
       return parse_type(moment.has_time ? "timestamp" : "date");
     }
     const auto& number = seen.as_number.at(number_way_);
-    const size_t digits = std::max<size_t>(number.whole_digits + number.scale + 4, 15);
+    const bool like_a_version =
+        hints_[i] == Hint::none && number.has_trailing_zero && number.least_scale < number.scale;
+    if (reads_two_ways(seen) || like_a_version) return {};
+    // Spreadsheets drop the zeros at the end, so today's amounts may all lack their second digit.
+    const size_t scale = std::max<size_t>(number.scale, 2);
+    const size_t digits = std::max<size_t>(number.whole_digits + scale + 4, 15);
     if (!number.fits || seen.leading_zeros || digits > 38 ||
         (hints_[i] != Hint::none && hints_[i] != Hint::quantity && hints_[i] != Hint::rate))
       return {};
     if (number.has_fraction)
-      return {.kind = Kind::decimal, .precision = static_cast<int>(digits), .scale = static_cast<int>(number.scale)};
+      return {.kind = Kind::decimal, .precision = static_cast<int>(digits), .scale = static_cast<int>(scale)};
     // Whole numbers with no telling name are often codes, and as text they lose nothing.
     return hints_[i] == Hint::none || number.whole_digits > 18 ? Type() : Type{.kind = Kind::integer};
+  }
+
+  /// A change in an ignored column is lost, so the name alone is not enough.
+  bool is_load_stamp(size_t i) const {
+    const auto& moment = profile_.columns[i].as_moment.at(date_way_);
+    return hints_[i] == Hint::load_stamp && is_moment(i) && profile_.rows > 1 && profile_.columns[i].blank == 0 &&
+           moment.latest - moment.earliest < 6 * kHour;
   }
 
   bool is_measure(size_t i) const {
@@ -124,8 +156,8 @@ class Proposer {
     const Type type = type_of(i);
     const bool is_stamp =
         hints_[i] == Hint::changed || hints_[i] == Hint::changed_time || hints_[i] == Hint::load_stamp;
-    return !is_stamp && !is_measure(i) && hints_[i] != Hint::rate && type.kind != Kind::real &&
-           type.kind != Kind::json && (type.kind != Kind::decimal || type.scale == 0) &&
+    return !is_stamp && hints_[i] != Hint::row_number && !is_measure(i) && hints_[i] != Hint::rate &&
+           type.kind != Kind::real && type.kind != Kind::json && (type.kind != Kind::decimal || type.scale == 0) &&
            (profile_.rows == 0 || profile_.columns[i].filled > 0);
   }
 
@@ -144,7 +176,10 @@ class Proposer {
     for (size_t i = 0; i < hints_.size() && prefix.size() < kLongestKey; ++i) {
       if (!may_be_in_key(i)) continue;
       prefix.push_back(i);
-      if (hints_[i] != Hint::client && is_unique(profile_.sample, prefix)) return prefix;
+      if (hints_[i] == Hint::client || !is_unique(profile_.sample, prefix)) continue;
+      const bool only_id = std::ranges::all_of(
+          prefix, [&](size_t at) { return at == i || hints_[at] == Hint::none || hints_[at] == Hint::date; });
+      return only_id && hints_[i] == Hint::identifier && is_lone_id(i) ? Columns{i} : prefix;
     }
     for (size_t i = 0; i < hints_.size(); ++i) {
       if (hints_[i] == Hint::identifier && is_lone_id(i)) return {i};
@@ -200,9 +235,10 @@ class Proposer {
     add_stamps(Hint::changed, Hint::changed_time);
     if (out_.stamps.size() == created) {
       out_.why_method =
-          created > 0 ? cat(printable(out_.stamps[0].column),
-                            " tells when a row came, but no column when it changed, so each run reads everything.")
-                      : "No column tells when a row changed, so each run reads everything and finds every change.";
+          created > 0
+              ? cat(printable(out_.stamps[0].column),
+                    " tells when a row came, but no column when it changed, so each run reads everything.")
+              : "No column was recognised as a changed-on stamp, so each run reads everything and finds every change.";
       out_.stamps.clear();
       return;
     }

@@ -12,7 +12,7 @@ struct Proposal {
   std::vector<std::pair<std::string, Type>> types;
   /// File options that the types need, by name.
   std::map<std::string, std::string> spelling;
-  /// Columns that stay text because their spelling has two readings.
+  /// What the user should look at, in words.
   Names doubts;
   Names measures;
   Names ignore;

@@ -86,7 +86,7 @@ std::optional<EntityPage::LogPlace> EntityPage::add_changes(const FeedView& view
     LogReader log(view.area(), request.log, state_.layout.columns);
     log.seek(std::exchange(from.in_next, {}));
     for (LogReader::Place place = log.place(); const Change* change = log.next(); place = log.place()) {
-      if (is_full()) {
+      if (is_full() && (state_.layout.keyed() || !sent_.contains(model_.entity_id(change->latest())))) {
         next = {.after = request.number - 1, .in_next = place};
         return false;
       }
