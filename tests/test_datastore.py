@@ -1,6 +1,8 @@
 """Inbound, activation, shapes, the changes method and rollback."""
 
 import random
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -35,6 +37,18 @@ def test_a_guarded_request_stays_staged_until_it_is_decided(project):
     project.load("id\n", "--no-activate")
     assert project.json("activate", "f", "--allow-mass-delete")[0]["deleted"] == 1
     assert project.rows("show", "f", "--inbound", 1) == [("1",)]
+
+
+def test_a_discard_that_fails_half_way_drops_nothing(project):
+    project.file_feed()
+    for _ in range(2):
+        project.load("id\n1\n", "--no-activate")
+    with closing(sqlite3.connect(project.dir / ".anydelta/catalog.sqlite", isolation_level=None)) as catalog:
+        catalog.execute(
+            "create trigger stop before insert on requests when new.number = 2 begin select raise(fail, 'stop'); end"
+        )
+    project.fails(3, ["stop"], "activate", "f", "--discard")
+    assert [request["status"] for request in project.json("requests", "f")] == ["staged", "staged"]
 
 
 def test_shapes(project):

@@ -63,12 +63,12 @@ class FeedRun {
     return true;
   }
 
+  /// All or none: a later request that stayed would move the pointer past the rows of one that was dropped.
   void discard_staged() {
-    for (Request& request : staged()) {
-      mark_red(request, Error(Exit::done, "discarded"));
-      writer_.save(request);
-      report(request);
-    }
+    std::vector<Request> requests = staged();
+    for (Request& request : requests) mark_red(request, Error(Exit::done, "discarded"));
+    writer_.commit(writer_.feed(), requests);
+    for (const Request& request : requests) report(request);
   }
 
   /// Makes one request out of `work`, which returns the feed's next state, or nothing to leave the request staged.

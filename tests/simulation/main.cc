@@ -47,6 +47,8 @@ class Life {
                          "run",
                          "run --full",
                          "run --no-activate",
+"run --no-activate",
+"activate --discard",
                          "run --no-deliver",
                          "run --no-deliver",
                          "activate",
@@ -75,7 +77,7 @@ class Life {
                              .activate = !command.ends_with("--no-activate")};
     if (command.starts_with("run"))
       return run_feed(project_, feed_, options, command.find("--no-") == std::string::npos);
-    if (command == "activate") return activate_feed(project_, feed_, options, dice_.one_in(5));
+    if (command.starts_with("activate")) return activate_feed(project_, feed_, options, command.ends_with("--discard"));
     if (command == "rollback") return rollback_feed(project_, feed_, judge_.active_request() - dice_.below(3), {});
     FeedOutcome outcome{.feed = "f"};
     if (command == "deliver") deliver_feed(project_, outcome);
