@@ -1,12 +1,14 @@
 #include "activation/matcher.h"
 
+#include <utility>
+
 namespace anydelta {
 namespace {
 
 /// How many image rows to try past the expected one; deleted and changed rows leave such gaps.
 constexpr RowId kLookAhead = 8;
 constexpr size_t kWidestWindow = 64;
-constexpr size_t kTailHints = 2048;
+constexpr size_t kTailHints = 512;
 
 }  // namespace
 
@@ -56,7 +58,7 @@ void Matcher::match_by_table(size_t row) {
     if (id != kNoRow) {
       keep_unchanged(row, id);
     } else {
-      look_up(row, decode(row));
+      look_up(row, decode(row), 0);
     }
   }
 }
@@ -84,19 +86,24 @@ size_t Matcher::follow_order(size_t row) {
 
 bool Matcher::follow_tail(size_t row) {
   if (next_in_tail_.empty() || !prints_[row]) return false;
-  const Hint& hint = next_in_tail_[prints_[row].low % kTailHints];
-  if (hint.print != prints_[row]) return false;
-  const RowId id = hint.id;
-  keep_unchanged(row, id);
-  expect_after(id);
-  return true;
+  for (Hint& hint : next_in_tail_[prints_[row].low % kTailHints]) {
+    if (hint.print != prints_[row]) continue;
+    const RowId id = std::exchange(hint, {}).id;
+    keep_unchanged(row, id);
+    expect_after(id);
+    return true;
+  }
+  return false;
 }
 
 void Matcher::expect_after(RowId id) {
-  for (const RowId last = std::min(id + kLookAhead, image_->end() - 1); id++ < last;) {
+  const auto& [first, segment] = image_->part_of(id);
+  for (const RowId last = std::min<RowId>(id + kLookAhead, first + segment->rows() - 1); id++ < last;) {
     if (image_->dead()[id]) continue;
-    const Fingerprint print = image_->print(id);
-    next_in_tail_[print.low % kTailHints] = {.print = print, .id = id};
+    const Fingerprint print = segment->prints(id - first, 1).front();
+    segment->prefetch_print(id - first + 4);
+    auto& hints = next_in_tail_[print.low % kTailHints];
+    hints[hints[0].print ? 1 : 0] = {.print = print, .id = id};
     return;
   }
 }
@@ -131,31 +138,33 @@ size_t Matcher::match_window(size_t row, size_t count) {
   if (count > 1) image_->prefetch(window_);
   size_t settled = 0;
   for (size_t i = row; i < row + count; ++i) {
-    if (settle_by_print(i, window_[i - row])) {
+    const RowId first = image_->find(window_[i - row], 0, [](RowId) { return true; });
+    if (settle_by_print(i, window_[i - row], first)) {
       ++settled;
       continue;
     }
-    look_up(i, count > 1 ? decode(i) : mode);
+    look_up(i, count > 1 ? decode(i) : mode, first);
   }
   return settled;
 }
 
-/// Expects the row to be decoded.
-void Matcher::look_up(size_t row, RowMode mode) {
+/// Expects the row to be decoded, and no image row before `from` to have its key.
+void Matcher::look_up(size_t row, RowMode mode, RowId from) {
   if (!is_selected(mode)) ++unselected_;
   if (mode == RowMode::skip) return;
   const bool always_new = mode == RowMode::append;
   settle_by_value(row, mode,
-                  always_new ? kNoRow : image_->find(key_hash_, 0, [&](RowId id) { return is_same_identity(id); }));
+                  always_new ? kNoRow : image_->find(key_hash_, from, [&](RowId id) { return is_same_identity(id); }));
 }
 
-bool Matcher::settle_by_print(size_t row, uint64_t key_hash) {
-  if (!prints_[row]) return false;
+/// `id` is the first live row with this hash, or kNoRow.
+bool Matcher::settle_by_print(size_t row, uint64_t key_hash, RowId id) {
+  if (!prints_[row] || id == kNoRow) return false;
   // Copies in a keyless feed share a hash. Trying only the first few keeps a million of them from going quadratic.
-  int tried = 0;
-  const RowId id =
-      image_->find(key_hash, 0, [&](RowId at) { return ++tried > 4 || image_->print(at) == prints_[row]; });
-  if (id == kNoRow || tried > 4) return false;
+  for (int left = chunk_->layout().keyed() ? 0 : 3; image_->print(id) != prints_[row]; --left) {
+    id = left == 0 ? kNoRow : image_->find(key_hash, id + 1, [](RowId) { return true; });
+    if (id == kNoRow) return false;
+  }
   keep_unchanged(row, id);
   if (id >= image_->parts().front().segment->rows()) expect_after(id);
   // A hit in the tail is a row that changed earlier; the rows around it are still where they were.

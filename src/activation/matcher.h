@@ -54,9 +54,9 @@ class Matcher {
   size_t match_window(size_t row, size_t count);
   void match_by_table(size_t row);
   RowMode decode(size_t row);
-  void look_up(size_t row, RowMode mode);
+  void look_up(size_t row, RowMode mode, RowId from);
   bool is_same_identity(RowId id);
-  bool settle_by_print(size_t row, uint64_t key_hash);
+  bool settle_by_print(size_t row, uint64_t key_hash, RowId id);
   void settle_by_value(size_t row, RowMode mode, RowId id);
   void keep_unchanged(size_t row, RowId id);
   void push(size_t row, Verdict verdict, std::string_view stored, bool with_after);
@@ -73,7 +73,7 @@ class Matcher {
     RowId id = kNoRow;
   };
   /// Tail rows that are likely to come soon, by their fingerprints.
-  std::vector<Hint> next_in_tail_;
+  std::vector<std::array<Hint, 2>> next_in_tail_;
   std::vector<RowId> ids_;
   std::vector<Pending> pending_;
   std::string bytes_;

@@ -10,7 +10,7 @@ namespace anydelta {
 namespace {
 
 /// Past this share of dead and out-of-order rows, a full read writes the image anew.
-constexpr double kMostStaleShare = 0.25;
+constexpr double kMostStaleShare = 0.9;
 
 constexpr std::string_view kForeignBaseline = "the baseline came from another source";
 constexpr std::string_view kChangedColumns = "the source's columns have changed";

@@ -5,15 +5,15 @@
 namespace anydelta {
 namespace {
 
-constexpr size_t kMostSegments = 8;
+constexpr size_t kMostSegments = 20;
 
-/// Where the merge starts. A segment joins unless it dwarfs those after it, so a row is rewritten only a few times.
+/// Where the merge starts. A segment joins only if those after it outweigh it, so a row is seldom rewritten.
 size_t first_to_merge(const Image& image) {
   const auto& parts = image.parts();
   if (image.end() > 2 * image.live_rows() + 1000) return 0;
   if (parts.size() <= kMostSegments) return parts.size();
   size_t first = parts.size() - 3;
-  while (first > 0 && parts[first - 1].segment->rows() <= 3 * uint64_t{image.end() - parts[first].first}) --first;
+  while (first > 0 && parts[first - 1].segment->rows() <= uint64_t{image.end() - parts[first].first} * 3 / 4) --first;
   return first;
 }
 
@@ -22,6 +22,7 @@ size_t first_to_merge(const Image& image) {
 Image::Image(const std::vector<FileId>& segments, const std::function<Area(FileId)>& area_of) {
   for (const FileId id : segments) {
     parts_.push_back({.first = end_, .segment = std::make_unique<Segment>(area_of(id), id)});
+    firsts_.push_back(end_);
     end_ += parts_.back().segment->rows();
   }
   dead_ = Bitmap(end_);
@@ -67,6 +68,12 @@ void Image::prefetch(std::span<const uint64_t> key_hashes) const {
     const auto entries = base.keys().find(hash);
     if (!entries.empty()) base.prefetch_print(entries.front().row);
   }
+}
+
+void Image::prefetch_tail(uint64_t key_hash) const {
+  const auto tail = std::span(parts_).subspan(1);
+  for (const Part& part : tail) part.segment->keys().prefetch_fan_out(key_hash);
+  for (const Part& part : tail) part.segment->keys().prefetch_entries(key_hash);
 }
 
 void Image::scan(const Schema& columns, const std::function<bool(Cells)>& visit) const {

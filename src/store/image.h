@@ -31,9 +31,11 @@ class Image {
   double stale_share() const;
 
   const Part& part_of(RowId id) const {
-    auto part = parts_.begin();
-    while (id - part->first >= part->segment->rows()) ++part;
-    return *part;
+    if (id < parts_.front().segment->rows()) return parts_.front();
+    // Counting has no branch to mispredict.
+    size_t begun = 0;
+    for (const RowId first : firsts_) begun += first <= id ? 1 : 0;
+    return parts_[begun - 1];
   }
   Fingerprint print(RowId id) const {
     const Part& part = part_of(id);
@@ -49,6 +51,8 @@ class Image {
   template <typename Accept>
   RowId find(uint64_t key_hash, RowId from, const Accept& accept) const {
     for (const auto& [first, segment] : parts_) {
+      if (from >= first + segment->rows()) continue;
+      if (parts_.size() > 2 && segment == parts_[1].segment) prefetch_tail(key_hash);
       auto entries = segment->keys().find(key_hash);
       if (from > first) {
         entries = {std::ranges::lower_bound(entries, from - first, {}, &KeyIndex::Entry::row), entries.end()};
@@ -72,7 +76,10 @@ class Image {
   void trim_to(uint64_t memory_limit) const;
 
  private:
+  void prefetch_tail(uint64_t key_hash) const;
+
   std::vector<Part> parts_;
+  std::vector<RowId> firsts_;
   RowId end_ = 0;
   uint64_t live_rows_ = 0;
   Bitmap dead_;
