@@ -92,6 +92,11 @@ class Job:
     def run(self, *args: str) -> Measured:
         return measure([ANYDELTA, *args, "--json", "--quiet"], self.directory)
 
+    def run_within(self, megabytes: int, *args: str) -> Measured:
+        """The kernel refuses the process more memory than this. Pages of mapped files are its cache, and do not count."""
+        command: list[str | Path] = ["prlimit", f"--data={megabytes << 20}", ANYDELTA, *args]
+        return measure([*command, "--memory-limit", f"{megabytes}MB", "--json", "--quiet"], self.directory)
+
     def stored_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.store.rglob("*") if path.is_file())
 

@@ -1,5 +1,6 @@
 """An image that grows old, one of ten times the size, and one with little memory."""
 
+import os
 import statistics
 import subprocess
 from pathlib import Path
@@ -14,6 +15,8 @@ DAYS = 100
 def write_day(directory: Path, rows: int, day: int) -> None:
     with (directory / "day.csv").open("w") as file:
         subprocess.run([GENERATE, str(rows), str(day)], stdout=file, check=True)
+    # Or the run's commit would wait for the export to reach the disk.
+    os.sync()
 
 
 def run_ageing(directory: Path, rows: int, repeats: int) -> None:
@@ -60,7 +63,7 @@ def run_tenfold(directory: Path, rows: int) -> None:
             job.configure(
                 f'[feeds.f]\nsource = {{ command = ["{GENERATE}", "{size}", "{day}"] }}\nkey = ["MANDT", "CUOBJ"]'
             )
-            runs.append(job.run("run", "--memory-limit", "2GB"))
+            runs.append(job.run_within(2048, "run"))
         report = runs[1].report()
         require_equal(
             "inserts and rows",
@@ -77,12 +80,14 @@ def run_tight(directory: Path, rows: int) -> None:
     generate(directory, rows)
     print_head(f"{rows:,} rows of Parquet, day 2 shuffled, once", "--memory-limit", "First load", "Day 2", "Memory")
     answers = []
-    for limit in ("1GB", "256MB"):
+    for limit in (1024, 256):
         job = Job(directory)
         runs = []
         for name in ("day1.parquet", "day2-shuffled.parquet"):
             job.configure(feed(name))
-            runs.append(job.run("run", "--memory-limit", limit))
+            runs.append(job.run_within(limit, "run"))
         answers.append(job.run("changes", "f").output)
-        print_row(limit, *(f"{run.seconds:.1f} s" for run in runs), f"{max(run.megabytes for run in runs):.0f} MB")
+        print_row(
+            f"{limit} MB", *(f"{run.seconds:.1f} s" for run in runs), f"{max(run.megabytes for run in runs):.0f} MB"
+        )
     require_equal("the changes", *map(hash, answers))

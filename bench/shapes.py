@@ -64,7 +64,9 @@ def compare(directory: Path, label: str, table: Table, repeats: int) -> None:
     load, *times = map(float, re.findall(r"real (\S+)", done.output))
     theirs = sorted(times)[len(times) // 2]
     changes = sum(ours.report()[kind] for kind in ("inserted", "updated", "deleted"))
-    require_equal(label, changes, int(duckdb(directory, "select coalesce(sum(copies), 0)::bigint from 'theirs.parquet';")))
+    require_equal(
+        label, changes, int(duckdb(directory, "select coalesce(sum(copies), 0)::bigint from 'theirs.parquet';"))
+    )
     print_row(
         label,
         f"{ours.seconds:.2f} s",

@@ -21,6 +21,7 @@ void Matcher::match(InboundChunk& chunk) {
   unselected_ = incomplete_ = 0;
   // Starting each chunk with no expectation makes the result independent of which thread had the last one.
   expected_ = image_->end();
+  after_replaced_ = kNoRow;
   if (image_->parts().size() > 1) next_in_tail_.assign(kTailHints, {});
   size_t misses = 0;
   size_t found_by_print = 0;
@@ -43,7 +44,8 @@ void Matcher::match(InboundChunk& chunk) {
         row += count;
         misses += count;
       } else {
-        found_by_print = match_window(row++, 1);
+        found_by_print = replaces_expected(row) ? 0 : match_window(row, 1);
+        ++row;
         ++misses;
       }
     }
@@ -118,6 +120,21 @@ bool Matcher::catch_up(size_t row) {
   return false;
 }
 
+bool Matcher::replaces_expected(size_t row) {
+  if (!chunk_->layout().keyed() || expected_ >= image_->end()) return false;
+  const bool next_fits =
+      row + 1 < prints_.size() && expected_ + 1 < image_->end() && image_->print(expected_ + 1) == prints_[row + 1];
+  if (!next_fits && expected_ != after_replaced_) return false;
+  const RowMode mode = decode(row);
+  if (mode != RowMode::put || !is_same_identity(expected_)) {
+    after_replaced_ = kNoRow;
+    return false;
+  }
+  settle_by_value(row, mode, expected_);
+  after_replaced_ = ++expected_;
+  return true;
+}
+
 RowMode Matcher::decode(size_t row) {
   const RowMode mode = chunk_->read(row, row_);
   if (mode == RowMode::skip) return mode;
@@ -144,6 +161,10 @@ size_t Matcher::match_window(size_t row, size_t count) {
       continue;
     }
     look_up(i, count > 1 ? decode(i) : mode, first);
+    if (ids_[i] == kNoRow || !chunk_->layout().keyed()) continue;
+    // Two neighbours that have both changed may start a run.
+    if (ids_[i] == after_replaced_) expected_ = ids_[i] + 1;
+    after_replaced_ = ids_[i] + 1;
   }
   return settled;
 }

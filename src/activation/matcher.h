@@ -51,6 +51,9 @@ class Matcher {
   bool follow_tail(size_t row);
   void expect_after(RowId id);
   bool catch_up(size_t row);
+  /// Settles a changed row that stands where its old version stood, which spares the key index. Expects `follow_order`
+  /// to have stopped at it.
+  bool replaces_expected(size_t row);
   size_t match_window(size_t row, size_t count);
   void match_by_table(size_t row);
   RowMode decode(size_t row);
@@ -68,6 +71,8 @@ class Matcher {
   std::span<const Fingerprint> prints_;
   /// The image row that the next source row most likely repeats.
   RowId expected_ = 0;
+  /// The image row after the last one that was compared by value.
+  RowId after_replaced_ = kNoRow;
   struct Hint {
     Fingerprint print;
     RowId id = kNoRow;

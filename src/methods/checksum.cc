@@ -91,12 +91,19 @@ class Checksum final : public Method {
       const Fingerprint print = image.print(id);
       difference[bucket_of(print, count)] += print.low;
     });
-    if (dialect_.product == Product::postgres) source.snapshot().execute("set local work_mem = '256MB'");
-    sums_ = cat("select b, ", digest_sum_sql(dialect_, "d"), " from (select ", bucket(),
-                dialect_.product == Product::postgres ? "::int" : "", " b, coalesce(", digest_, ", 1) d ",
-                source.rows_of(context.everything), ") r group by b");
+    // PostgreSQL overrates the number of buckets, and would hash on one core. This way its workers hash each row once,
+    // and their leader sums.
+    const bool postgres = dialect_.product == Product::postgres;
+    if (postgres) {
+      source.snapshot().execute("set local work_mem = '256MB'");
+      source.snapshot().execute("set local parallel_tuple_cost = 0");
+    }
+    sums_ = cat("select b, ", digest_sum_sql(dialect_, "d"), " from (select ", bucket(), postgres ? "::int" : "",
+                " b, coalesce(", digest_, ", 1) d ", source.rows_of(context.everything), postgres ? " offset 0" : "",
+                ") r group by b");
     for_each_row(*source.snapshot().query(sums_, {.origin = "the checksums"}),
                  [&](Cells cells) { difference.at(number_in(cells[0])) -= number_in(cells[1]); });
+    if (postgres) source.snapshot().execute("set local parallel_tuple_cost to default");
     for (uint64_t i = 0; i < count; ++i) {
       if (difference[i] % kDigestLimit != 0) scope_.buckets.push_back(i);
     }

@@ -82,14 +82,12 @@ std::string key_hash_sql(const Dialect& dialect, const Schema& columns) {
 }
 
 std::string digest_sum_sql(const Dialect& dialect, const std::string& column) {
-  // SQLite has no integer wider than 64 bits, so the halves are summed apart.
-  if (dialect.product == Product::sqlite)
-    return cat("((((sum(", column, " >> 30) & 1073741823) << 30) + sum(", column, " & 1073741823)) & ",
-               kDigestLimit - 1, ')');
-  const bool widens = dialect.product == Product::postgres || dialect.product == Product::mysql;
-  const std::string sum =
-      dialect.remainder(filled(widens ? "sum(%)" : "sum(cast(% as decimal(38,0)))", column), kDigestLimit);
-  return dialect.product == Product::postgres ? sum + "::bigint" : sum;
+  // The halves are summed apart: SQLite has no integer wider than 64 bits, and PostgreSQL's is slow.
+  if (dialect.product == Product::sqlite || dialect.product == Product::postgres)
+    return cat("((((sum(cast(", column, " >> 30 as integer)) & 1073741823) << 30) + sum(cast(", column,
+               " & 1073741823 as integer))) & ", kDigestLimit - 1, ')');
+  return dialect.remainder(
+      filled(dialect.product == Product::mysql ? "sum(%)" : "sum(cast(% as decimal(38,0)))", column), kDigestLimit);
 }
 
 }  // namespace anydelta
