@@ -77,7 +77,8 @@ size_t Matcher::follow_order(size_t row) {
         continue;
       }
       while (stored != prints_[row] || !stored) {
-        if (!follow_tail(row) || ++row == prints_.size()) return row;
+        if (!follow_tail(row)) return row;
+        if (++row == prints_.size()) return row;
       }
       keep_unchanged(row++, expected_++);
       if (row == prints_.size()) return row;

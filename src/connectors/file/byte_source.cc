@@ -115,7 +115,8 @@ ByteSource decompress(ByteSource bytes, const std::string& name) {
                                        cat(name, " is cut off or is not ", codec->name()), codec);
   return [packed, plain, name, unpacked = uint64_t{0}](std::span<char> out) mutable {
     const size_t got = plain(out);
-    if ((unpacked += got) > kFreelyUnpacked && unpacked / kMostGrowth > *packed) {
+    unpacked += got;
+    if (unpacked > kFreelyUnpacked && unpacked / kMostGrowth > *packed) {
       fail(name, " unpacks to more than the limit of ", kMostGrowth,
            " times its size. If that is right, read it through a `command` that unpacks it");
     }

@@ -13,7 +13,7 @@ class SqlSource final : public Source {
   bool selects() const override { return true; }
   std::optional<Schema> describe() override { return columns_; }
   std::optional<Micros> clock() override { return clock_; }
-  Names catalogue_key() override { return table_ ? snapshot().primary_key(*table_) : Names(); }
+  Names catalogue_key() override { return table_ ? snapshot().primary_key(table_.value()) : Names(); }
   std::string explain(const Selection& selection) override { return statement(selection, {}); }
   std::unique_ptr<Reader> read(const Selection& selection) override;
 
