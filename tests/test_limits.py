@@ -82,6 +82,14 @@ def test_past_a_limit(project, case):
     assert status == 3 and name in message and words in message, message[:500]
 
 
+@pytest.mark.skipif(Path(BINARY).parent.parent.name != "release", reason="a sanitizer cannot start under a cap")
+def test_a_lack_of_memory_is_named(project):
+    project.file_feed("")
+    project.write("in.csv", b"a\n" + b"x" * 60 * MB)
+    process = project.start("run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (100 * MB,) * 2))
+    assert "refused more memory" in process.communicate()[1].decode() and process.returncode == 3
+
+
 @pytest.mark.parametrize("case", BELOW)
 def test_below_a_limit(project, case):
     status, message = run_capped(project, *BELOW[case])

@@ -320,6 +320,16 @@ class CommandLine {
 }  // namespace
 }  // namespace anydelta
 
+namespace {
+
+struct OutOfMemory : std::bad_alloc {
+  const char* what() const noexcept override {
+    return "the system has refused more memory. Lower --memory-limit or --threads, or raise the system's limit";
+  }
+};
+
+}  // namespace
+
 int main(int count, char** words) {
   using namespace anydelta;
   // A lost connection is an error to report, not a reason to die.
@@ -327,6 +337,7 @@ int main(int count, char** words) {
   // Blocks of rows come and go by the thousand; taking each from the kernel anew costs more than filling it.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  std::set_new_handler([] { throw OutOfMemory(); });
   Exit exit = Exit::done;
   try {
     handle_signals(ScratchDirectory::remove_all);

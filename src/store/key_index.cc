@@ -21,7 +21,8 @@ KeyIndexWriter::KeyIndexWriter(Area area, FileId id, const Resources& resources)
     : area_(std::move(area)),
       id_(id),
       threads_(resources.threads),
-      most_held_(resources.memory_limit / 4 / sizeof(Entry)) {}
+      // A vector that grows may take twice the room of what it holds.
+      most_held_(resources.memory_limit / 4 / 2 / sizeof(Entry)) {}
 
 void KeyIndexWriter::add(std::span<const uint64_t> hashes) {
   for (const uint64_t hash : hashes) partitions_.at(hash >> 56U).held.push_back({.hash = hash, .row = rows_++});
