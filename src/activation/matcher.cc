@@ -156,7 +156,8 @@ size_t Matcher::match_window(size_t row, size_t count) {
   if (count > 1) image_->prefetch(window_);
   size_t settled = 0;
   for (size_t i = row; i < row + count; ++i) {
-    const RowId first = image_->find(window_[i - row], 0, [](RowId) { return true; });
+    // A row with no fingerprint may need no look-up at all, so `look_up` decides.
+    const RowId first = prints_[i] ? image_->find(window_[i - row], 0, [](RowId) { return true; }) : 0;
     if (settle_by_print(i, window_[i - row], first)) {
       ++settled;
       continue;
