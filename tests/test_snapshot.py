@@ -227,3 +227,38 @@ def test_the_guard_lets_exactly_the_limit_through(project, limit, allowed):
     assert project.load(rows(100 - allowed))["deleted"] == allowed
     assert project.load("", "--allow-mass-delete")["deleted"] == 100 - allowed
     assert project.load(rows(5))["inserted"] == 5
+
+
+def test_shuffled_rows_give_the_same_changes_when_the_image_outgrows_the_memory(project):
+    """At 64MB these rows are matched in several batches, and the key index is read and not mapped."""
+    rng = random.Random(5)
+    size = 2_200_000
+    project.file_feed(source="where = \"v <> 'out'\"")
+    project.load("id,v\n" + "".join(f"{i},a\n" for i in range(size)))
+    values = dict.fromkeys(range(size), "a")
+    for day in "bc":
+        changed = rng.sample(sorted(values), 3000)
+        edits = dict.fromkeys(changed[:2000], day) | dict.fromkeys(changed[2000:], "out")
+        edits |= dict.fromkeys(range(size, size + 500), day)
+        expected = [
+            ("D", str(i), values[i]) if v == "out" else ("U" if i in values else "I", str(i), v)
+            for i, v in edits.items()
+        ]
+        size += 500
+        lines = [f"{i},{v}\n" for i, v in (values | edits).items()]
+        values = {i: v for i, v in (values | edits).items() if v != "out"}
+        rng.shuffle(lines)
+        project.write("in.csv", "id,v\n" + "".join(lines))
+        project.expect(expected, "--memory-limit", "64MB")
+        place = {line.partition(",")[0]: n for n, line in enumerate(lines)}
+        places = [place[key] for op, key, _ in project.rows("changes", "f") if op != "D"]
+        assert places == sorted(places)
+    repeated = next(line for line in reversed(lines) if line.endswith(",a\n"))
+    project.write("in.csv", "id,v\n" + "".join(lines) + repeated * 2)
+    project.fails(3, [f"line {len(lines) + 2}:", "duplicate key"], "run", "--memory-limit", "64MB")
+
+    index = max((project.dir / ".anydelta/feeds").glob("*/*.index"), key=lambda path: path.stat().st_size)
+    with index.open("r+b") as file:
+        file.seek(1_000_000)
+        file.write(b"rubbish")
+    project.fails(3, [index.name, "damaged"], "run", "--memory-limit", "64MB")

@@ -1,5 +1,6 @@
 #include "activation/comparison.h"
 
+#include "activation/sweep.h"
 #include "rows/predicate.h"
 
 namespace anydelta {
@@ -15,9 +16,26 @@ Comparison::Comparison(const Image& image, const Area& out, const Resources& res
       table_(image, resources),
       segment_(out, resources, rewrite || first_load_ ? 0 : image.end()),
       log_(out),
-      claimed_(image.dead()) {}
+      claimed_(image.dead()) {
+  image.fit_into(resources.memory_limit);
+}
 
 void Comparison::consume(const Inbound& inbound) {
+  bool more = true;
+  compare_all([&]() -> std::unique_ptr<InboundChunk> {
+    if (sweeping_) return nullptr;
+    auto chunk = inbound();
+    more = chunk != nullptr;
+    return chunk;
+  });
+  while (more) {
+    Sweep sweep(image_, out_, resources_);
+    more = sweep.fill(inbound, counts_.read);
+    sweep.replay([&](const Inbound& batch) { compare_all(batch); });
+  }
+}
+
+void Comparison::compare_all(const Inbound& inbound) {
   std::vector<Matcher> matchers;
   matchers.reserve(resources_.threads);
   while (matchers.size() < resources_.threads) matchers.emplace_back(image_, table_, rewrite_);
@@ -72,6 +90,8 @@ void Comparison::compare(InboundChunk& chunk, Matcher& matcher, Pipeline::Turn& 
     counts_ += counts;
     incomplete_ += matcher.incomplete();
     image_.trim_to(resources_.memory_limit);
+    if (sweeping_) return;
+    sweeping_ = table_.is_outgrown(counts_.read);
     if (resources_.progress) resources_.progress(counts_.read, -1);
   });
 }

@@ -32,6 +32,7 @@ class Comparison {
   Delta finish(const Layout& layout, const Scope& scope, const std::function<void(const Counts&)>& guard);
 
  private:
+  void compare_all(const Inbound& inbound);
   void compare(InboundChunk& chunk, Matcher& matcher, Pipeline::Turn& turn);
   void claim(InboundChunk& chunk, Matcher& matcher);
   std::vector<RowId> find_missing(const Layout& layout, const Scope& scope) const;
@@ -43,6 +44,8 @@ class Comparison {
   bool rewrite_;
   bool first_load_;
   PrintTable table_;
+  /// From now on, rows are matched in batches.
+  std::atomic<bool> sweeping_ = false;
   SegmentWriter segment_;
   RowFileWriter log_;
   /// Image rows that are dead, or that an inbound row has matched.

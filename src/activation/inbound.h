@@ -6,6 +6,7 @@
 
 #include "rows/chunk.h"
 #include "rows/layout.h"
+#include "store/segment.h"
 
 namespace anydelta {
 
@@ -44,10 +45,13 @@ class InboundChunk {
   virtual ~InboundChunk() = default;
 
   const Layout& layout() const { return *layout_; }
+  const LayoutPtr& shared_layout() const { return layout_; }
   const HeaderPtr& header() const { return header_; }
   /// Does the costly work and gives a fingerprint per row. A stored row with the same fingerprint proves that this
   /// is a `put` of that row, unchanged; it need not be read.
   virtual std::span<const Fingerprint> prepare() = 0;
+  /// If known already: for each row, the live image row with its fingerprint, or kNoRow.
+  virtual std::span<const RowId> matches() const { return {}; }
   /// The cells are valid until the next call, and unspecified for `skip`.
   virtual RowMode read(size_t row, Row& out) = 0;
   virtual uint64_t position(size_t row) const = 0;

@@ -22,12 +22,16 @@ void Matcher::match(InboundChunk& chunk) {
   // Starting each chunk with no expectation makes the result independent of which thread had the last one.
   expected_ = image_->end();
   after_replaced_ = kNoRow;
+  if (const auto known = chunk.matches(); !known.empty()) {
+    for (size_t row = 0; row < known.size(); ++row) settle_by_match(row, known[row]);
+    return;
+  }
   if (image_->parts().size() > 1) next_in_tail_.assign(kTailHints, {});
   size_t misses = 0;
   size_t found_by_print = 0;
   for (size_t row = 0; row < prints_.size();) {
-    if (table_->is_ready()) {
-      match_by_table(row);
+    if (const PrintMap* map = table_->map()) {
+      match_by_map(*map, row);
       return;
     }
     const size_t next = follow_order(row);
@@ -43,6 +47,8 @@ void Matcher::match(InboundChunk& chunk) {
         if (chunk.layout().keyed()) table_->note_out_of_order(count);
         row += count;
         misses += count;
+        // In so long a stretch of disorder, trying the next image row would only touch a page for nothing.
+        if (count == kWidestWindow && ids_[row - 1] - ids_[row - 2] > kLookAhead) expected_ = image_->end();
       } else {
         found_by_print = replaces_expected(row) ? 0 : match_window(row, 1);
         ++row;
@@ -52,16 +58,18 @@ void Matcher::match(InboundChunk& chunk) {
   }
 }
 
-void Matcher::match_by_table(size_t row) {
-  constexpr size_t ahead = 32;
+inline void Matcher::settle_by_match(size_t row, RowId id) {
+  if (id != kNoRow) {
+    keep_unchanged(row, id);
+  } else {
+    look_up(row, decode(row), 0);
+  }
+}
+
+void Matcher::match_by_map(const PrintMap& map, size_t row) {
   for (; row < prints_.size(); ++row) {
-    if (row + ahead < prints_.size()) table_->prefetch(prints_[row + ahead]);
-    const RowId id = table_->find(prints_[row]);
-    if (id != kNoRow) {
-      keep_unchanged(row, id);
-    } else {
-      look_up(row, decode(row), 0);
-    }
+    if (row + PrintMap::kAhead < prints_.size()) map.prefetch(prints_[row + PrintMap::kAhead]);
+    settle_by_match(row, map.find(prints_[row]));
   }
 }
 
@@ -184,7 +192,7 @@ void Matcher::look_up(size_t row, RowMode mode, RowId from) {
 bool Matcher::settle_by_print(size_t row, uint64_t key_hash, RowId id) {
   if (!prints_[row] || id == kNoRow) return false;
   // Copies in a keyless feed share a hash. Trying only the first few keeps a million of them from going quadratic.
-  for (int left = chunk_->layout().keyed() ? 0 : 3; image_->print(id) != prints_[row]; --left) {
+  for (int left = chunk_->layout().keyed() ? 0 : 3; image_->stray_print(id) != prints_[row]; --left) {
     id = left == 0 ? kNoRow : image_->find(key_hash, id + 1, [](RowId) { return true; });
     if (id == kNoRow) return false;
   }
@@ -266,10 +274,10 @@ void Matcher::match_other_copy(size_t row, const Bitmap& claimed, const std::fun
   const RowMode mode = decode(row);
   RowId& from = resume(key_hash_);
   const RowId id = image_->find(key_hash_, from, [&](RowId at) {
-    return !claimed[at] && ((prints_[row] && image_->print(at) == prints_[row]) || is_same_identity(at));
+    return !claimed[at] && ((prints_[row] && image_->stray_print(at) == prints_[row]) || is_same_identity(at));
   });
   from = id;
-  if (id != kNoRow && prints_[row] && image_->print(id) == prints_[row]) {
+  if (id != kNoRow && prints_[row] && image_->stray_print(id) == prints_[row]) {
     keep_unchanged(row, id);
   } else {
     settle_by_value(row, mode, id);

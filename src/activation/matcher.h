@@ -55,7 +55,9 @@ class Matcher {
   /// to have stopped at it.
   bool replaces_expected(size_t row);
   size_t match_window(size_t row, size_t count);
-  void match_by_table(size_t row);
+  void match_by_map(const PrintMap& map, size_t row);
+  /// `id` is the live image row with its fingerprint, or kNoRow.
+  void settle_by_match(size_t row, RowId id);
   RowMode decode(size_t row);
   void look_up(size_t row, RowMode mode, RowId from);
   bool is_same_identity(RowId id);

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 
+#include "activation/print_map.h"
 #include "store/image.h"
 
 namespace anydelta {
@@ -13,50 +15,25 @@ namespace anydelta {
 class PrintTable {
  public:
   PrintTable(const Image& image, const Resources& resources);
-  PrintTable(const PrintTable&) = delete;
-  PrintTable& operator=(const PrintTable&) = delete;
-  ~PrintTable();
 
   /// Counts unchanged rows that were found out of order. Once there are enough, returns with the table built.
   void note_out_of_order(size_t rows);
-  bool is_ready() const { return ready_.load(std::memory_order_acquire); }
-
-  void prefetch(const Fingerprint& print) const {
-    __builtin_prefetch(slots_ + home_of(print));
-    __builtin_prefetch(slots_ + home_of(print) + 4);
-  }
-  /// The live row with this fingerprint, or kNoRow.
-  RowId find(const Fingerprint& print) const {
-    for (const Slot* slot = slots_ + home_of(print); slot->id_plus_one != 0; ++slot) {
-      if (slot->high == print.high && slot->low == static_cast<uint32_t>(print.low)) return slot->id_plus_one - 1;
-    }
-    return kNoRow;
-  }
+  /// Null until it is built.
+  const PrintMap* map() const { return ready_.load(std::memory_order_acquire); }
+  /// It does not fit, and so many of the rows `read` came out of order that a `Sweep` pays.
+  bool is_outgrown(uint64_t read) const;
 
  private:
-  /// Holds 96 bits of the fingerprint; the other 32 choose where it lies.
-  struct Slot {
-    uint64_t high;
-    uint32_t low;
-    RowId id_plus_one;
-  };
-
-  /// The method checksum leaves some bits of a fingerprint zero, so the others are mixed in.
-  size_t home_of(const Fingerprint& print) const {
-    return (static_cast<uint32_t>((print.low >> 32U) ^ print.low ^ print.high) * homes_) >> 32U;
-  }
-  size_t bytes() const;
   void build();
-  void insert(std::span<const Fingerprint> prints, RowId first);
 
   const Image& image_;
   unsigned threads_;
-  uint64_t homes_;
   bool affordable_;
+  uint64_t enough_;
   std::atomic<uint64_t> out_of_order_ = 0;
   std::once_flag built_;
-  std::atomic<bool> ready_ = false;
-  Slot* slots_ = nullptr;
+  std::optional<PrintMap> map_;
+  std::atomic<const PrintMap*> ready_ = nullptr;
 };
 
 }  // namespace anydelta

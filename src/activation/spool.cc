@@ -79,7 +79,8 @@ class FoldedChunk final : public InboundChunk {
     const std::string identity = identity_of(record);
     std::optional<Member> result;
     int64_t copies = 0;
-    for (const KeyIndex::Entry& entry : spool_->segment.keys().find(hash_identity(identity))) {
+    KeyIndex::Room room{};
+    for (const KeyIndex::Entry& entry : spool_->segment.keys().find(hash_identity(identity), room)) {
       if (entry.row < spool_->rule.first_row) continue;
       Member next{.row = entry.row, .record = std::string(spool_->segment.row(entry.row, members_))};
       if (identity_of(next.record) != identity) continue;

@@ -1,5 +1,7 @@
 #include "store/image.h"
 
+#include <ranges>
+
 #include "base/pipeline.h"
 
 namespace anydelta {
@@ -22,7 +24,6 @@ size_t first_to_merge(const Image& image) {
 Image::Image(const std::vector<FileId>& segments, const std::function<Area(FileId)>& area_of) {
   for (const FileId id : segments) {
     parts_.push_back({.first = end_, .segment = std::make_unique<Segment>(area_of(id), id)});
-    firsts_.push_back(end_);
     end_ += parts_.back().segment->rows();
   }
   dead_ = Bitmap(end_);
@@ -62,10 +63,12 @@ RowId Image::find(std::string_view identity, const Layout& layout, Segment::Curs
 
 void Image::prefetch(std::span<const uint64_t> key_hashes) const {
   const Segment& base = *parts_.front().segment;
+  if (base.is_spared()) return;
+  KeyIndex::Room room{};
   for (const uint64_t hash : key_hashes) base.keys().prefetch_fan_out(hash);
   for (const uint64_t hash : key_hashes) base.keys().prefetch_entries(hash);
   for (const uint64_t hash : key_hashes) {
-    const auto entries = base.keys().find(hash);
+    const auto entries = base.keys().find(hash, room);
     if (!entries.empty()) base.prefetch_print(entries.front().row);
   }
 }
@@ -86,8 +89,35 @@ void Image::scan(const Schema& columns, const std::function<bool(Cells)>& visit)
   }
 }
 
+void Image::scan_prints(unsigned threads,
+                        const std::function<void(std::span<const Fingerprint>, RowId first)>& visit) const {
+  RowId next = 0;
+  Pipeline::run(threads, [&]() -> Pipeline::Task {
+    if (next == end_) return {};
+    const Part& part = part_of(next);
+    const RowId first = next;
+    const size_t count = std::min<size_t>(1 << 19, part.first + part.segment->rows() - first);
+    next += count;
+    return [&visit, &part, first, count](Pipeline::Turn&) {
+      visit(part.segment->prints(first - part.first, count), first);
+      part.segment->release_pages();
+    };
+  });
+}
+
+void Image::fit_into(uint64_t memory_limit) const {
+  uint64_t mapped = 0;
+  for (const Part& part : std::views::reverse(parts_)) {
+    mapped += part.segment->mapped_bytes();
+    part.segment->spare_mappings(mapped > memory_limit / 4 * 3);
+  }
+}
+
 void Image::trim_to(uint64_t memory_limit) const {
-  if (resident_bytes() < memory_limit / 10 * 9) return;
+  if (resident_bytes() >= memory_limit / 10 * 9) release_pages();
+}
+
+void Image::release_pages() const {
   for (const Part& part : parts_) part.segment->release_pages();
 }
 

@@ -34,12 +34,17 @@ class Image {
     if (id < parts_.front().segment->rows()) return parts_.front();
     // Counting has no branch to mispredict.
     size_t begun = 0;
-    for (const RowId first : firsts_) begun += first <= id ? 1 : 0;
+    for (const Part& part : parts_) begun += part.first <= id ? 1 : 0;
     return parts_[begun - 1];
   }
   Fingerprint print(RowId id) const {
     const Part& part = part_of(id);
     return part.segment->prints(id - part.first, 1).front();
+  }
+  /// The same, for a row whose neighbours will not be needed.
+  Fingerprint stray_print(RowId id) const {
+    const Part& part = part_of(id);
+    return part.segment->stray_print(id - part.first);
   }
   /// The packed row, valid until the cursor is used again.
   std::string_view row(RowId id, Segment::Cursor& cursor) const {
@@ -50,10 +55,11 @@ class Image {
   /// The first live row from `from` on that may have this key hash and that `accept` takes, or kNoRow.
   template <typename Accept>
   RowId find(uint64_t key_hash, RowId from, const Accept& accept) const {
+    KeyIndex::Room room;
     for (const auto& [first, segment] : parts_) {
       if (from >= first + segment->rows()) continue;
       if (parts_.size() > 2 && segment == parts_[1].segment) prefetch_tail(key_hash);
-      auto entries = segment->keys().find(key_hash);
+      auto entries = segment->keys().find(key_hash, room);
       if (from > first) {
         entries = {std::ranges::lower_bound(entries, from - first, {}, &KeyIndex::Entry::row), entries.end()};
       }
@@ -72,14 +78,19 @@ class Image {
 
   /// Visits the live rows in order until `visit` returns false.
   void scan(const Schema& columns, const std::function<bool(Cells)>& visit) const;
-  /// Keeps mapped files from pushing the process past its memory limit.
+  /// Visits all fingerprints, those of dead rows too, a stretch at a time and on several threads.
+  void scan_prints(unsigned threads, const std::function<void(std::span<const Fingerprint>, RowId first)>& visit) const;
+
+  /// These keep mapped files from pushing the process past its memory limit. `fit_into` prepares for look-ups at
+  /// random places, and `trim_to` is called as reading goes on.
+  void fit_into(uint64_t memory_limit) const;
   void trim_to(uint64_t memory_limit) const;
+  void release_pages() const;
 
  private:
   void prefetch_tail(uint64_t key_hash) const;
 
   std::vector<Part> parts_;
-  std::vector<RowId> firsts_;
   RowId end_ = 0;
   uint64_t live_rows_ = 0;
   Bitmap dead_;

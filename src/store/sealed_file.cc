@@ -54,11 +54,27 @@ SealedFile::SealedFile(const Area& area, FileId id, std::string_view extension)
   checked_ = std::vector<std::atomic<bool>>(pages);
 }
 
-void SealedFile::check(size_t page) const {
-  if (hash64(body_.substr(page * kSealedPage, kSealedPage), id_ + page) != load(checksums_ + (page * 8))) {
+void SealedFile::check(size_t page, std::string_view bytes) const {
+  if (hash64(bytes.substr(0, kSealedPage), id_ + page) != load(checksums_ + (page * 8))) {
     fail_damaged(path_, cat("the page at byte ", page * kSealedPage, " fails its checksum"));
   }
   checked_[page].store(true, std::memory_order_relaxed);
+}
+
+void SealedFile::copy(uint64_t offset, std::span<char> out) const {
+  // A cold disk gives several pages for the price of one.
+  constexpr size_t stretch = 32 * kSealedPage;
+  const uint64_t end = end_of(offset, out.size());
+  for (size_t page = offset / kSealedPage; page * kSealedPage < end; ++page) {
+    if (checked_[page].load(std::memory_order_relaxed)) continue;
+    const uint64_t start = page * kSealedPage / stretch * stretch;
+    std::string bytes(std::min(stretch, size() - start), '\0');
+    if (!file_->read(start, bytes)) fail_short();
+    for (size_t at = 0; at < bytes.size(); at += kSealedPage) {
+      check((start + at) / kSealedPage, std::string_view(bytes).substr(at));
+    }
+  }
+  if (!file_->read(offset, out)) fail_short();
 }
 
 }  // namespace anydelta

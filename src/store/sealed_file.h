@@ -45,19 +45,35 @@ class SealedFile {
   /// `count` checked values from a byte offset that is aligned for them.
   template <typename Plain>
   std::span<const Plain> view(uint64_t offset, size_t count) const {
-    const uint64_t end = offset + (count * sizeof(Plain));
-    if (end > body_.size() || end < offset) fail_damaged(path_, "it is shorter than its content says");
+    const uint64_t end = end_of(offset, count * sizeof(Plain));
     for (size_t page = offset / kSealedPage; page * kSealedPage < end; ++page) {
-      if (!checked_[page].load(std::memory_order_relaxed)) check(page);
+      if (!checked_[page].load(std::memory_order_relaxed)) check(page, body_.substr(page * kSealedPage));
     }
     return {reinterpret_cast<const Plain*>(body_.data() + offset), count};
   }
+  /// The same, for a look-up at a random place. If the mapping is spared, values that fit are copied into `room`.
+  template <typename Plain>
+  std::span<const Plain> stray_view(uint64_t offset, size_t count, std::span<Plain> room) const {
+    if (!is_spared() || count > room.size()) return view<Plain>(offset, count);
+    copy(offset, {reinterpret_cast<char*>(room.data()), count * sizeof(Plain)});
+    return room.first(count);
+  }
+  /// Touching a mapped page makes its neighbours resident too, so a few random look-ups can fill the memory.
+  void spare_mapping(bool spared) const { spared_.store(spared, std::memory_order_relaxed); }
+  bool is_spared() const { return spared_.load(std::memory_order_relaxed); }
   void prefetch(uint64_t offset) const { __builtin_prefetch(body_.data() + offset); }
   void check_all() const { view<char>(0, size()); }
   void release_pages() const { file_->release_pages(); }
 
  private:
-  void check(size_t page) const;
+  uint64_t end_of(uint64_t offset, size_t size) const {
+    if (offset + size > body_.size() || offset + size < offset) fail_short();
+    return offset + size;
+  }
+  [[noreturn]] void fail_short() const { fail_damaged(path_, "it is shorter than its content says"); }
+  /// `bytes` start with the page.
+  void check(size_t page, std::string_view bytes) const;
+  void copy(uint64_t offset, std::span<char> out) const;
 
   std::string path_;
   FileId id_;
@@ -65,6 +81,7 @@ class SealedFile {
   std::string_view body_;
   const char* checksums_ = nullptr;
   mutable std::vector<std::atomic<bool>> checked_;
+  mutable std::atomic<bool> spared_ = false;
 };
 
 }  // namespace anydelta

@@ -79,6 +79,11 @@ void Segment::check() const {
   for (uint64_t offset = 0; rows_ && offset < rows_->size();) offset = rows_->read(offset, block);
 }
 
+void Segment::spare_mappings(bool spared) const {
+  index_.spare_mapping(spared);
+  prints_.spare_mapping(spared);
+}
+
 void Segment::release_pages() const {
   index_.release_pages();
   prints_.release_pages();

@@ -73,12 +73,20 @@ class Segment {
   std::span<const Fingerprint> prints(uint64_t row, size_t count) const {
     return prints_.view<Fingerprint>(row * sizeof(Fingerprint), count);
   }
+  Fingerprint stray_print(uint64_t row) const {
+    std::array<Fingerprint, 1> room;
+    return prints_.stray_view<Fingerprint>(row * sizeof(Fingerprint), 1, room).front();
+  }
   void prefetch_print(uint64_t row) const { prints_.prefetch(row * sizeof(Fingerprint)); }
   /// Valid until the cursor is used again.
   std::string_view row(uint64_t row, Cursor& cursor) const;
 
   /// Reads every byte and throws if any is damaged.
   void check() const;
+  uint64_t mapped_bytes() const { return index_.size() + prints_.size(); }
+  /// See `SealedFile::spare_mapping`.
+  void spare_mappings(bool spared) const;
+  bool is_spared() const { return index_.is_spared(); }
   void release_pages() const;
   [[noreturn]] void fail_index() const { fail_damaged(index_.path(), "it does not fit its rows"); }
 
