@@ -116,6 +116,60 @@ def test_an_additive_input_is_never_applied_twice(project):
     assert "passed over 2 rows" in project.expect([])["notes"][0]
 
 
+def test_additions_do_not_count_again_after_an_edit(project):
+    project.file_feed(PLAN + CHANGES)
+    project.load("RECORDMODE,id,n,note\nA,1,5,x\n")
+    project.file_feed('ignore = ["note"]\n' + PLAN + CHANGES)
+    project.fails(2, ["count twice", "--allow-repeats"], "run")
+    project.write("in.csv", "RECORDMODE,id,n,note\nA,1,2,x\n")
+    project.expect([("U", "1", "7.0", "x")], "--allow-repeats")
+    project.expect([])
+
+
+def test_additions_do_not_count_again_under_another_name_or_with_a_new_column(project):
+    project.file_feed(PLAN + CHANGES)
+    project.load("RECORDMODE,id,n\nA,1,5\n")
+    project.file_feed(PLAN + CHANGES, 'pick = "each"')
+    project.fails(2, ["edited", "count twice"], "run")
+    project.file_feed(PLAN + CHANGES)
+    project.write("in.csv", "RECORDMODE,id,n,unit\nA,1,5,EUR\n")
+    project.fails(2, ["columns have changed", "count twice"], "run")
+    assert project.image() == bag([("1", "5.0")])
+
+
+def test_an_addition_is_recognised_behind_an_input_that_has_none(project):
+    project.file_feed(PLAN + CHANGES)
+    project.load("RECORDMODE,id,n\nN,2,10\n")
+    project.load("RECORDMODE,id,n\nA,1,5\n")
+    project.write("in.csv", "RECORDMODE,id,n\nN,2,10\nA,1,5\nA,2,1\n")
+    project.expect([("U", "2", "11.0")])
+
+
+@pytest.mark.parametrize(
+    ("settings", "flags", "words"),
+    [
+        ('key = ["id"]\non_duplicate = "last"', [], "only the key"),
+        ('ignore = ["state"]', [], "ignored column"),
+        ('key = ["id"]', ["--no-activate"], "staged"),
+    ],
+)
+def test_a_repair_that_could_hit_the_wrong_rows_is_refused(project, settings, flags, words):
+    project.file_feed(settings)
+    project.load("id,state\n1,open\n")
+    project.run(*flags)
+    project.fails(2, [words], "run", "--where", "state = 'open'", *flags)
+
+
+@pytest.mark.parametrize("edit", ['key = ["id"]', 'key = ["id", "part"]\ntypes = { part = "int" }'])
+def test_an_edit_cannot_give_two_stored_rows_one_key(project, edit):
+    method = '\ndelta = { method = "changes" }'
+    project.file_feed('key = ["id", "part"]' + method)
+    project.load("id,part\n1,04\n1,4\n")
+    project.file_feed(edit + method)
+    project.write("in.csv", "id,part\n2,1\n")
+    project.fails(3, ["two stored rows", 'id = "1"'], "run")
+
+
 def test_rollback_and_earlier_images(project):
     project.file_feed("")
     images = []

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import signal
 
 import pyarrow as pa
 import pyarrow.csv
@@ -197,6 +198,29 @@ def test_each_new_file_is_a_request_once_it_is_ready(project):
     project.expect([("U", "1", "3")])
 
 
+def test_a_repair_does_not_use_up_a_new_file(project):
+    project.file_feed(name="d-*.csv", source='pick = "each"')
+    project.write("d-1.csv", "id,v\n1,a\n2,a\n")
+    project.run()
+    project.write("d-2.csv", "id,v\n1,b\n2,b\n")
+    project.expect([("U", "1", "b")], "--where", "id = '1'")
+    project.expect([("U", "2", "b")])
+
+
+def test_files_behind_one_that_is_not_ready_stay_loaded(project):
+    project.file_feed('key = ["id"]\ndelta = { method = "changes" }', 'pick = "each", ready = "{file}.ok"', "*.csv")
+    for day in "1345":
+        project.write(f"{day}.csv", f"id,v\n1,{day}\n")
+        project.write(f"{day}.csv.ok", "")
+    project.run()
+    for name, content in (("0.csv", "id,v\n2,0\n"), ("0.csv.ok", ""), ("2.csv", "id,v\n3,2\n")):
+        project.write(name, content)
+    project.run()
+    project.write("2.csv.ok", "")
+    project.run()
+    assert project.image() == bag([("1", "5"), ("2", "0"), ("3", "2")])
+
+
 def test_nothing_is_read_before_the_ready_marker(project):
     project.file_feed(source='ready = "done"')
     project.write("in.csv", CLEAN)
@@ -216,6 +240,8 @@ def test_a_command_that_fails_after_some_rows_is_a_red_request(project):
     project.expect([("I", "1"), ("I", "2")])
     project.write("export.sh", "printf 'id\\n1\\n'; exit 7")
     project.fails(3, ["status 7"], "run")
+    deaf = project.start("run", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+    assert b"status 7" in deaf.communicate()[1]
     assert project.image() == bag([("1",), ("2",)])
 
 

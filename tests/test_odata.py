@@ -160,6 +160,16 @@ def test_a_guard_stop_keeps_the_fetched_delta(project, service, parts):
     assert [(r["kind"], r["inserted"], r["deleted"]) for r in reports] == [("delta", 0, 2), ("delta", 1, 0)]
 
 
+def test_a_delta_of_rows_that_only_leave_the_selection_is_kept_too(project, service, parts):
+    service.replays = False
+    configure(project, service, feed="max_delete = 1", source=', where = "Price < 100"')
+    project.run()
+    for number in (1, 2):
+        parts.put(number, "dear", Decimal(500))
+    project.fails(4, ["stays staged"], "run")
+    assert project.json("run", "--allow-mass-delete")[0]["deleted"] == 2
+
+
 @pytest.mark.parametrize("replays", [True, False])
 def test_a_kill_between_two_pages_loses_nothing(project, service, parts, replays):
     service.replays = replays

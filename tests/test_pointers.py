@@ -1,8 +1,10 @@
 """Pointer methods, which must lose no row."""
 
 import random
+import sqlite3
 import threading
 import time
+from contextlib import closing
 from datetime import date, timedelta
 
 import pytest
@@ -170,6 +172,26 @@ def test_a_repair_looks_keys_up_before_deleting(project, db):
     project.expect([("U", "a", "US"), ("D", "gone", "EU"), ("I", "new", "EU")], "--where", "region = 'EU'")
 
 
+@pytest.mark.parametrize("kind", ["file", "command", "connection"])
+def test_a_pointer_does_not_carry_over_to_another_source(project, kind):
+    def read_from(name, rows):
+        project.write(f"{name}.csv", "id,day\n" + "".join(f"{key},{day}\n" for key, day in rows))
+        with closing(sqlite3.connect(project.dir / f"{name}.db", isolation_level=None)) as database:
+            database.execute("create table t (id text, day text)")
+            database.executemany("insert into t values (?, ?)", rows)
+        source = {"file": f'"{name}.csv"', "command": f'["cat", "{name}.csv"]', "connection": '"db", table = "t"'}[kind]
+        project.configure(
+            f'[connections.db]\nurl = "sqlite:{name}.db"\n[feeds.f]\nsource = {{ {kind} = {source} }}\n'
+            + pointer("day", '["day"]')
+        )
+
+    read_from("test", [("1", "20250301")])
+    project.run()
+    read_from("live", [("1", "20250301"), ("2", "20200101")])
+    assert "edited" in project.expect([("I", "2", "20200101")])["reason"]
+    assert project.expect([])["kind"] == "delta"
+
+
 def test_a_keyless_pointer_needs_append_only(project):
     delta = '[feeds.f.delta]\nmethod = "day"\nfields = ["day"]'
     project.write("in.csv", "day\n20250301\n20250301\n")
@@ -179,6 +201,13 @@ def test_a_keyless_pointer_needs_append_only(project):
     project.run()
     project.write("in.csv", "day\n20250301\n20250301\n20250301\n")
     project.expect([("I", "20250301")])
+
+
+@pytest.mark.parametrize("without", ['exclude = ["day"]', 'ignore = ["day"]', 'columns = ["v"]'])
+def test_a_keyless_pointer_needs_its_stamp_in_the_row(project, without):
+    project.file_feed(f'append_only = true\n{without}\ndelta = {{ method = "day", fields = ["day"] }}')
+    project.write("in.csv", "v,day\nx,20250301\n")
+    project.fails(2, ['stamp "day"'], "run")
 
 
 def test_a_command_gets_the_limits(project):

@@ -258,6 +258,6 @@ def test_completions(project, shell):
         ).stdout.split()
 
     assert "rollback" in offered("rol")
-    assert offered("run", "f", "--allow") == ["--allow-mass-delete"]
+    assert offered("run", "f", "--allow-m") == ["--allow-mass-delete"]
     assert offered("trigger", "ins") == ["install"]
     assert offered("trigger", "print", "--dia") == ["--dialect"]

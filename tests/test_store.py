@@ -57,6 +57,16 @@ def test_a_lost_catalog_is_not_taken_for_a_new_store(project):
     project.fails(3, ["catalog.sqlite", "missing"], "run")
 
 
+def test_a_lost_folder_is_named_and_a_lost_store_does_not_pass_verify(project):
+    project.file_feed(more='[targets.d]\nfeed = "f"\ndirectory = "out"')
+    project.load(table(1))
+    shutil.rmtree(project.dir / ".anydelta/feeds")
+    for command in ("run", "verify"):
+        project.fails(3, ["feeds/", "missing", "backup"], command)
+    shutil.rmtree(project.dir / ".anydelta")
+    project.fails(5, ["no run of it", "ahead of the store"], "verify")
+
+
 def test_a_damaged_catalog_never_gives_a_wrong_delta(project):
     project.file_feed()
     project.load("id,v\n1,a\n2,a\n")

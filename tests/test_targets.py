@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 import shutil
 import time
@@ -336,3 +337,95 @@ def test_sums_follow_a_finer_measure_and_versions_never_end_before_they_begin(pr
         project.load(f"id,n\n1,0.{'1' * scale}\n", "--as-of", day)
     assert Decimal(db.execute("select n from additive").fetchone()[0]) == Decimal("0.1111")
     assert db.rows("select count(*) from scd2 where _valid_to = _valid_from") == bag([(1,)])
+
+
+STAMPED = 'types = { at = "timestamp" }\nmax_delete = "100%"'
+CLOCKED = target("mirror", 'date_format = "DD.MM.YYYY hh:mm:ss"')
+
+
+@only("sqlite", "postgres")
+def test_rows_that_a_date_format_makes_equal_are_counted_together(project, db):
+    project.file_feed(STAMPED, more=db.stanza + CLOCKED)
+    stamps = [f"2025-03-01T08:00:00.{n}\n" for n in (1, 2, 3)]
+    project.load("at\n" + "".join(stamps))
+    project.load("at\n" + stamps[0])
+    assert db.rows("select * from mirror") == bag([("01.03.2025 08:00:00",)])
+
+
+@only("sqlite")
+def test_a_date_format_may_not_blur_a_key(project, db):
+    project.file_feed(STAMPED + '\nkey = ["at"]', more=db.stanza + CLOCKED)
+    project.load("at\n2025-03-01T08:00:00\n")
+    project.write("in.csv", "at\n2025-03-01T08:00:00.5\n")
+    project.fails(5, ["`date_format`", "08:00:00.5"], "run")
+
+
+DIRECTORY = '[targets.d]\nfeed = "f"\ndirectory = "out"\nformat = "csv"'
+
+
+def test_a_directory_keeps_its_files_if_the_image_cannot_be_read(project):
+    project.file_feed(more=DIRECTORY)
+    project.load("id\n1\n")
+    before = {path: path.read_bytes() for path in (project.dir / "out").iterdir()}
+    for path in (project.dir / ".anydelta/feeds").glob("*/*.rows"):
+        path.write_bytes(bytes(path.stat().st_size))
+    project.fails(5, ["damaged"], "resend", "d")
+    assert {path: path.read_bytes() for path in (project.dir / "out").iterdir()} == before
+
+
+def test_a_manifest_tells_of_each_rebuild_and_is_named_when_lost(project):
+    manifest = project.dir / "out/_manifest.json"
+    project.file_feed(more=DIRECTORY)
+    loads = []
+    for step in (
+        lambda: project.load("id\n1\n"),
+        lambda: project.load("id\n1\n2\n"),
+        lambda: project.cli("resend", "d"),
+    ):
+        step()
+        loads.append(json.loads(manifest.read_text())["load"])
+    assert loads[0] == loads[1] != loads[2]
+    manifest.unlink()
+    project.write("in.csv", "id\n1\n2\n3\n")
+    for command in ("run", "verify"):
+        project.fails(5, ["_manifest.json", "empty the target"], command)
+
+
+def test_a_target_may_add_its_columns_to_the_widest_feed(project):
+    project.file_feed("", more=DIRECTORY)
+    project.load(",".join(f"c{n}" for n in range(10_000)) + "\n" + ",".join("1" * 10_000) + "\n")
+    assert (project.dir / "out/f-0000000001.csv").read_text().splitlines()[1].count(",") == 10_002
+
+
+def test_resend_since_spares_the_image_that_a_history_starts_from(project):
+    project.file_feed()
+    project.load("id,v\n1,a\n2,a\n")
+    project.file_feed(more=DIRECTORY)
+    project.load("id,v\n1,b\n2,a\n")
+    image = (project.dir / "out/f-0000000002.csv").read_text()
+    project.fails(5, ["--since 2"], "resend", "d", "--since", 1)
+    assert (project.dir / "out/f-0000000002.csv").read_text() == image
+
+
+def test_rows_that_arrive_late_are_kept_as_long_as_any(project):
+    def files_after(command, day):
+        project.cli(command, "--as-of", f"2025-03-{day}")
+        return len(list((project.dir / "out").glob("f-*")))
+
+    project.file_feed(more=DIRECTORY + '\nkeep = "2d"')
+    project.load("id\n1\n", "--no-deliver", "--as-of", "2025-03-01")
+    assert [files_after(*step) for step in (("deliver", 10), ("run", 11), ("run", 13))] == [1, 1, 0]
+
+
+@only("sqlite")
+def test_a_type_that_respells_text_needs_resend(project, db):
+    project.file_feed(source='decimal = ",", thousands = "."', more=db.stanza + target("mirror"))
+    project.load("id;n\n1;1.234\n")
+    project.file_feed(
+        'key = ["id"]\ntypes = { n = "decimal(9,1)" }',
+        'decimal = ",", thousands = "."',
+        more=db.stanza + target("mirror"),
+    )
+    project.fails(5, ["resend mirror"], "run")
+    project.cli("resend", "mirror")
+    assert db.rows("select n from mirror") == bag([("1234.0",)])

@@ -120,6 +120,7 @@ struct RunOptions {
   bool full = false;
   std::string where = {};
   bool allow_mass_delete = false;
+  bool allow_repeats = false;
   bool activate = true;
   bool deliver = true;
   bool baseline = false;

@@ -152,7 +152,8 @@ void Binder::adopt(const HeaderPtr& header) {
     present_.resize(layout.columns.size());
     present_[index] = true;
   }
-  check_column_names(layout.columns, header->origin);
+  check_column_count(layout.columns.size(), cat("with the columns that it had before, ", header->origin));
+  check_distinct_names(layout.columns, header->origin);
   assign_roles(layout, *header);
 
   Names consulted = inspection_.columns;

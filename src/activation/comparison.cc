@@ -145,7 +145,7 @@ std::vector<RowId> Comparison::find_missing(const Layout& layout, const Scope& s
   Bitmap buckets(scope.bucket_count);
   for (const uint64_t bucket : scope.buckets) buckets.set(bucket);
   const Predicate within = Predicate::parse(scope.where).bind(layout.columns);
-  claimed_.for_each_clear(0, image_.end(), [&](RowId id) {
+  claimed_.for_each_clear(image_.end(), [&](RowId id) {
     if (scope.reach == Scope::Reach::buckets && !buckets[bucket_of(image_.print(id), scope.bucket_count)]) return;
     if (!within.is_trivial()) unpack_row(image_.row(id, cursor), layout.columns, row);
     if (within.accepts(row.cells())) missing.push_back(id);

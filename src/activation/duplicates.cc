@@ -29,27 +29,31 @@ void fail_duplicate(const Layout& layout, Cells row, const std::string& where) {
        R"(. Add the columns that tell these rows apart to the key, or set `on_duplicate` to "first" or "last")");
 }
 
-void reject_duplicates(const Layout& layout, const Collisions& collisions, const Places& places,
-                       const std::function<bool(uint32_t row, Row& out)>& fetch) {
+std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions& collisions, const FetchRow& fetch) {
   Row row;
-  uint32_t first = 0;
-  uint32_t repeat = UINT32_MAX;
+  std::optional<Duplicate> found;
   for (size_t group = 0; group < collisions.size(); ++group) {
     std::map<std::string, uint32_t> seen;
     for (const uint32_t at : collisions[group]) {
-      if (at > repeat) break;
+      if (found && at > found->repeat) break;
       if (!fetch(at, row)) continue;
       std::string identity;
       layout.append_identity(identity, row.cells());
-      if (const auto [earlier, fresh] = seen.emplace(identity, at); !fresh) {
-        first = earlier->second;
-        repeat = at;
-      }
+      if (const auto [earlier, fresh] = seen.emplace(identity, at); !fresh)
+        found = {.first = earlier->second, .repeat = at};
     }
   }
-  if (repeat == UINT32_MAX) return;
-  fetch(repeat, row);
-  fail_duplicate(layout, row.cells(), cat(places.describe(first), " and ", places.describe(repeat)));
+  return found;
+}
+
+void reject_duplicates(const Layout& layout, const Collisions& collisions, const Places& places,
+                       const FetchRow& fetch) {
+  const auto duplicate = first_duplicate(layout, collisions, fetch);
+  if (!duplicate) return;
+  Row row;
+  fetch(duplicate->repeat, row);
+  fail_duplicate(layout, row.cells(),
+                 cat(places.describe(duplicate->first), " and ", places.describe(duplicate->repeat)));
 }
 
 }  // namespace anydelta

@@ -28,9 +28,17 @@ class Places {
 
 [[noreturn]] void fail_duplicate(const Layout& layout, Cells row, const std::string& where);
 
-/// Throws if colliding rows really share a key, naming the repeat that comes first in the source.
-/// `fetch` unpacks a written row, and returns false for one that does not count.
-void reject_duplicates(const Layout& layout, const Collisions& collisions, const Places& places,
-                       const std::function<bool(uint32_t row, Row& out)>& fetch);
+/// Unpacks a written row, and returns false for one that does not count.
+using FetchRow = std::function<bool(uint32_t row, Row& out)>;
+
+struct Duplicate {
+  uint32_t first;
+  uint32_t repeat;
+};
+
+/// Of the colliding rows that really share a key, the pair whose repeat was written first.
+std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions& collisions, const FetchRow& fetch);
+/// Throws if there is one, naming both its places.
+void reject_duplicates(const Layout& layout, const Collisions& collisions, const Places& places, const FetchRow& fetch);
 
 }  // namespace anydelta

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "activation/duplicates.h"
+
 namespace anydelta {
 namespace {
 
@@ -35,7 +37,7 @@ class UndoChunk final : public InboundChunk {
 }  // namespace
 
 std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout& to, const TextFormat& format,
-                            const Area& out, const Resources& resources) {
+                            bool before_full_read, const Area& out, const Resources& resources) {
   if (image.live_rows() == 0) return {};
   SegmentWriter segment(out, resources);
   SegmentPart part(segment.id());
@@ -69,7 +71,19 @@ std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout
     return true;
   });
   flush();
-  segment.finish({}, nullptr);
+  Collisions collisions;
+  segment.finish({}, to.keyed() && !before_full_read ? &collisions : nullptr);
+  const Segment written(out, segment.id());
+  Segment::Cursor cursor;
+  const auto fetch = [&](uint32_t at, Row& cells) {
+    unpack_row(written.row(at, cursor), to.columns, cells);
+    return true;
+  };
+  if (const auto duplicate = first_duplicate(to, collisions, fetch)) {
+    fetch(duplicate->repeat, row);
+    fail("under the new `key` or `types`, two stored rows would have the key ", to.describe_identity(row.cells()),
+         ". Undo the edit, and delete one of them first");
+  }
   return {segment.id()};
 }
 

@@ -7,9 +7,10 @@
 namespace anydelta {
 
 /// Writes the image's rows under a layout that does not continue theirs: another key, or a type that is not just wider.
-/// `format` says how stored text spells the new types. Returns the new list of segments.
+/// `format` says how stored text spells the new types. Returns the new list of segments. Unless a full read
+/// follows and drops one of them, two rows that would share a key stop it.
 std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout& to, const TextFormat& format,
-                            const Area& out, const Resources& resources);
+                            bool before_full_read, const Area& out, const Resources& resources);
 
 /// Changes that, applied in sequence, take the active image back to what it was after request `number`.
 /// Throws if the change log no longer reaches that far. The view must outlive the result.

@@ -204,7 +204,7 @@ Spooled write_spool(const InboundStreams& streams, const std::function<const Lay
       return unpack_record(written.row(at, cursor), final_layout.columns, out) != RowMode::leave;
     });
   }
-  return {.id = spool.id(), .read = read};
+  return {.id = spool.id(), .rows = spool.rows(), .read = read};
 }
 
 Inbound fold_spool(const Area& area, FileId id, const Layout& layout, FoldRule rule) {

@@ -20,6 +20,7 @@ struct FoldRule {
 
 struct Spooled {
   FileId id;
+  uint64_t rows;
   /// Rows inside the selection.
   uint64_t read;
 };

@@ -49,6 +49,7 @@ Scheduler::Work runner(const anydelta::Project& project, const RunOptions& flags
     anydelta::RunOptions options{.full = flags.full,
                                  .where = std::string(trim(flags.where)),
                                  .allow_mass_delete = flags.allow_mass_delete,
+                                 .allow_repeats = flags.allow_repeats,
                                  .activate = flags.activate,
                                  .baseline = flags.baseline,
                                  .resources = resources_of(flags.limits, feed.name)};

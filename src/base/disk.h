@@ -39,7 +39,7 @@ class FileLock {
 
 enum class LockMode : uint8_t { shared, exclusive, exclusive_if_free };
 
-/// Every data file of the store goes through this seam, so that tests can make any step fail.
+/// Every data file of the store goes through this seam, so that a fuzzer can keep them in memory.
 class Disk {
  public:
   virtual ~Disk() = default;

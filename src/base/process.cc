@@ -11,7 +11,6 @@
 #include <cerrno>
 #include <climits>
 #include <csignal>
-#include <utility>
 
 #include "base/error.h"
 
@@ -89,7 +88,14 @@ size_t Process::read(std::span<char> out) {
   if (got < 0) fail("cannot read from ", shown(program_), ": ", system_message());
   if (got > 0) return got;
   int status = 0;
-  waitpid(std::exchange(id_, 0), &status, 0);
+  pid_t ended = 0;
+  while ((ended = waitpid(id_, &status, 0)) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  if (ended < 0) {
+    fail("cannot tell whether the command ", shown(program_), " has worked: ", system_message(),
+         ". The program that calls anydelta must neither ignore SIGCHLD nor wait for children that are not its own");
+  }
   if (status == 0) return 0;
   throw TransientError(cat("the command ", shown(program_),
                            WIFEXITED(status) ? cat(" exited with status ", WEXITSTATUS(status))

@@ -116,6 +116,10 @@ bool matches_pattern(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), FNM_PATHNAME | FNM_PERIOD) == 0;
 }
 
+bool matches_name(std::string_view pattern, std::string_view name) {
+  return matches_pattern(replace_all(pattern, "/", "\x01"), replace_all(name, "/", "\x01"));
+}
+
 std::string with_commas(uint64_t number) {
   std::string out = std::to_string(number);
   for (size_t end = out.size(); end > 3; end -= 3) out.insert(end - 3, ",");

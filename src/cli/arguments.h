@@ -40,6 +40,7 @@ struct Arguments {
   bool full = false;
   std::string where;
   bool allow_mass_delete = false;
+  bool allow_repeats = false;
   bool no_activate = false;
   bool no_deliver = false;
   std::optional<unsigned> jobs;

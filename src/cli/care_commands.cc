@@ -58,8 +58,9 @@ Exit verify_target(const Project& project, const TargetSettings& target, const A
 Exit verify_feed(const Project& project, const std::string& feed, const Arguments& arguments, Console& console) {
   std::string error;
   try {
-    check_feed_files(FeedView(project.store, feed));
-    console.say(printable(feed) + ": its files are whole");
+    const FeedView view(project.store, feed);
+    check_feed_files(view);
+    console.say(printable(feed) + (view.feed().id == 0 ? ": the store has no run of it" : ": its files are whole"));
   } catch (const std::exception& failure) {
     error = failure.what();
     console.warn(cat(printable(feed), ": ", error));

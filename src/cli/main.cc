@@ -227,6 +227,8 @@ class CommandLine {
             ->excludes(full);
     CLI::Option* mass_delete =
         run.add_flag("--allow-mass-delete", arguments_.allow_mass_delete, "Let the run pass the delete guard");
+    CLI::Option* repeats = run.add_flag("--allow-repeats", arguments_.allow_repeats,
+                                        "Let a feed of additions go on after an edit of its settings");
     CLI::Option* staged = run.add_flag("--no-activate", arguments_.no_activate, "Only stage the rows")->excludes(dry);
     run.add_flag("--no-deliver", arguments_.no_deliver, "Leave the targets alone");
     run.add_option("--jobs,-j", arguments_.jobs, "Feeds to run at once")->check(CLI::Range(1, 256));
@@ -238,7 +240,7 @@ class CommandLine {
     run.add_option("--from", arguments_.from, "Take the baseline from this file, URL#table or target")->needs(baseline);
     run.add_flag("--watch", arguments_.watch,
                  "Run again and again, by each feed's `every` (default 5m), until a signal")
-        ->excludes(dry, full, where, staged, failed, baseline, mass_delete);
+        ->excludes(dry, full, where, staged, failed, baseline, mass_delete, repeats);
   }
 
   void add_later_steps() {
@@ -334,6 +336,8 @@ int main(int count, char** words) {
   using namespace anydelta;
   // A lost connection is an error to report, not a reason to die.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  // If the caller has left this ignored, a command's exit status would be lost.
+  std::ignore = std::signal(SIGCHLD, SIG_DFL);
   // Blocks of rows come and go by the thousand; taking each from the kernel anew costs more than filling it.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);

@@ -116,6 +116,7 @@ Exit run_command(const Arguments& arguments) {
                                 .full = arguments.full,
                                 .where = arguments.where,
                                 .allow_mass_delete = arguments.allow_mass_delete,
+                                .allow_repeats = arguments.allow_repeats,
                                 .activate = !arguments.no_activate,
                                 .deliver = !arguments.no_deliver,
                                 .baseline = arguments.baseline,

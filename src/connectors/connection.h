@@ -7,6 +7,8 @@
 
 namespace anydelta {
 
+inline bool is_http_url(std::string_view text) { return text.starts_with("https://") || text.starts_with("http://"); }
+
 /// What a connection over HTTP takes besides `user` and `password`.
 struct WebSettings {
   std::string token;
@@ -34,7 +36,7 @@ struct ConnectionSettings {
   std::string problem;
 
   bool is_trino() const { return url.starts_with("trino://"); }
-  bool is_odata() const { return url.starts_with("https://") || url.starts_with("http://"); }
+  bool is_odata() const { return is_http_url(url); }
 };
 
 }  // namespace anydelta

@@ -13,7 +13,6 @@
 namespace anydelta {
 namespace {
 
-constexpr Dialect kTrino{Product::trino};
 constexpr std::string_view kCommentStart = "anydelta position ";
 constexpr Type kInstant{.kind = Kind::timestamp, .scale = 6, .zoned = true};
 

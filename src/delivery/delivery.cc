@@ -116,6 +116,11 @@ Position Delivery::start(DeliveryReport& report) {
       return position_of(*baseline);
     }
   }
+  if (occupied && report.position > 0) {
+    fail("it had taken request ", report.position, " and has lost ",
+         settings_.connection ? "its row in anydelta_positions" : "_manifest.json",
+         ". Restore that, or empty the target and deliver again");
+  }
   if (occupied) {
     fail(settings_.connection ? "the table holds rows" : "the directory holds files",
          " that anydelta did not write. Empty it, or adopt it with `anydelta run ", settings_.feed, " --baseline`");
@@ -124,13 +129,29 @@ Position Delivery::start(DeliveryReport& report) {
     report.notes.push_back(
         cat("warning: it had taken request ", report.position, " and is now gone, so it starts again from the image"));
   }
+  load_image(std::nullopt, report);
+  return image_shipment().position;
+}
+
+void Delivery::load_image(const std::optional<Position>& from, DeliveryReport& report) {
   const Shipment image = image_shipment();
   record_.loading = image.position.request;
+  note_lateness(image.time);
   view_.save(record_);
-  target().load(std::nullopt, image);
+  target().load(from, image);
+  report.position = image.position.request;
   report.loaded = true;
   report.changes = view_.feed().rows;
-  return image.position;
+}
+
+void Delivery::note_lateness(Micros started) {
+  if (!settings_.keep) return;
+  const Micros now = store_.clock();
+  if (now >= record_.late_until) record_.late_by = 0;
+  // Prompt deliveries must not prolong the allowance for a late one.
+  if (now - started < record_.late_by / 2) return;
+  record_.late_by = std::max(record_.late_by, now - started);
+  record_.late_until = now + *settings_.keep;
 }
 
 void Delivery::check_position(const Position& at, DeliveryReport& report) const {
@@ -141,8 +162,9 @@ void Delivery::check_position(const Position& at, DeliveryReport& report) const 
   if (!known && at.request < view_.feed().expired_through)
     fail("it stands at request ", at.request, ", and the change log no longer reaches that far", next_step);
   if (!known || known->uuid != at.uuid) {
-    fail("it stands at a request ", at.request,
-         " that this store does not have: the store was restored from a backup or replaced", next_step);
+    fail("it is ahead of the store, at ", known ? "another" : "an unknown", " request ", at.request,
+         ": the store was restored from a backup or replaced", next_step,
+         ", but if the source holds only changes, first load those that the store has missed");
   }
   if (at.meaning != settings_.meaning())
     fail("its `mode`, `shape`, `group_by`, `rename` or `date_format` has changed", next_step);
@@ -167,6 +189,7 @@ void Delivery::advance(Position at, DeliveryReport& report) {
     const Position next = position_of(request);
     const bool reshaped = settings_.connection && next.layout.serialize() != at.layout.serialize();
     if (request.log.changes > 0 || reshaped) {
+      note_lateness(request.started);
       target().apply(at, shipment_of(request, request.layout));
     } else if (&request == &requests.back()) {
       target().move(at, next);
@@ -203,10 +226,7 @@ DeliveryReport Delivery::resend(std::optional<int64_t> since) {
       repeat(*at, repeated, report);
     } else {
       if (at->feed != settings_.feed) check_position(*at, report);
-      const Shipment image = image_shipment();
-      target().load(at, image);
-      report = {
-          .target = report.target, .position = image.position.request, .changes = view_.feed().rows, .loaded = true};
+      load_image(at, report);
     }
   });
 }
@@ -219,6 +239,12 @@ void Delivery::repeat(const Position& at, const std::vector<Request>& requests, 
     const Layout& layout = settings_.connection ? at.layout : request.layout;
     if (!layout.continues(request.layout))
       fail("the key or a type has changed since request ", request.number, ". Leave out --since");
+    if (settings_.mode == TargetMode::history && request.number <= record_.loading &&
+        !(request.number == record_.loading && request.log.rows_only)) {
+      fail("it starts from the image of request ", record_.loading, ", which holds all earlier changes. Use --since ",
+           record_.loading, " or later");
+    }
+    note_lateness(request.started);
     again.push_back(shipment_of(request, layout));
     report.changes += request.log.changes;
   }
@@ -228,7 +254,8 @@ void Delivery::repeat(const Position& at, const std::vector<Request>& requests, 
 }
 
 void Delivery::expire() {
-  const Micros limit = store_.clock() - settings_.keep.value_or(0);
+  const Micros now = store_.clock();
+  const Micros limit = now - settings_.keep.value_or(0) - (now < record_.late_until ? record_.late_by : 0);
   const int64_t last = view_.last_started_before(limit);
   if (last > 0 && target().position()) target().expire(last, limit);
 }

@@ -32,9 +32,14 @@ class DirectoryTarget final : public Target {
   }
 
   void load(const std::optional<Position>& from, const Shipment& image) override {
-    move(from, {.feed = settings_.feed});
-    remove_files([](int64_t) { return true; });
-    write(image);
+    const auto claim = [&] { move(from, {.feed = settings_.feed}); };
+    if (!from) claim();
+    // The old files may be the last copy of their rows, so they stay until the image has proved readable.
+    write(image, [&] {
+      if (from) claim();
+      remove_files([](int64_t) { return true; });
+    });
+    load_ = random_uuid();
     write_manifest(image.position);
   }
 
@@ -83,7 +88,7 @@ class DirectoryTarget final : public Target {
     }
   }
 
-  void write(const Shipment& shipment) {
+  void write(const Shipment& shipment, const std::function<void()>& before_commit = [] {}) {
     const Position& to = shipment.position;
     AtomicFile::remove_leftovers(settings_.directory);
     Shaper shaper(settings_.shape, to.layout, true, settings_.feed);
@@ -101,21 +106,25 @@ class DirectoryTarget final : public Target {
     const Shaper::Emit emit = [&](Cells cells) { writer->write(presentation.present(cells)); };
     shipment.play([&](const Change& change) { shaper.add(change, emit); });
     writer->finish();
+    before_commit();
     file.commit();
   }
 
   void write_manifest(const Position& to) const {
-    const Schema members{
-        {.name = "feed"}, {.name = "request", .type = {.kind = Kind::integer}}, {.name = "uuid"}, {.name = "meaning"}};
+    const Schema members{{.name = "feed"},
+                         {.name = "request", .type = {.kind = Kind::integer}},
+                         {.name = "uuid"},
+                         {.name = "meaning"},
+                         {.name = "load"}};
     const std::string request = cat(to.request);
     std::string text;
-    append_json_object(text, std::vector<Cell>{to.feed, request, to.uuid, to.meaning}, members);
+    append_json_object(text, std::vector<Cell>{to.feed, request, to.uuid, to.meaning, load_}, members);
     AtomicFile file(manifest_);
     file.write(text + '\n');
     file.commit();
   }
 
-  std::optional<Position> read_manifest() const {
+  std::optional<Position> read_manifest() {
     if (!file_status(manifest_)) return std::nullopt;
     const std::string text = read_whole_file(manifest_);
     std::map<std::string, std::string, std::less<>> members;
@@ -126,6 +135,7 @@ class DirectoryTarget final : public Target {
     } catch (const Error& error) {
       fail(manifest_, " is damaged: ", error.what(), ". Restore it, or empty the directory to start it afresh");
     }
+    load_ = members["load"];
     return Position{.feed = members["feed"],
                     .request = parse_integer(members["request"]).value_or(0),
                     .uuid = members["uuid"],
@@ -134,6 +144,8 @@ class DirectoryTarget final : public Target {
 
   TargetSettings settings_;
   std::string manifest_;
+  /// As the manifest last had it. It changes with each load of the image, which tells readers to start afresh.
+  std::string load_;
 };
 
 }  // namespace

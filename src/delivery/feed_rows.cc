@@ -6,8 +6,6 @@
 namespace anydelta {
 namespace {
 
-constexpr Dialect kTrino{Product::trino};
-
 ImageTables tables_of(const FeedRecord& feed) { return {kTrino, TableName::parse(feed.remote), feed.layout.columns}; }
 
 }  // namespace

@@ -11,8 +11,11 @@ std::string renamed(const TargetSettings& settings, const std::string& column) {
   return column;
 }
 
-Presentation::Presentation(const TargetSettings& settings, Schema columns)
-    : pattern_(settings.options.date_format), original_(std::move(columns)), presented_(original_) {
+Presentation::Presentation(const TargetSettings& settings, Schema columns, std::vector<size_t> matched)
+    : pattern_(settings.options.date_format),
+      original_(std::move(columns)),
+      presented_(original_),
+      matched_(std::move(matched)) {
   for (size_t i = 0; i < presented_.size(); ++i) {
     Column& column = presented_[i];
     column.name = renamed(settings, column.name);
@@ -21,7 +24,7 @@ Presentation::Presentation(const TargetSettings& settings, Schema columns)
     column.type = {};
     formatted_.push_back(i);
   }
-  check_column_names(presented_, "after `rename`, the target");
+  check_distinct_names(presented_, "after `rename`, the target");
 }
 
 Cells Presentation::present(Cells cells) {
@@ -43,6 +46,11 @@ Cells Presentation::present(Cells cells) {
       if (kind == Kind::timestamp && !bare) out += ' ';
       out += replace_all(cell->substr(clock_start), ":", bare ? "" : ":");
     });
+    if (kind == Kind::timestamp && pattern_has_clock && contains(matched_, i) &&
+        parse_moment(row_.buffer(i), pattern_).value_or(Moment()).nanos != moment->nanos) {
+      fail("`date_format` would cut ", *cell, " short in the column ", shown(original_[i].name),
+           ", which tells rows apart. Leave the time of day out of the pattern, and it is written whole");
+    }
   }
   return row_.cells();
 }

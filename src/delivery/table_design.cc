@@ -111,7 +111,7 @@ Table::Table(Database& database, const TargetSettings& settings, const Layout& l
       name_(TableName::parse(settings.table)),
       quoted_(dialect_.quote(name_)),
       design_(settings, layout),
-      presentation_(settings, design_.columns),
+      presentation_(settings, design_.columns, design_.keyless ? std::vector<size_t>() : design_.matched),
       columns_(presentation_.columns()) {
   for (size_t i = 0; i < columns_.size(); ++i) {
     Column& column = columns_[i];
@@ -215,7 +215,9 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
                            (then.scale != now.scale || then.kind != now.kind);
     // The type of a sum has a fixed number of digits, so it does not widen by the usual rule.
     const bool wider = widest(then, now) == now || (settings_.mode == TargetMode::additive && !matched);
-    if (wider ? matched && respelled : matched || !held_as_text) {
+    // A new type respells the image and logs nothing, so current rows would keep their old text.
+    const bool stays_true = held_as_text && (now.kind == Kind::text || settings_.mode == TargetMode::history);
+    if (wider ? matched && respelled : matched || !stays_true) {
       need_resend(
           cat("the column ", shown(columns_[i].name), " changed from ", type_name(then), " to ", type_name(now)));
     }

@@ -265,14 +265,19 @@ void TableWriter::apply_keyless(const Shipment& shipment) {
   const std::string& target = table_.quoted_name();
   const std::string columns = dialect_.quote_all(names_);
   const std::string equal = dialect_.rows_equal(names_);
-  std::map<std::string, int64_t> copies;
+  struct Copies {
+    std::string packed;
+    int64_t count = 0;
+  };
+  // By the row as the table has it: `date_format` can make different rows equal.
+  std::map<std::string, Copies> copies;
   size_t bytes = 0;
   const auto remove = [&] {
     Row row;
     fill_stage([&](const auto& emit) {
-      for (const auto& [packed, count] : copies) {
-        unpack_row(packed, table_.design().columns, row);
-        emit(row.cells(), count);
+      for (const auto& [presented, copy] : copies) {
+        unpack_row(copy.packed, table_.design().columns, row);
+        emit(row.cells(), copy.count);
       }
     });
     const std::string copy = dialect_.quote("_anydelta_copy");
@@ -291,10 +296,11 @@ void TableWriter::apply_keyless(const Shipment& shipment) {
   };
   shipment.play([&](const Change& change) {
     if (change.operation != Operation::remove) return;
-    std::string packed;
-    append_cells(packed, change.before);
-    bytes += packed.size();
-    ++copies[packed];
+    std::string presented;
+    append_cells(presented, table_.present(change.before));
+    Copies& copy = copies[presented];
+    if (copy.count++ == 0) append_cells(copy.packed, change.before);
+    bytes += presented.size();
     if (copies.size() >= kBatch || bytes >= (32 << 20)) remove();
   });
   if (!copies.empty()) remove();

@@ -72,12 +72,12 @@ Change reversed(const Change& change) {
 
 Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   const FeedRecord& feed = view_.feed();
-  const auto at = feed.layout.columns.empty() ? std::nullopt : target().position();
+  const auto at = target().position();
   const TargetRecord record = view_.target(settings_.name).value_or(TargetRecord());
   DeliveryReport report{.position = record.position};
+  if (!record.error.empty() && (!at || at->request < feed.active_request)) fail("its delivery fails: ", record.error);
   if (!at && report.position > 0)
     fail("it had taken request ", report.position, " and is now gone. Run `anydelta deliver`");
-  if (!record.error.empty() && (!at || at->request < feed.active_request)) fail("its delivery fails: ", record.error);
   if (!at) return {.skipped = "it has not been loaded yet"};
   check_position(*at, report);
   for (const Request& request : view_.log_since(at->request)) {

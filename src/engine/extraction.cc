@@ -5,6 +5,7 @@
 #include "activation/restore.h"
 #include "engine/guard.h"
 #include "engine/remote_extraction.h"
+#include "engine/settings_digests.h"
 
 namespace anydelta {
 namespace {
@@ -15,37 +16,6 @@ constexpr double kMostStaleShare = 0.9;
 constexpr std::string_view kForeignBaseline = "the baseline came from another source";
 constexpr std::string_view kChangedColumns = "the source's columns have changed";
 constexpr std::string_view kGainedColumn = "the source has a new column";
-
-/// Changes whenever an edit to the settings changes which rows are read or what they mean.
-std::string meaning_of(const FeedSettings& feed, const RowRules& rules) {
-  const DeltaSettings& delta = feed.delta;
-  const TextFormat format = feed.source.options.text_format();
-  Names parts{rules.where,
-              pack_strings(rules.key),
-              pack_strings(rules.columns),
-              pack_strings(rules.exclude),
-              pack_strings(rules.ignore),
-              feed.source.table,
-              feed.source.query,
-              cat(static_cast<int>(delta.method), ',', delta.safety_lower, ',', delta.safety_upper.value_or(-1), ',',
-                  static_cast<int>(rules.on_duplicate), format.number.decimal, format.number.thousands),
-              delta.format,
-              delta.timezone,
-              delta.mode_field,
-              format.date_pattern,
-              feed.source.connection ? feed.source.connection->name : "",
-              cat(feed.source.options.trim ? "t" : "f", feed.source.options.null.value_or("-"))};
-  parts.push_back(pack_strings({delta.table, delta.sequence, delta.schema}));
-  for (const StampField& field : delta.fields) parts.push_back(pack_strings({field.column, field.time_column}));
-  return to_hex(hash128(pack_strings(parts)));
-}
-
-std::string types_of(const RowRules& rules) {
-  Names parts{pack_strings(rules.columns), pack_strings(rules.exclude)};
-  for (const auto& [name, type] : rules.types) parts.push_back(cat(fold_name(name), ':', type_name(type)));
-  std::ranges::sort(parts.begin() + 2, parts.end());
-  return to_hex(hash128(pack_strings(parts)));
-}
 
 /// These methods go by the source's own keys. If `types` made two of them one, as "04" and "4", deleting either would
 /// delete the row.
@@ -88,12 +58,24 @@ void require_key_for_method(const FeedSettings& settings, bool keyed) {
         "with no `key`, a pointer cannot tell a changed row from a new one. Set `key`, or `append_only = true` if rows "
         "never change");
   }
+  if (keyed || !settings.delta.has_pointer()) return;
+  const RowRules& rules = settings.rules;
+  for (const StampField& field : settings.delta.fields) {
+    for (const std::string& name : {field.column, field.time_column}) {
+      if (!name.empty() && (lists_column(rules.exclude, name) || lists_column(rules.ignore, name) ||
+                            (!rules.columns.empty() && !lists_column(rules.columns, name))))
+        refuse("with no `key`, only the stamp ", shown(name),
+               " tells a new row from an equal old one. Keep it, and do not ignore it");
+    }
+  }
 }
 
 struct Extraction::Read {
   std::unique_ptr<Source> source;
   RowRules rules;
-  std::string meaning;
+  /// Of the settings, by their names in the feed's state.
+  StringMap digests;
+  Micros now = 0;
   bool types_edited = false;
   std::unique_ptr<Method> method;
   ReadPlan plan;
@@ -133,12 +115,31 @@ RowRules Extraction::rules_for(Source& source) const {
   return rules;
 }
 
-std::string Extraction::find_doubt(const std::string& meaning) const {
+bool Extraction::is_edited(const std::string& digest) const {
+  return feed_.state.contains(digest) && feed_.state.at(digest) != read_->digests.at(digest);
+}
+
+bool Extraction::is_edited() const {
+  return !feed_.state.contains("meaning") || is_edited("meaning") || is_edited("origin") || is_edited("spelling");
+}
+
+std::string Extraction::find_doubt() const {
   if (feed_.state.empty()) return "it is the initial load";
   if (std::string doubt = state_value(feed_.state, "doubt"); !doubt.empty()) return doubt;
-  if (state_value(feed_.state, "meaning") != meaning) return "the feed's settings were edited";
+  if (is_edited()) return "the feed's settings were edited";
   if (options_.baseline) return "it is a baseline";
   return std::string(options_.full ? kAskedForFull : "");
+}
+
+/// The method `changes` knows an earlier input by its name and its rows, as the settings and columns made them then.
+void Extraction::refuse_unseen_repeats(const std::string& input_name, std::string_view cause) const {
+  if (settings_.delta.method != DeltaSettings::Method::changes || options_.allow_repeats ||
+      !feed_.state.contains("applied_inputs"))
+    return;
+  const bool new_file = !input_name.empty() && !unpack_map(state_value(feed_.state, "files")).contains(input_name);
+  if (new_file && !is_edited("spelling")) return;
+  refuse(cause, ", so rows that the feed has already added might not be recognised, and count twice. ",
+         "Undo that, or take those rows out of the source and run once with --allow-repeats");
 }
 
 void Extraction::start_read(const std::string& doubt, const std::string& input_name, Request& request,
@@ -151,12 +152,13 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
   } else {
     read.method = make_repair(options_.where);
   }
+  read.now = options_.as_of.value_or(source.clock().value_or(system_time()));
   ReadPlan everything;
   narrow(everything.selection, everything, read.rules);
   read.plan = read.method->plan({.source = &source,
                                  .rules = &read.rules,
                                  .state = feed_.state,
-                                 .now = options_.as_of.value_or(source.clock().value_or(system_time())),
+                                 .now = read.now,
                                  .doubt = doubt,
                                  .image = &image_,
                                  .layout = &feed_.layout,
@@ -193,8 +195,8 @@ void Extraction::pump(Request& request, const std::function<void(const Inbound&)
   request.layout = read.binder->layout();
   for (const Names& notes : {read.source->notes(), read.binder->notes()})
     request.notes.insert(request.notes.end(), notes.begin(), notes.end());
-  request.state["meaning"] = read.meaning;
-  request.state["types"] = types_of(read.rules);
+  for (const auto& [name, digest] : read.digests) request.state[name] = digest;
+  if (full) request.state["last_full"] = cat(read.now);
   if (full || settings_.delta.method == DeltaSettings::Method::changes) {
     request.state.erase("doubt");
   } else if (!read.binder->notes().empty()) {
@@ -228,17 +230,23 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
   Read& read = *read_;
   read.source = open_source(options_.from.value_or(settings_.source));
   const RowRules& rules = read.rules = rules_for(*read.source);
-  read.meaning = meaning_of(settings_, rules) + types_of(rules);
+  read.digests = {{"meaning", meaning_of(settings_, rules) + types_of(rules)},
+                  {"types", types_of(rules)},
+                  {"origin", origin_of(settings_.source, options_.pattern)},
+                  {"spelling", spelling_of(settings_.source.options, options_.pattern)}};
   read.types_edited =
       state_value(feed_.state, "types") != types_of(rules) || state_value(feed_.state, "doubt") == kForeignBaseline;
   const bool repair = !options_.where.empty();
   if (repair && settings_.delta.method == DeltaSettings::Method::changes) {
     refuse("--where compares current rows, and this source holds only changes. Send a correcting change, or roll back");
   }
-  if (repair && state_value(feed_.state, "meaning") != read.meaning) {
+  if (repair && is_edited()) {
     refuse("a repair needs an image that was loaded under the present settings. Run the feed without --where first");
   }
-  if (doubt.empty()) doubt = find_doubt(read.meaning);
+  if (repair && options_.behind_staged) refuse("a repair starts from the image. Activate the staged requests first");
+  // Before the read, which may not be repeatable.
+  if (is_edited("meaning") || is_edited("spelling")) refuse_unseen_repeats(input_name, "the settings were edited");
+  if (doubt.empty()) doubt = find_doubt();
   if (const auto columns = read.source->describe(); columns && doubt.empty() && settings_.delta.reads_partly()) {
     Binder probe(rules, feed_.layout, read.types_edited);
     probe.open(std::make_shared<Header>(Header{.columns = *columns, .origin = "the source"}), {});
@@ -270,8 +278,11 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
     request.inbound = spool.id;
     request.counts.read = spool.read;
     read.method->finish(request, out_);
+    if (request.repeated_rows == 0 && (request.layout.columns.size() != feed_.layout.columns.size() ||
+                                       request.layout.dropped != feed_.layout.dropped))
+      refuse_unseen_repeats(input_name, kChangedColumns);
     if (!options_.activate) return std::nullopt;
-    if (read.plan.moves_source && request.in_sequence && spool.read > 0 && journal) {
+    if (read.plan.moves_source && request.in_sequence && spool.rows > 0 && journal) {
       Request staged = request;
       staged.status = Request::Status::staged;
       staged.finished = staged.started;
@@ -315,8 +326,8 @@ FeedRecord Extraction::activate(Request& request) {
 FeedRecord Extraction::compare(Request& request, const Layout& start, const InboundStreams& streams) {
   std::optional<Image> reshaped;
   if (!feed_.layout.columns.empty() && !start.continues(feed_.layout)) {
-    reshaped.emplace(out_,
-                     reshape(image_, feed_.layout, start, settings_.source.options.text_format(), out_, resources_));
+    reshaped.emplace(out_, reshape(image_, feed_.layout, start, settings_.source.options.text_format(),
+                                   request.scope.reach == Scope::Reach::everywhere, out_, resources_));
   }
   const Image& image = reshaped ? *reshaped : image_;
   const bool rewrite =

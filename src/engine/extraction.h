@@ -16,12 +16,16 @@ struct RunOptions {
   bool allow_mass_delete = false;
   /// The first request may delete this many rows, whatever the guard says.
   uint64_t approved_deletes = 0;
+  /// See `Extraction::refuse_unseen_repeats`.
+  bool allow_repeats = false;
   bool activate = true;
   bool baseline = false;
   /// Nothing may change in the source.
   bool preview = false;
   /// Staged requests come before this one.
   bool behind_staged = false;
+  /// Under `pick = "each"`, the pattern that the input's file was found by.
+  std::string pattern;
   /// Read in place of the feed's own source, for a baseline.
   std::optional<SourceSettings> from;
   Resources resources;
@@ -57,7 +61,11 @@ class Extraction {
   void start_read(const std::string& doubt, const std::string& input_name, Request& request, const Journal& journal);
   void pump(Request& request, const std::function<void(const Inbound&)>& consume);
   RowRules rules_for(Source& source) const;
-  std::string find_doubt(const std::string& meaning) const;
+  /// Whether the digest of this name in `Read` differs from the stored one.
+  bool is_edited(const std::string& digest) const;
+  bool is_edited() const;
+  std::string find_doubt() const;
+  void refuse_unseen_repeats(const std::string& input_name, std::string_view cause) const;
   FeedRecord compare(Request& request, const Layout& start, const InboundStreams& streams);
   FoldRule fold_rule(const Request& request) const;
 

@@ -5,39 +5,24 @@
 #include "connectors/file/file_source.h"
 
 namespace anydelta {
-namespace {
-
-/// File names, each with the size and time that it had when it was loaded.
-using Versions = std::map<std::string, std::string>;
-
-Versions unpack_versions(const std::string& packed) {
-  Versions versions;
-  const Names parts = unpack_strings(packed);
-  for (size_t i = 0; i + 1 < parts.size(); i += 2) versions[parts[i]] = parts[i + 1];
-  return versions;
-}
-
-std::string pack_versions(const Versions& versions) {
-  std::string packed;
-  for (const auto& [name, version] : versions) packed += pack_strings({name, version});
-  return packed;
-}
-
-}  // namespace
 
 std::vector<Input> inputs_of(const FeedSettings& settings, const MethodState& state, const RunOptions& options,
                              Names& warnings) {
   if (settings.source.pick != Pick::each || settings.source.file == "-" || options.from)
     return {{.settings = settings}};
   const std::string prefix = resolve_path(settings.source.directory, "");
-  Versions present;
+  // File names, each with its size and time.
+  StringMap present;
   for (const FileStatus& file : ready_files(settings.source)) {
     present[file.path.substr(file.path.starts_with(prefix) ? prefix.size() : 0)] = cat(file.size, ',', file.modified);
   }
-  Versions done = unpack_versions(state_value(state, "files"));
+  StringMap done = unpack_map(state_value(state, "files"));
   const std::string newest = done.empty() ? "" : done.rbegin()->first;
   // Only the newest and those that are still there are remembered, so the list does not grow for ever.
-  std::erase_if(done, [&](const auto& file) { return file.first != newest && !present.contains(file.first); });
+  std::erase_if(done, [&](const auto& file) {
+    const std::string& name = file.first;
+    return name != newest && !present.contains(name) && !file_status(resolve_path(settings.source.directory, name));
+  });
   const bool read_again =
       (options.full || !options.where.empty()) && !present.empty() && present.rbegin()->first == newest;
 
@@ -56,8 +41,13 @@ std::vector<Input> inputs_of(const FeedSettings& settings, const MethodState& st
     input.settings.source.file = name;
     input.settings.source.pick = Pick::all;
     done[name] = version;
-    input.done_files = pack_versions(done);
+    input.done_files = pack_map(done);
     inputs.push_back(std::move(input));
+  }
+  if (!options.where.empty() && !inputs.empty()) {
+    // A repair takes only some of a file's rows, so the next run must still find the file new.
+    inputs.back().done_files = state_value(state, "files");
+    return {inputs.back()};
   }
   return inputs;
 }

@@ -5,15 +5,9 @@
 #include "connectors/sql/sql_source.h"
 
 namespace anydelta {
-namespace {
-
-/// A slash is an ordinary letter in SAP's names, but not to a file pattern.
-std::string unslashed(const std::string& name) { return replace_all(name, "/", "\x01"); }
-
-}  // namespace
 
 bool selects_feed(const std::string& wanted, const std::string& feed) {
-  return wanted == feed || matches_pattern(unslashed(wanted), unslashed(feed));
+  return wanted == feed || matches_name(wanted, feed);
 }
 
 bool FeedSettings::covers(const std::string& feed) const {

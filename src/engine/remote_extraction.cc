@@ -7,8 +7,6 @@
 namespace anydelta {
 namespace {
 
-constexpr Dialect kTrino{Product::trino};
-
 Names quoted_key(const Layout& layout) {
   Names key;
   for (const size_t i : layout.key) key.push_back(kTrino.quote(layout.columns[i].name));

@@ -108,6 +108,7 @@ class FeedRun {
     for (const Input& input : inputs) {
       const FeedRecord feed = base();
       options_.behind_staged = !staged().empty();
+      options_.pattern = input.name.empty() ? "" : settings_.source.file;
       std::optional<Extraction> extraction;
       if (!attempt([&](Request& request) { return extract(input, feed, extraction, request); })) break;
       try {
@@ -306,6 +307,7 @@ FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, c
   if (!inputs.empty()) {
     RunOptions harmless = options;
     harmless.preview = true;
+    harmless.pattern = inputs.front().name.empty() ? "" : settings.source.file;
     Extraction extraction(inputs.front().settings, view.feed(), view.area(), out, harmless);
     try {
       extraction.extract(request, inputs.front().name);

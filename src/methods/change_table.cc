@@ -17,7 +17,6 @@ class ChangeTable final : public Method {
 
   ReadPlan plan(const ReadContext& context) override {
     source_ = &dynamic_cast<SqlSource&>(*context.source);
-    now_ = context.now;
     const Schema selected = source_->columns_of(context.everything);
     logged_ = identifying_columns(*context.rules, selected);
     list_ = settings_.sequence.empty() ? open_shadow_table(*source_, triggers_for(*source_, context.feed->name,
@@ -28,8 +27,7 @@ class ChangeTable final : public Method {
     if (reason.empty()) reason = flaw;
     Scope scope{.reach = Scope::Reach::identities};
     if (reason.empty()) reason = read_keys(*context.layout, scope.identities);
-    full_ = !reason.empty();
-    if (full_) return full_read(reason);
+    if (!reason.empty()) return full_read(reason);
     ReadPlan plan{.kind = "delta",
                   .reason = "a table lists the changed keys",
                   .selection_text = cat(list_->describe(), ": ", with_commas(scope.identities.size()))};
@@ -38,10 +36,7 @@ class ChangeTable final : public Method {
     return plan;
   }
 
-  void finish(Request& request, const Area& /*area*/) override {
-    list_->finish(request);
-    if (full_) request.state["last_full"] = cat(now_);
-  }
+  void finish(Request& request, const Area& /*area*/) override { list_->finish(request); }
 
   void after_commit(const Request& /*request*/) override { list_->after_commit(); }
 
@@ -96,11 +91,9 @@ class ChangeTable final : public Method {
 
   DeltaSettings settings_;
   SqlSource* source_ = nullptr;
-  Micros now_ = 0;
   Schema logged_;
   std::unique_ptr<ChangeList> list_;
   bool has_null_ = false;
-  bool full_ = true;
 };
 
 }  // namespace

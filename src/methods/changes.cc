@@ -10,6 +10,22 @@ namespace {
 
 /// How many earlier inputs are remembered, so that none of them is added twice.
 constexpr size_t kRememberedInputs = 2000;
+/// And how many with no additions, which matter only in that they may stand before one that has some.
+constexpr size_t kRememberedPlainInputs = 100;
+
+using Digests = std::set<std::string, std::less<>>;
+
+Digests recall(const MethodState& state, const std::string& name) {
+  const Names digests = unpack_strings(state_value(state, name));
+  return {digests.begin(), digests.end()};
+}
+
+void remember(MethodState& state, const std::string& name, const Fingerprint& digest, size_t most) {
+  Names digests = unpack_strings(state_value(state, name));
+  digests.emplace_back(bytes_of(digest));
+  state[name] =
+      pack_strings(Names(digests.end() - static_cast<ptrdiff_t>(std::min(most, digests.size())), digests.end()));
+}
 
 enum class Vocabulary : uint8_t { any, rows, flags, bw };
 
@@ -102,8 +118,8 @@ class ChangesMethod final : public Method {
   /// Additions, and any row of a keyless feed, count again when repeated. So the digest of each such input is kept,
   /// and rows at the start of this one that repeat earlier inputs whole, in any order, are passed over.
   void finish(Request& request, const Area& area) override {
-    Names inputs = unpack_strings(state_value(request.state, "applied_inputs"));
-    const std::set<std::string, std::less<>> applied(inputs.begin(), inputs.end());
+    const Digests applied = recall(request.state, "applied_inputs");
+    const Digests plain = recall(request.state, "plain_inputs");
     const uint64_t seed = hash64(input_name_);
     Fingerprint whole;
     Fingerprint fresh;
@@ -122,6 +138,8 @@ class ChangesMethod final : public Method {
       if (applied.contains(bytes_of(whole)) || applied.contains(bytes_of(fresh))) {
         request.repeated_rows = rows;
         fresh = {};
+      } else if (plain.contains(bytes_of(fresh))) {
+        fresh = {};
       }
       return true;
     });
@@ -132,11 +150,13 @@ class ChangesMethod final : public Method {
       request.notes.push_back(
           cat("passed over ", counted(request.repeated_rows, "row"), " that an earlier request applied"));
     }
-    if (!cumulative || request.repeated_rows == rows) return;
-    inputs.emplace_back(bytes_of(whole));
-    if (fresh != whole) inputs.emplace_back(bytes_of(fresh));
-    if (inputs.size() > kRememberedInputs) inputs.erase(inputs.begin(), inputs.end() - kRememberedInputs);
-    request.state["applied_inputs"] = pack_strings(inputs);
+    if (request.repeated_rows == rows) return;
+    if (cumulative) {
+      remember(request.state, "applied_inputs", whole, kRememberedInputs);
+      if (fresh && fresh != whole) remember(request.state, "applied_inputs", fresh, kRememberedInputs);
+    } else if (!request.layout.measures.empty()) {
+      remember(request.state, "plain_inputs", whole, kRememberedPlainInputs);
+    }
   }
 
  private:

@@ -40,7 +40,6 @@ class Checksum final : public Method {
   ReadPlan plan(const ReadContext& context) override {
     auto& source = dynamic_cast<SqlSource&>(*context.source);
     dialect_ = source.dialect();
-    now_ = context.now;
     const Schema compared = deciding_columns(source.columns_of(context.everything), *context.rules);
     Schema key;
     for (const std::string& name : context.rules->key) key.push_back(compared[require_column(compared, name, "`key`")]);
@@ -74,10 +73,6 @@ class Checksum final : public Method {
     return full_ || asked_ == scope_.buckets.size() ? std::nullopt : std::optional(next_selection());
   }
 
-  void finish(Request& request, const Area& /*area*/) override {
-    if (full_) request.state["last_full"] = cat(now_);
-  }
-
  private:
   std::string bucket() const { return dialect_.remainder(key_hash_, static_cast<int64_t>(scope_.bucket_count)); }
 
@@ -87,23 +82,16 @@ class Checksum final : public Method {
     const uint64_t count = std::clamp(image.live_rows() / kRowsPerBucket | 1U, kFewestBuckets, kMostBuckets);
     scope_ = {.reach = Scope::Reach::buckets, .bucket_count = count};
     std::vector<uint64_t> difference(count);
-    image.dead().for_each_clear(0, image.end(), [&](RowId id) {
+    image.dead().for_each_clear(image.end(), [&](RowId id) {
       const Fingerprint print = image.print(id);
       difference[bucket_of(print, count)] += print.low;
     });
-    // PostgreSQL overrates the number of buckets, and would hash on one core. This way its workers hash each row once,
-    // and their leader sums.
-    const bool postgres = dialect_.product == Product::postgres;
-    if (postgres) {
-      source.snapshot().execute("set local work_mem = '256MB'");
-      source.snapshot().execute("set local parallel_tuple_cost = 0");
-    }
-    sums_ = cat("select b, ", digest_sum_sql(dialect_, "d"), " from (select ", bucket(), postgres ? "::int" : "",
-                " b, coalesce(", digest_, ", 1) d ", source.rows_of(context.everything), postgres ? " offset 0" : "",
-                ") r group by b");
+    const BucketSums sums = bucket_sums_sql(dialect_, bucket(), digest_, source.rows_of(context.everything));
+    sums_ = sums.query;
+    for (const std::string& statement : sums.before) source.snapshot().execute(statement);
     for_each_row(*source.snapshot().query(sums_, {.origin = "the checksums"}),
                  [&](Cells cells) { difference.at(number_in(cells[0])) -= number_in(cells[1]); });
-    if (postgres) source.snapshot().execute("set local parallel_tuple_cost to default");
+    for (const std::string& statement : sums.after) source.snapshot().execute(statement);
     for (uint64_t i = 0; i < count; ++i) {
       if (difference[i] % kDigestLimit != 0) scope_.buckets.push_back(i);
     }
@@ -130,7 +118,6 @@ class Checksum final : public Method {
 
   DeltaSettings settings_;
   Dialect dialect_{};
-  Micros now_ = 0;
   std::string key_hash_;
   std::string digest_;
   std::string sums_;

@@ -93,7 +93,7 @@ class ConfirmDeletes final : public Method {
     Names identities;
     Segment::Cursor cursor;
     Row row;
-    found_.for_each_clear(0, context_.image->end(), [&](RowId id) {
+    found_.for_each_clear(context_.image->end(), [&](RowId id) {
       unpack_row(context_.image->row(id, cursor), context_.layout->columns, row);
       context_.layout->append_identity(identities.emplace_back(), row.cells());
     });

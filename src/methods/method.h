@@ -122,7 +122,7 @@ std::unique_ptr<Method> confirm_deletes(std::unique_ptr<Method> method);
 std::unique_ptr<Method> make_repair(std::string where);
 
 ReadPlan full_read(std::string reason);
-/// Why `reconcile_every` asks for a full read now; empty if it does not. Methods keep the time in "last_full".
+/// Why `reconcile_every` asks for a full read now; empty if it does not.
 std::string reconcile_reason(const DeltaSettings& settings, const ReadContext& context);
 
 /// Those of the selected columns whose change is a reason to read a row: all but the ignored, unless `where` tests

@@ -113,7 +113,6 @@ class ODataMethod final : public Method {
       paging = paging == "unconfirmed" && saw_delete_ ? "suspect" : "";
       if (!paging.empty()) request.notes.push_back(cat("the next read is full: ", kDeletedWhilePaging));
     }
-    if (full_) request.state["last_full"] = cat(context_.now);
   }
 
   /// A tenant allows only so many subscriptions, so one that a full read has replaced is dropped.

@@ -88,10 +88,7 @@ class PointerMethod final : public Method {
     const std::optional<int64_t> newest = settings_.method == Axis::counter ? believed_counter(seen_) : seen_.newest;
     const std::optional<int64_t> pointer = lower_ ? std::max(pointer_, newest) : newest;
     request.state["pointer"] = pointer ? cat(*pointer) : "";
-    if (!lower_) {
-      request.state["last_full"] = cat(now_);
-      request.state["counter_width"] = seen_.widths.size() == 1 ? cat(*seen_.widths.begin()) : "";
-    }
+    if (!lower_) request.state["counter_width"] = seen_.widths.size() == 1 ? cat(*seen_.widths.begin()) : "";
     if (seen_.unstamped > 0) {
       request.notes.push_back(cat("warning: ", counted(seen_.unstamped, "row"),
                                   " with no stamp; only a full read sees changes to those",

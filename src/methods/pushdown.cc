@@ -97,7 +97,6 @@ class Pushdown final : public Method {
     request.state["image_request"] = cat(request.number);
     request.state["image_sums"] = sums_.text();
     request.state["image_shape"] = shape();
-    if (full_) request.state["last_full"] = cat(context_.now);
   }
 
   void review(Request& request, const Area& /*area*/) override {

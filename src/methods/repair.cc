@@ -36,6 +36,7 @@ class Repair final : public Method {
                   .selection = {.where = where_},
                   .inspection = {.partial = true}};
     where_.collect_columns(plan.inspection.columns);
+    for (const std::string& name : plan.inspection.columns) require_testable(name, *context.rules);
     plan.inspection.start = [this](const Chunk&, const Schema& typed) { return std::make_unique<Judge>(*this, typed); };
     look_ups_.emplace(context);
     return plan;
@@ -55,6 +56,17 @@ class Repair final : public Method {
 
  private:
   static constexpr size_t kNotYet = SIZE_MAX;
+
+  static void require_testable(const std::string& column, const RowRules& rules) {
+    if (rules.key.empty() && lists_column(rules.ignore, column)) {
+      refuse("with no `key`, --where cannot test the ignored column ", shown(column),
+             ": its stored values may be old. Use --full");
+    }
+    if (!rules.key.empty() && rules.on_duplicate != OnDuplicate::fail && !lists_column(rules.key, column)) {
+      refuse("under `on_duplicate`, --where can test only the key, since ", shown(column),
+             " could select the wrong copy of a row. Use --full");
+    }
+  }
 
   class Judge final : public Inspector {
    public:

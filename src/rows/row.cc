@@ -54,4 +54,17 @@ Names unpack_strings(std::string_view packed) {
   return strings;
 }
 
+std::string pack_map(const StringMap& map) {
+  std::string packed;
+  for (const auto& [name, value] : map) packed += pack_strings({name, value});
+  return packed;
+}
+
+StringMap unpack_map(std::string_view packed) {
+  StringMap map;
+  const Names parts = unpack_strings(packed);
+  for (size_t i = 0; i + 1 < parts.size(); i += 2) map[parts[i]] = parts[i + 1];
+  return map;
+}
+
 }  // namespace anydelta

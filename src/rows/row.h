@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -111,5 +112,8 @@ void unpack_row(std::string_view packed, const Schema& schema, Row& out);
 
 std::string pack_strings(const Names& strings);
 Names unpack_strings(std::string_view packed);
+using StringMap = std::map<std::string, std::string>;
+std::string pack_map(const StringMap& map);
+StringMap unpack_map(std::string_view packed);
 
 }  // namespace anydelta

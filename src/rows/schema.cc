@@ -118,6 +118,10 @@ void check_column_count(size_t count, std::string_view origin) {
 
 void check_column_names(const Schema& schema, std::string_view origin) {
   check_column_count(schema.size(), origin);
+  check_distinct_names(schema, origin);
+}
+
+void check_distinct_names(const Schema& schema, std::string_view origin) {
   std::set<std::string> seen;
   for (const Column& column : schema) {
     if (!seen.insert(fold_name(column.name)).second) {

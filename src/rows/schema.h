@@ -59,7 +59,9 @@ size_t require_column(const Schema& schema, std::string_view name, std::string_v
 bool lists_column(const Names& names, std::string_view name);
 Names column_names(const Schema& schema);
 void check_column_count(size_t count, std::string_view origin);
-/// Refuses too many columns, and names that would match each other.
+/// Refuses names that would match each other.
+void check_distinct_names(const Schema& schema, std::string_view origin);
+/// Both of these.
 void check_column_names(const Schema& schema, std::string_view origin);
 
 }  // namespace anydelta

@@ -48,11 +48,17 @@ std::string FeedView::directory_of(FileId feed_id) const {
   return cat(store_.directory, "/feeds/", Area::stem(feed_id));
 }
 
+Area FeedView::area_of(FileId feed_id) const {
+  Area area{.disk = store_.disk, .directory = directory_of(feed_id), .durable = true};
+  if (!path_exists(area.directory)) fail_damaged(area.directory, "it is missing");
+  return area;
+}
+
 FeedView::FeedView(const Store& store, const std::string& name)
     : store_(store), catalog_(store.open_catalog()), feed_{.name = name} {
   const auto known = catalog_ ? catalog_->feed(name) : std::nullopt;
   if (!known) return;
-  area_ = {.disk = store.disk, .directory = directory_of(known->id), .durable = true};
+  area_ = area_of(known->id);
   lock_ = store.disk->lock(area_.directory + "/readers.lock", LockMode::shared);
   // Only what the catalog lists after the lock is held is sure to be spared.
   feed_ = catalog_->feed(name).value_or(*known);
@@ -111,8 +117,8 @@ std::optional<Request> FeedView::request(int64_t number) const {
 }
 
 void FeedView::fail_expired(int64_t number) const {
-  fail("request ", number, " has left the change log, which holds what came after request ", feed_.expired_through,
-       ". Raise `keep` to hold requests longer");
+  fail("request ", number, " has left the change log, so the earliest state within reach is that after request ",
+       feed_.expired_through, ". Raise `keep` to hold requests longer");
 }
 
 void FeedView::require_logged(const Request& request) const {
@@ -154,7 +160,7 @@ FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(s
     store.disk->make_directory(directory_of(feed_.id));
     catalog_->save(feed_);
   });
-  area_ = {.disk = store.disk, .directory = directory_of(feed_.id), .durable = true};
+  area_ = area_of(feed_.id);
   lock_ = store.disk->lock(area_.directory + "/writer.lock", LockMode::exclusive_if_free);
   if (!lock_) throw Error(Exit::busy, "the feed is busy: another anydelta is working on it. Try again when it is done");
   feed_ = catalog_->feed(name).value_or(feed_);

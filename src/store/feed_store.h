@@ -54,6 +54,7 @@ class FeedView {
  protected:
   explicit FeedView(Store store) : store_(std::move(store)) {}
   std::string directory_of(FileId feed_id) const;
+  Area area_of(FileId feed_id) const;
   [[noreturn]] void fail_expired(int64_t number) const;
 
   Store store_;

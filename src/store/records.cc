@@ -63,6 +63,8 @@ void visit_fields(TargetRecord& target, const Visit& visit) {
   visit("position", target.position);
   visit("loading", target.loading);
   visit("delivered", target.delivered);
+  visit("late_by", target.late_by);
+  visit("late_until", target.late_until);
   visit("error", target.error);
 }
 
@@ -81,11 +83,7 @@ std::string to_bytes(const std::vector<FileId>& ids) {
   for (const FileId id : ids) append_varint(out, id);
   return out;
 }
-std::string to_bytes(const MethodState& fields) {
-  std::string out;
-  for (const auto& [name, value] : fields) out += pack_strings({name, value});
-  return out;
-}
+std::string to_bytes(const MethodState& fields) { return pack_map(fields); }
 
 template <typename Scalar>
   requires std::is_scalar_v<Scalar>
@@ -98,10 +96,7 @@ void from_bytes(std::string_view bytes, Layout& layout) { layout = Layout::deser
 void from_bytes(std::string_view bytes, std::vector<FileId>& ids) {
   while (!bytes.empty()) ids.push_back(take_varint(bytes));
 }
-void from_bytes(std::string_view bytes, MethodState& fields) {
-  const Names parts = unpack_strings(bytes);
-  for (size_t i = 0; i + 1 < parts.size(); i += 2) fields[parts[i]] = parts[i + 1];
-}
+void from_bytes(std::string_view bytes, MethodState& fields) { fields = unpack_map(bytes); }
 
 }  // namespace
 

@@ -15,7 +15,7 @@
 namespace anydelta {
 
 /// What a method keeps from run to run, such as its pointer.
-using MethodState = std::map<std::string, std::string>;
+using MethodState = StringMap;
 
 struct FeedRecord {
   std::string name;
@@ -110,9 +110,12 @@ struct TargetRecord {
   std::string name;
   std::string feed;
   int64_t position = 0;
-  /// The request whose image a first load was begun with. That load may have committed, whatever `position` says.
+  /// The request whose image the last load was begun with. That load may have committed, whatever `position` says.
   int64_t loading = 0;
   Micros delivered = 0;
+  /// Rows have arrived this long after their request, so until then the target's `keep` is that much longer.
+  Micros late_by = 0;
+  Micros late_until = 0;
   std::string error;
 };
 

@@ -63,9 +63,10 @@ struct Sample {
     writer.finish({}, nullptr);
   }
 
-  /// All that a run could learn from it.
-  std::string read() const {
+  /// All that a run could learn from it. With no memory, the index is read and not mapped.
+  std::string read(bool with_memory) const {
     const Image image(area, {id});
+    image.fit_into(with_memory ? UINT32_MAX : 0);
     std::string seen;
     image.scan(layout.columns, [&](Cells cells) {
       append_cells(seen, cells);
@@ -75,7 +76,7 @@ struct Sample {
     Row row;
     for (int n = 0; n < 50; ++n) {
       const RowId found = image.find(pack_strings({cat(n)}), layout, cursor, row);
-      seen += cat(found, found == kNoRow ? 0 : image.print(found).low);
+      seen += cat(found, found == kNoRow ? 0 : image.stray_print(found).low);
     }
     return seen;
   }
@@ -91,19 +92,23 @@ void overwrite(std::string& file, std::string_view& edits) {
 
 /// Whatever happens to the files, reading them fails or gives what was written.
 void fuzz_damaged_store(std::string_view bytes) {
-  Sample sample("");
-  const std::string whole = sample.read();
+  static Sample sample("");
+  static const auto undamaged = sample.disk.files;
+  static const std::string whole = sample.read(true);
+  sample.disk.files = undamaged;
+  const bool with_memory = take_choice(bytes, 2) == 0;
   while (!bytes.empty()) {
     std::string& file =
         sample.disk.files.at(sample.area.path(sample.id, Names{"rows", "prints", "index"}[take_choice(bytes, 3)]));
     overwrite(file, bytes);
   }
-  must(sample.read() == whole, "damage is noticed");
+  must(sample.read(with_memory) == whole, "damage is noticed");
 }
 
 /// Nonsense behind a right checksum may give wrong rows, but must not reach outside its memory.
 void fuzz_forged_store(std::string_view bytes) {
   const size_t part = take_choice(bytes, 3);
+  const bool with_memory = take_choice(bytes, 2) == 0;
   if (part == 0) {
     const auto request = decode_record<Request>(cat(bytes_of(hash64(bytes)), bytes), "the catalog");
     const Layout layout = Layout::deserialize(bytes);
@@ -123,7 +128,7 @@ void fuzz_forged_store(std::string_view bytes) {
     forged.append(body);
     forged.finish();
   }
-  sample.read();
+  sample.read(with_memory);
 }
 
 }  // namespace anydelta

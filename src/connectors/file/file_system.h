@@ -38,7 +38,6 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
 
-  const std::shared_ptr<arrow::io::OutputStream>& stream() const { return stream_; }
   void write(std::string_view bytes);
   void commit();
   /// Removes the unfinished files of killed processes. No one may be writing to the directory.

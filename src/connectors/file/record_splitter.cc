@@ -157,7 +157,10 @@ bool RecordSplitter::next(RecordBlock& out, size_t most) {
     if (rest_.size() < buffered) continue;
     if (buffered >= kMaxRecordBytes) {
       fail(name_, ", line ", line_, ": the record is longer than the limit of ", kMaxRecordBytes >> 20U,
-           " MB. Most likely a quote is never closed: ", shown(rest_));
+           " MB. Most likely ",
+           quote_ != 0 && rest_.find(quote_) != std::string_view::npos ? "a quote is never closed"
+                                                                       : "line ends are missing",
+           ": ", shown(rest_));
     }
     fill(std::min(buffered * 4, kMaxRecordBytes));
   }

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "connectors/connection.h"
 
 namespace anydelta {
 namespace {
@@ -76,8 +77,6 @@ Url& Url::remove_option(std::string_view name) {
     query = join(options, "&");
   return *this;
 }
-
-bool is_http_url(std::string_view text) { return text.starts_with("https://") || text.starts_with("http://"); }
 
 std::string percent_encode(std::string_view text, std::string_view kept) {
   constexpr std::string_view digits = "0123456789ABCDEF";

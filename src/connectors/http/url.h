@@ -28,7 +28,6 @@ struct Url {
   Url& remove_option(std::string_view name);
 };
 
-bool is_http_url(std::string_view text);
 /// Leaves letters, digits, `-._~` and the characters in `kept` as they are.
 std::string percent_encode(std::string_view text, std::string_view kept = {});
 /// Unset if a `%` has no two hex digits after it.

@@ -22,7 +22,6 @@ class Page {
   Page& operator=(const Page&) = delete;
   ~Page();
 
-  const Url& url() const { return url_; }
   const std::optional<Url>& next_link() const { return next_link_; }
   const std::optional<Url>& delta_link() const { return delta_link_; }
   /// Calls `member` for each member of an entity, and then `end`.

@@ -264,7 +264,6 @@ std::string Dialect::add_column(const TableName& table, const Column& column) co
 }
 
 std::string Dialect::widen_column(const TableName& table, const Column& column, bool indexed) const {
-  if (product == Product::sqlite) return {};
   const std::string verb =
       pick(product, {"", "alter column ", "modify ", "alter (", "modify (", "alter column ", "alter column "});
   return cat("alter table ", quote(table), ' ', verb, quote(column.name),

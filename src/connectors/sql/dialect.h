@@ -79,4 +79,6 @@ struct Dialect {
 std::string covering_sql(const Predicate& predicate, const Schema& columns, const Names& retyped, bool verbatim,
                          const Dialect& dialect);
 
+constexpr Dialect kTrino{Product::trino};
+
 }  // namespace anydelta

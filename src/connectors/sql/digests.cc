@@ -90,4 +90,19 @@ std::string digest_sum_sql(const Dialect& dialect, const std::string& column) {
       filled(dialect.product == Product::mysql ? "sum(%)" : "sum(cast(% as decimal(38,0)))", column), kDigestLimit);
 }
 
+BucketSums bucket_sums_sql(const Dialect& dialect, const std::string& bucket, const std::string& digest,
+                           const std::string& rows) {
+  const bool postgres = dialect.product == Product::postgres;
+  BucketSums sums{.query =
+                      cat("select b, ", digest_sum_sql(dialect, "d"), " from (select ", bucket, postgres ? "::int" : "",
+                          " b, coalesce(", digest, ", 1) d ", rows, postgres ? " offset 0" : "", ") r group by b")};
+  // PostgreSQL overrates the number of buckets, and would hash on one core. This way its workers hash each row once,
+  // and their leader sums.
+  if (postgres) {
+    sums.before = {"set local work_mem = '256MB'", "set local parallel_tuple_cost = 0"};
+    sums.after = {"set local parallel_tuple_cost to default"};
+  }
+  return sums;
+}
+
 }  // namespace anydelta

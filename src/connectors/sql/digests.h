@@ -17,4 +17,14 @@ std::string key_hash_sql(const Dialect& dialect, const Schema& columns);
 /// The sum of a column of digests, modulo `kDigestLimit`.
 std::string digest_sum_sql(const Dialect& dialect, const std::string& column);
 
+struct BucketSums {
+  Names before;
+  /// Gives each bucket's number and the sum of its digests.
+  std::string query;
+  Names after;
+};
+/// `rows` starts with "from".
+BucketSums bucket_sums_sql(const Dialect& dialect, const std::string& bucket, const std::string& digest,
+                           const std::string& rows);
+
 }  // namespace anydelta

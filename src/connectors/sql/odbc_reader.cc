@@ -96,6 +96,8 @@ class OdbcReader final : public Reader {
     const size_t block_rows = std::clamp<size_t>(kBlockBytes / row_bytes, 1, 2048);
     statement_->set(SQL_ATTR_ROW_ARRAY_SIZE, block_rows);
     statement_->set(SQL_ATTR_ROWS_FETCHED_PTR, std::bit_cast<uintptr_t>(&fetched_));
+    statuses_.resize(block_rows);
+    statement_->set(SQL_ATTR_ROW_STATUS_PTR, std::bit_cast<uintptr_t>(statuses_.data()));
     for (size_t i = 0; i < buffers_.size(); ++i) {
       Buffer& buffer = buffers_[i];
       buffer.data.resize(block_rows * buffer.width / 2);
@@ -111,6 +113,8 @@ class OdbcReader final : public Reader {
     PackedRows rows;
     while (!ended_ && !rows.full()) {
       ended_ = !statement_->check(SQLFetch(statement_->get()));
+      // A block in which only some rows have failed counts as a success.
+      if (!ended_ && std::ranges::count(statuses_, SQL_ROW_ERROR) > 0) statement_->check(SQL_ERROR);
       for (size_t row = 0; !ended_ && row < fetched_; ++row) {
         ++position_;
         for (size_t i = 0; i < buffers_.size(); ++i) decode(in_blocks_ ? bound_value(row, i) : whole_value(i), i);
@@ -219,6 +223,7 @@ class OdbcReader final : public Reader {
 
   std::vector<Buffer> buffers_;
   SQLULEN fetched_ = 1;
+  std::vector<SQLUSMALLINT> statuses_;
   /// After what is bound to it, so that it is freed first.
   std::unique_ptr<OdbcHandle> statement_;
   HeaderPtr header_;

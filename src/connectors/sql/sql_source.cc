@@ -124,9 +124,8 @@ std::unique_ptr<Database> open_snapshot(const SourceSettings& settings) {
 
 std::vector<TableName> matching_tables(const SourceSettings& settings) {
   const TableName pattern = TableName::parse(settings.tables);
-  // A slash is an ordinary letter in SAP's names, but not to a file pattern.
   const auto matches = [](const std::string& wanted, const std::string& name) {
-    return matches_pattern(replace_all(fold_name(wanted), "/", "\x01"), replace_all(fold_name(name), "/", "\x01"));
+    return matches_name(fold_name(wanted), fold_name(name));
   };
   std::vector<TableName> tables = open_snapshot(settings)->tables();
   std::erase_if(tables, [&](const TableName& table) {
