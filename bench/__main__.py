@@ -35,7 +35,7 @@ BENCHMARKS: dict[str, tuple[Benchmark, int]] = {
     "diff": (files.run_diff, 3_000_000),
     "shapes": (shapes.run, 3_000_000),
     "ageing": (scale.run_ageing, 10_000_000),
-    "tenfold": (once(scale.run_tenfold), 300_000_000),
+    "tenfold": (scale.run_tenfold, 300_000_000),
     "tight": (once(scale.run_tight), 30_000_000),
     "snapshot": (on_postgres(databases.run_snapshot), 10_000_000),
     "pointers": (on_postgres(databases.run_pointers), 30_000_000),

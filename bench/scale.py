@@ -44,35 +44,43 @@ def run_ageing(directory: Path, rows: int, repeats: int) -> None:
     print_row(f"{second:.2f} s", *figures, f"{max(sizes) / job.stored_bytes():.2f}")
 
 
-def run_tenfold(directory: Path, rows: int) -> None:
+def generated(rows: int, day: int) -> str:
+    return f'[feeds.f]\nsource = {{ command = ["{GENERATE}", "{rows}", "{day}"] }}\nkey = ["MANDT", "CUOBJ"]'
+
+
+def run_tenfold(directory: Path, rows: int, repeats: int) -> None:
     """The generator shares the cores, at both sizes."""
     print_head(
-        "Piped from a generator under --memory-limit 2GB, once",
-        "Rows",
-        "First load",
-        "Per row",
-        "Day 2",
-        "Per row",
-        "Memory",
-        "Store",
+        f"Piped from a generator under --memory-limit 2GB; day 2 is the median of {repeats}",
+        *("Rows", "First load", "Per row", "Day 2", "Per row", "Slowest day 2", "Memory", "Store"),
     )
     for size in (rows // 10, rows):
         job = Job(directory)
+        job.configure(generated(size, 1))
+        first = job.run_within(2048, "run")
+        job.save()
+        job.configure(generated(size, 2))
         runs = []
-        for day in (1, 2):
-            job.configure(
-                f'[feeds.f]\nsource = {{ command = ["{GENERATE}", "{size}", "{day}"] }}\nkey = ["MANDT", "CUOBJ"]'
-            )
+        for _ in range(repeats):
+            job.restore()
             runs.append(job.run_within(2048, "run"))
-        report = runs[1].report()
+        second = median(runs)
+        report = second.report()
         require_equal(
             "inserts and rows",
             (report["inserted"], report["read"]),
             (size // 400, size + size // 400 - report["deleted"]),
         )
-        times = [cell for run in runs for cell in (f"{run.seconds:.1f} s", f"{run.seconds / size * 1e9:.0f} ns")]
         print_row(
-            f"{size:,}", *times, f"{max(run.megabytes for run in runs):.0f} MB", f"{job.stored_bytes() / 1e9:.1f} GB"
+            f"{size:,}",
+            *(
+                cell
+                for run in (first, second)
+                for cell in (f"{run.seconds:.1f} s", f"{run.seconds / size * 1e9:.0f} ns")
+            ),
+            f"{max(run.seconds for run in runs):.1f} s",
+            f"{max(first.megabytes, second.megabytes):.0f} MB",
+            f"{job.stored_bytes() / 1e9:.1f} GB",
         )
 
 

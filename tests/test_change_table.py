@@ -137,3 +137,25 @@ def test_types_may_not_merge_keys_unseen(project, db, method):
     db.execute("create table t (k text primary key)")
     project.configure(db.feed(f'types = {{ k = "int" }}\ndelta = {{ method = "{method}" }}'))
     project.fails(2, ['"k"', "`types`"], "run")
+
+
+@only("sqlite", "postgres", "mysql")
+def test_rows_that_types_make_equal_are_read_together(project, db):
+    db.execute("create table t (a varchar(9), n varchar(9))")
+    db.insert("t", ("x", "1.5"), ("x", "1.50"))
+    project.configure(db.feed('types = { n = "decimal(9,2)" }\ndelta = { method = "change_table" }'))
+    project.cli("trigger", "install", "f")
+    project.run()
+    db.execute("delete from t where n = '1.5'")
+    assert project.expect([("D", "x", "1.50")])["kind"] == "delta"
+
+
+@only("sqlite")
+def test_a_purge_of_pointers_that_were_never_seen_loses_nothing(project, db):
+    db.script("create table t (id int primary key, v text)", "create table pointers (n int, id int)")
+    project.configure(db.feed('delta = { method = "change_table", table = "pointers", sequence = "n" }'))
+    db.insert("t", (1, "a"), (2, "a"))
+    project.run()
+    db.script("update t set v = 'b'", "insert into pointers values (2, 2)")
+    project.expect([("U", 1, "b"), ("U", 2, "b")])
+    assert project.expect([])["kind"] == "delta"

@@ -137,6 +137,33 @@ def test_additions_do_not_count_again_under_another_name_or_with_a_new_column(pr
     assert project.image() == bag([("1", "5.0")])
 
 
+def test_a_new_measure_counts_as_an_edit(project):
+    types = 'key = ["id"]\ntypes = { n = "int", m = "int" }\n'
+    project.file_feed(types + 'measures = ["n"]\n' + CHANGES)
+    project.load("RECORDMODE,id,n,m\nA,1,5,1\nR,2,-1,-1\n")
+    project.file_feed(types + 'measures = ["n", "m"]\n' + CHANGES)
+    project.fails(2, ["count twice"], "run")
+
+
+def test_additions_wait_for_a_word_after_a_foreign_baseline(project):
+    project.file_feed(PLAN + CHANGES)
+    project.write("held.csv", "id,n\n1,5\n")
+    project.write("in.csv", "RECORDMODE,id,n\nA,1,2\n")
+    project.run("--baseline", "--from", "held.csv")
+    project.fails(2, ["baseline", "count twice"], "run")
+    project.expect([("U", "1", "7.0")], "--allow-repeats")
+
+
+def test_an_input_that_comes_again_does_not_undo_later_additions(project):
+    project.file_feed(PLAN + CHANGES)
+    project.load("RECORDMODE,id,n\nN,1,10\n")
+    project.load("RECORDMODE,id,n\nA,1,5\n")
+    project.write("in.csv", "RECORDMODE,id,n\nN,1,10\n")
+    project.fails(2, ["came before"], "run")
+    project.expect([("U", "1", "10.0")], "--allow-repeats")
+    project.expect([])
+
+
 def test_an_addition_is_recognised_behind_an_input_that_has_none(project):
     project.file_feed(PLAN + CHANGES)
     project.load("RECORDMODE,id,n\nN,2,10\n")

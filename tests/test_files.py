@@ -275,8 +275,57 @@ def test_a_header_is_never_taken_from_the_wrong_line_in_silence(project):
     project.fails(3, ["skip_rows"], "diff", "a.csv", "b.csv", "--skip-rows", 99)
 
 
-@pytest.mark.parametrize("damaged", [SAP_LIST.rstrip("-\n"), SAP_LIST.replace("| |0000004712", " 0000004712")])
+@pytest.mark.parametrize(
+    "damaged",
+    [SAP_LIST.rstrip("-\n"), SAP_LIST.partition("| |0000004713")[0], SAP_LIST.replace("| |0000004712", " 0000004712")],
+)
 def test_a_sap_list_that_lost_rows_is_refused(project, damaged):
     project.file_feed("", 'format = "sap-list"')
     project.write("in.csv", damaged)
     project.fails(3, ["in.csv, line"], "run")
+
+
+def test_changes_on_both_sides_of_an_ignored_column_do_not_cancel(project):
+    project.file_feed('key = ["id"]\nignore = ["t1", "t2"]')
+    project.load("id,t1,a,t2,b0\n23,x,01110,x,02220\n")
+    project.write("in.csv", "id,t1,a,t2,b0\n23,x,22222,x,21112\n")
+    project.expect([("U", "23", "x", "22222", "x", "21112")])
+
+
+def test_the_order_of_the_key_means_nothing_in_any_file(project):
+    project.file_feed('key = ["a", "b"]', name="p*.csv")
+    project.write("p1.csv", "a,b,v\n1,2,x\n")
+    project.write("p2.csv", "a,b,v\n3,4,x\n")
+    project.run()
+    project.file_feed('key = ["b", "a"]', name="p*.csv")
+    project.write("p2.csv", "a,b,v\n3,4,y\n")
+    project.expect([("U", "3", "4", "y")])
+
+
+def test_a_column_that_where_tests_catches_up_when_no_longer_ignored(project):
+    where = "where = \"s <> 'x'\""
+    project.file_feed('key = ["id"]\nignore = ["s"]', where)
+    project.load("id,s\n1,old\n")
+    project.load("id,s\n1,new\n")
+    project.file_feed(source=where)
+    project.expect([("U", "1", "new")])
+
+
+@pytest.mark.parametrize(("pattern", "cell"), [("MM.DD.YYYY hh:mm", "03.04.2025"), ("YYYY-DD-MM hh:mm", "2025-03-04")])
+def test_a_date_that_misses_its_pattern_is_not_read_the_other_way_round(project, pattern, cell):
+    project.file_feed('types = { at = "timestamp" }', f'date_format = "{pattern}"')
+    project.write("in.csv", f"at\n{cell}\n")
+    project.fails(3, [cell], "run")
+
+
+@pytest.mark.parametrize("name", ["in.jsonl.gz", "in.jsonl.zst"])
+def test_a_packed_file_of_no_bytes_is_cut_off(project, name):
+    project.file_feed("", name=name)
+    project.write(name, b"")
+    project.fails(3, [name, "cut off"], "run")
+
+
+def test_an_encoding_that_holds_a_letter_back_gives_it_up_at_the_end(project):
+    project.file_feed(source='encoding = "windows-1258"')
+    project.write("in.csv", "id,city\n1,Hanoi")
+    project.expect([("I", "1", "Hanoi")])

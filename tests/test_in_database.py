@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.conftest import on
+from tests.conftest import on, only
 from tests.project import bag
 from tools.proxy import Proxy
 
@@ -291,3 +291,23 @@ def test_checksum_only_reads_and_gives_up_past_break_even(project, db, method):
     db.execute("update t set v = v + 1")
     report = project.run()
     assert report["updated"] == 1000 and "a full read costs less" in report["reason"]
+
+
+@only("sqlite", "postgres")
+def test_pushdown_notices_the_run_of_a_copied_store(project, db):
+    def swap_stores():
+        for old, new in ((".anydelta", "spare"), ("backup", ".anydelta"), ("spare", "backup")):
+            (project.dir / old).rename(project.dir / new)
+
+    db.execute("create table t (id int primary key, v varchar(9))")
+    db.insert("t", (1, "a"))
+    project.configure(db.feed('delta = { method = "pushdown" }'))
+    project.run()
+    project.back_up()
+    db.insert("t", (2, "b"))
+    project.run()
+    db.execute("update t set v = 'c' where id = 2")
+    swap_stores()
+    project.run()
+    swap_stores()
+    project.expect([("U", 2, "c")])

@@ -210,6 +210,33 @@ def test_a_keyless_pointer_needs_its_stamp_in_the_row(project, without):
     project.fails(2, ['stamp "day"'], "run")
 
 
+@only("sqlite", "postgres")
+@pytest.mark.parametrize("in_file", [False, True])
+def test_a_row_outside_where_does_not_delete_one_with_the_same_key(project, db, in_file):
+    def change(sql):
+        db.execute(sql)
+        project.write("in.csv", "client,id,day\n" + "".join(",".join(row) + "\n" for row in db.rows("select * from t")))
+
+    where = "where = \"client = '100'\""
+    db.execute("create table t (client varchar(3), id varchar(3), day varchar(8))")
+    db.insert("t", ("100", "1", "20200101"), ("200", "1", "20200101"), ("100", "2", "20200101"))
+    change("insert into t values ('100', '3', '20250301')")
+    if in_file:
+        project.file_feed(pointer("day", '["day"]'), where)
+    else:
+        project.configure(db.feed(pointer("day", '["day"]'), f'table = "t", {where}'))
+    project.run()
+    change("update t set day = '20250302', client = '300' where client = '200' or id = '2'")
+    assert project.expect([("D", "100", "2", "20200101")])["kind"] == "delta"
+    project.expect([], "--where", "day = '20250302'")
+
+
+def test_a_pointer_cannot_pick_the_first_copy(project):
+    project.file_feed('on_duplicate = "first"\n' + pointer("day", '["day"]'))
+    project.write("in.csv", "id,day\n1,20250301\n")
+    project.fails(2, ["earlier copies"], "run")
+
+
 def test_a_command_gets_the_limits(project):
     script = "echo $ANYDELTA_KIND $ANYDELTA_LOWER $ANYDELTA_UPPER >> log; echo id,at; echo 1,20250301080000"
     project.configure(

@@ -24,16 +24,20 @@ std::vector<size_t> indices_of(const Names& names, const Schema& columns) {
 }
 
 /// Fingerprints may be reused only while the same bytes would give the same stored row.
-uint64_t seed_of(const Binder::Binding& binding, const std::string& where) {
+uint64_t seed_of(const Binder::Binding& binding, const RowRules& rules) {
   const Header& header = *binding.header;
   Layout meaning{.columns = binding.typed, .key = binding.source_of};
   meaning.columns.insert(meaning.columns.end(), header.columns.begin(), header.columns.end());
   for (size_t i = 0; i < binding.used.size(); ++i) {
     if (!binding.used[i]) meaning.ignored.push_back(i);
   }
+  // An ignored column that `where` tests is hashed, but its stored value may be old. Any spare list will do for those.
+  for (const size_t i : indices_of(rules.ignore, header.columns)) {
+    if (binding.used[i]) meaning.dropped.push_back(i);
+  }
   const NumberFormat& number = header.format.number;
   return hash64(pack_strings({meaning.serialize(), header.spelling, header.format.date_pattern,
-                              cat(number.decimal, number.thousands), where}));
+                              cat(number.decimal, number.thousands), rules.where}));
 }
 
 }  // namespace
@@ -124,10 +128,10 @@ void Binder::assign_roles(Layout& layout, const Header& header) {
       refuse("the key column ", shown(layout.columns[i].name), " cannot be in `ignore` or `measures`");
     }
   }
-  if (binding_ || stored_.columns.empty()) return;
+  if (stored_.columns.empty()) return;
   if (std::ranges::is_permutation(layout.key, stored_.key)) {
     layout.key = stored_.key;
-  } else {
+  } else if (!binding_) {
     notes_.emplace_back("the key changed; targets that match rows by key need `anydelta resend`");
   }
 }
@@ -174,7 +178,7 @@ void Binder::adopt(const HeaderPtr& header) {
   }
   binding->where = where_.bind(binding->typed);
   binding->layout = layout_ = std::make_shared<Layout>(std::move(layout));
-  binding->seed = seed_of(*binding, rules_.where);
+  binding->seed = seed_of(*binding, rules_);
   binding_ = std::move(binding);
 }
 

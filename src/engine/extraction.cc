@@ -58,8 +58,11 @@ void require_key_for_method(const FeedSettings& settings, bool keyed) {
         "with no `key`, a pointer cannot tell a changed row from a new one. Set `key`, or `append_only = true` if rows "
         "never change");
   }
-  if (keyed || !settings.delta.has_pointer()) return;
+  if (!settings.delta.has_pointer()) return;
   const RowRules& rules = settings.rules;
+  if (keyed && rules.on_duplicate == OnDuplicate::first)
+    refuse(R"(a pointer does not see a row's earlier copies, so `on_duplicate` cannot be "first". Use snapshot)");
+  if (keyed) return;
   for (const StampField& field : settings.delta.fields) {
     for (const std::string& name : {field.column, field.time_column}) {
       if (!name.empty() && (lists_column(rules.exclude, name) || lists_column(rules.ignore, name) ||
@@ -148,10 +151,14 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
   Source& source = *read.source;
   if (options_.where.empty()) {
     read.method = make_method(options_.from ? DeltaSettings() : settings_.delta, input_name);
-    if (source.may_skip()) read.method = confirm_deletes(std::move(read.method));
   } else {
     read.method = make_repair(options_.where);
   }
+  const bool repeatable =
+      settings_.source.connection || (!settings_.source.file.empty() && settings_.source.file != "-");
+  if (repeatable && (settings_.delta.has_pointer() || !options_.where.empty()))
+    read.method = confirm_leavers(std::move(read.method));
+  if (source.may_skip() && options_.where.empty()) read.method = confirm_deletes(std::move(read.method));
   read.now = options_.as_of.value_or(source.clock().value_or(system_time()));
   ReadPlan everything;
   narrow(everything.selection, everything, read.rules);
@@ -165,6 +172,7 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
                                  .preview = options_.preview,
                                  .everything = everything.selection,
                                  .behind_staged = options_.behind_staged,
+                                 .allow_repeats = options_.allow_repeats,
                                  .feed = &feed_,
                                  .request = &request});
   request.kind = options_.baseline ? "baseline" : read.plan.kind;
@@ -246,6 +254,12 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
   if (repair && options_.behind_staged) refuse("a repair starts from the image. Activate the staged requests first");
   // Before the read, which may not be repeatable.
   if (is_edited("meaning") || is_edited("spelling")) refuse_unseen_repeats(input_name, "the settings were edited");
+  if (settings_.delta.method == DeltaSettings::Method::changes && !options_.allow_repeats && !options_.from &&
+      state_value(feed_.state, "doubt") == kForeignBaseline && (rules.key.empty() || !rules.measures.empty())) {
+    refuse(
+        "rows that the baseline already holds would count twice. Take them out of the source, and run once with "
+        "--allow-repeats");
+  }
   if (doubt.empty()) doubt = find_doubt();
   if (const auto columns = read.source->describe(); columns && doubt.empty() && settings_.delta.reads_partly()) {
     Binder probe(rules, feed_.layout, read.types_edited);
@@ -278,8 +292,7 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
     request.inbound = spool.id;
     request.counts.read = spool.read;
     read.method->finish(request, out_);
-    if (request.repeated_rows == 0 && (request.layout.columns.size() != feed_.layout.columns.size() ||
-                                       request.layout.dropped != feed_.layout.dropped))
+    if (request.layout.columns.size() != feed_.layout.columns.size() || request.layout.dropped != feed_.layout.dropped)
       refuse_unseen_repeats(input_name, kChangedColumns);
     if (!options_.activate) return std::nullopt;
     if (read.plan.moves_source && request.in_sequence && spool.rows > 0 && journal) {

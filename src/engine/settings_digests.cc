@@ -23,6 +23,8 @@ std::string meaning_of(const FeedSettings& feed, const RowRules& rules) {
               feed.source.connection ? feed.source.connection->name : "",
               cat(feed.source.options.trim ? "t" : "f", feed.source.options.null.value_or("-"))};
   parts.push_back(pack_strings({delta.table, delta.sequence, delta.schema}));
+  if (delta.method == DeltaSettings::Method::changes)
+    parts.insert(parts.end(), {pack_strings(rules.measures), delta.shape});
   for (const StampField& field : delta.fields) parts.push_back(pack_strings({field.column, field.time_column}));
   return to_hex(hash128(pack_strings(parts)));
 }

@@ -107,7 +107,7 @@ class PointerTable final : public ChangeList {
     const std::string pointer = state_value(state, "pointer");
     newest_ = ends[1].value_or("");
     if (!newest_.empty()) lower_limit(newest_);
-    if (pointer.empty()) return {};
+    if (pointer.empty()) return "the change table was empty, so a purge since then would not show";
     if (newest_.empty() || compare_values(newest_, pointer, column_.type) < 0)
       return "the change table was emptied, or its sequence went back";
     if (compare_values(ends[0].value_or(""), is_number() ? add_numbers(pointer, "1") : pointer, column_.type) > 0)

@@ -31,7 +31,7 @@ class ChangeTable final : public Method {
     ReadPlan plan{.kind = "delta",
                   .reason = "a table lists the changed keys",
                   .selection_text = cat(list_->describe(), ": ", with_commas(scope.identities.size()))};
-    plan.selection.sql_condition = scope.identities.empty() ? "1 = 0" : is_listed(context.rules->key.empty());
+    plan.selection.sql_condition = scope.identities.empty() ? "1 = 0" : is_listed(*context.rules);
     plan.scope = std::move(scope);
     return plan;
   }
@@ -74,12 +74,18 @@ class ChangeTable final : public Method {
   }
 
   /// Holds for at least the rows whose key is listed.
-  std::string is_listed(bool keyless) const {
+  std::string is_listed(const RowRules& rules) const {
+    const bool keyless = rules.key.empty();
     const Dialect& dialect = source_->dialect();
     Schema joined = logged_;
     // Not every type has an equality. PostgreSQL compares whole rows as text.
     if (keyless && dialect.product != Product::postgres)
       std::erase_if(joined, [](const Column& column) { return column.spelled_out || column.type.kind == Kind::real; });
+    // With no key, all copies of a row must be read, and `types` can make copies of "1.5" and "1.50".
+    for (const auto& retyped : rules.types) {
+      std::erase_if(
+          joined, [&](const Column& column) { return keyless && fold_name(column.name) == fold_name(retyped.first); });
+    }
     if (joined.empty()) return "1 = 1";
     const Names names = column_names(joined);
     const std::string entries = cat("from (select ", dialect.quote_all(names, "s."), ' ', list_->entries(), ") s");

@@ -101,6 +101,7 @@ class ChangesMethod final : public Method {
       : settings_(std::move(settings)), input_name_(std::move(input_name)) {}
 
   ReadPlan plan(const ReadContext& context) override {
+    allow_repeats_ = context.allow_repeats;
     ReadPlan plan{.kind = "delta",
                   .reason = "the source holds only changes",
                   .selection_text = "all rows",
@@ -154,7 +155,13 @@ class ChangesMethod final : public Method {
     if (cumulative) {
       remember(request.state, "applied_inputs", whole, kRememberedInputs);
       if (fresh && fresh != whole) remember(request.state, "applied_inputs", fresh, kRememberedInputs);
+      request.state["overtaken_inputs"] = state_value(request.state, "plain_inputs");
     } else if (!request.layout.measures.empty()) {
+      if (!allow_repeats_ && recall(request.state, "overtaken_inputs").contains(bytes_of(whole))) {
+        refuse(
+            "this input came before, and applying it again could undo the additions since. If it was only sent "
+            "again, go on with the next; if it is meant, add --allow-repeats");
+      }
       remember(request.state, "plain_inputs", whole, kRememberedPlainInputs);
     }
   }
@@ -162,6 +169,7 @@ class ChangesMethod final : public Method {
  private:
   DeltaSettings settings_;
   std::string input_name_;
+  bool allow_repeats_ = false;
 };
 
 }  // namespace

@@ -69,6 +69,8 @@ struct ReadContext {
   Selection everything;
   /// Staged requests will change the image before this one is activated.
   bool behind_staged;
+  /// The user vouches that rows which look like earlier ones are to be applied.
+  bool allow_repeats;
   const FeedRecord* feed;
   const Request* request;
 };
@@ -118,6 +120,9 @@ std::unique_ptr<Method> make_pushdown_method(const DeltaSettings& settings);
 std::unique_ptr<Method> make_change_table_method(const DeltaSettings& settings);
 /// For a source that may skip a row: makes a full read by `method` look up each missing key before it is deleted.
 std::unique_ptr<Method> confirm_deletes(std::unique_ptr<Method> method);
+/// For a pointer or a repair, on a source that can be read twice: looks up the key of each row that fails the feed's
+/// `where`, before that deletes a stored one.
+std::unique_ptr<Method> confirm_leavers(std::unique_ptr<Method> method);
 /// Reads the rows that meet `where`, and leaves the feed's own method and its pointer alone.
 std::unique_ptr<Method> make_repair(std::string where);
 

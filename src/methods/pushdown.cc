@@ -124,7 +124,10 @@ class Pushdown final : public Method {
   }
 
   std::string difference() const {
-    return tables().difference(source_rows_, tables().image(), deciding_columns(columns_, *context_.rules), request());
+    // A copy of the store numbers its requests alike, but must not leave an image with the same sums.
+    const auto offset = static_cast<uint32_t>(context_.preview ? 0 : hash64(context_.request->uuid));
+    return tables().difference(source_rows_, tables().image(), deciding_columns(columns_, *context_.rules), request(),
+                               offset);
   }
 
   /// A row's old version comes before its new one.

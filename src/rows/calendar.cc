@@ -136,6 +136,14 @@ std::array<int64_t, 3> civil_date(int64_t days) {
           static_cast<unsigned>(date.day())};
 }
 
+/// Whether the pattern would have day and month the other way round than the usual spelling that `text` is in.
+bool contradicts(std::string_view pattern, std::string_view text) {
+  constexpr int64_t november_22_1999 = 10'917;
+  const std::string sample = format_moment(november_22_1999 * kDay, pattern);
+  const bool day_first = sample.find("22") < sample.find("11");
+  return all_digits(text.substr(0, 4)) ? day_first && sample.find("1999") < sample.find("22") : !day_first;
+}
+
 }  // namespace
 
 std::optional<Moment> parse_moment(std::string_view text, std::string_view pattern) {
@@ -143,7 +151,8 @@ std::optional<Moment> parse_moment(std::string_view text, std::string_view patte
   Fields fields{};
   const std::string_view whole = text;
   if (pattern.empty() ? !take_date(text, fields) : !take_by_pattern(text, pattern, fields)) {
-    return pattern.empty() ? std::nullopt : parse_moment(whole);
+    const auto usual = pattern.empty() ? std::nullopt : parse_moment(whole);
+    return usual && (usual->initial || !contradicts(pattern, whole)) ? usual : std::nullopt;
   }
   const bool marked = text.size() > 1 && (text[0] == 'T' || text[0] == 't' || text[0] == ' ') && is_digit(text[1]);
   text.remove_prefix(marked ? 1 : 0);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "connectors/file/file_system.h"
@@ -60,9 +61,14 @@ struct Decoding {
       raw.resize(kept + (256 << 10));
       const size_t got = bytes(std::span(raw).subspan(kept));
       raw.resize(kept + got);
-      if (raw.empty()) return 0;
-      std::string_view rest = raw;
       text.clear();
+      if (raw.empty()) {
+        transcoder.finish(text);
+        if (text.empty()) return 0;
+        ready = text;
+        break;
+      }
+      std::string_view rest = raw;
       const bool valid = transcoder.convert(rest, text);
       line += std::ranges::count(text, '\n');
       if (!valid || got == 0) {
@@ -115,6 +121,7 @@ ByteSource decompress(ByteSource bytes, const std::string& name) {
                                        cat(name, " is cut off or is not ", codec->name()), codec);
   return [packed, plain, name, unpacked = uint64_t{0}](std::span<char> out) mutable {
     const size_t got = plain(out);
+    if (*packed == 0) fail(name, " is cut off: it has no bytes at all. Export it again");
     unpacked += got;
     if (unpacked > kFreelyUnpacked && unpacked / kMostGrowth > *packed) {
       fail(name, " unpacks to more than the limit of ", kMostGrowth,
@@ -139,6 +146,14 @@ Transcoder::Transcoder(const std::string& from, const std::string& to) : state_(
 }
 
 Transcoder::~Transcoder() { iconv_close(state_); }
+
+void Transcoder::finish(std::string& out) {
+  std::array<char, 32> held{};
+  char* to = held.data();
+  size_t room = held.size();
+  iconv(state_, nullptr, nullptr, &to, &room);
+  out.append(held.data(), to);
+}
 
 bool Transcoder::convert(std::string_view& in, std::string& out) {
   const size_t start = out.size();

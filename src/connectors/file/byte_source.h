@@ -26,6 +26,8 @@ class Transcoder {
 
   /// Moves what it can from `in` to `out`, leaving a character that is cut off. False at one it cannot convert.
   bool convert(std::string_view& in, std::string& out);
+  /// Appends a last letter that waited for an accent.
+  void finish(std::string& out);
 
  private:
   void* state_;

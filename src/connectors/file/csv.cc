@@ -103,17 +103,21 @@ class CsvChunk final : public Chunk {
       for (size_t row = 0; row < out.size(); ++row) out[row] = hash128(block_[row], seed);
       return;
     }
-    std::vector<std::pair<size_t, size_t>> runs;
+    struct Run {
+      size_t first;
+      size_t last;
+      /// Far from the others': on short input, nearby seeds can cancel a small change in each of two runs.
+      uint64_t seed;
+    };
+    std::vector<Run> runs;
     for (size_t i = 0; i < used.size(); ++i) {
       if (!used[i]) continue;
-      if (i == 0 || !used[i - 1]) runs.emplace_back(i, i);
-      runs.back().second = i;
+      if (i == 0 || !used[i - 1]) runs.push_back({.first = i, .last = i, .seed = hash64(bytes_of(i), seed)});
+      runs.back().last = i;
     }
     for (size_t row = 0; row < out.size(); ++row) {
       split(row);
-      for (const auto& [first, last] : runs) {
-        out[row] += hash128({cells_[first].begin(), cells_[last].end()}, seed + first);
-      }
+      for (const Run& run : runs) out[row] += hash128({cells_[run.first].begin(), cells_[run.last].end()}, run.seed);
     }
   }
 

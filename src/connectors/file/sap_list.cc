@@ -34,7 +34,8 @@ class SapListReader final : public Reader {
     std::vector<Cell> cells;
     while (!rows.full() && next_framed()) {
       split_row();
-      if (std::ranges::equal(cells_, titles_) || std::ranges::all_of(cells_, &std::string_view::empty)) continue;
+      page_is_empty_ = std::ranges::equal(cells_, titles_);
+      if (page_is_empty_ || std::ranges::all_of(cells_, &std::string_view::empty)) continue;
       cells.clear();
       for (size_t i = 0; i < cells_.size(); ++i) {
         if (!titles_[i].empty()) {
@@ -60,6 +61,8 @@ class SapListReader final : public Reader {
         if (!splitter_.next(block_)) {
           if (ruled_ && frame_open_)
             fail(place(), ": the list ends without its closing rule. Check that the file is complete");
+          if (page_is_empty_)
+            fail(place(), ": the last page has a header and no rows. Check that the file is complete");
           return false;
         }
       }
@@ -136,6 +139,7 @@ class SapListReader final : public Reader {
   /// A rule stands above the header, so one must stand below the last row.
   bool ruled_ = false;
   bool frame_open_ = false;
+  bool page_is_empty_ = false;
   std::vector<size_t> pipes_;
   RecordBlock block_;
   size_t in_block_ = 0;

@@ -6,7 +6,7 @@
 namespace anydelta {
 namespace {
 
-/// A request may write 17 billion rows, and a feed may have 500 million requests.
+/// A request may write 12 billion rows, and a feed may have 500 million requests.
 int64_t first_id(int64_t request) { return request * (int64_t{1} << 34U); }
 /// Keeps a sum of ids within 64 bits.
 constexpr int64_t kIdModulus = 99'999'989;
@@ -142,7 +142,7 @@ Names ImageTables::grouping(const Column& column) const {
 }
 
 std::string ImageTables::difference(const std::string& source, const std::string& image, const Schema& compared,
-                                    int64_t request) const {
+                                    int64_t request, uint32_t offset) const {
   Names kept;
   Names groups;
   for (const Column& column : columns_) {
@@ -159,12 +159,13 @@ std::string ImageTables::difference(const std::string& source, const std::string
   const std::string now = own("now");
   const std::string was = own("was");
   const std::string old = own("old");
-  return cat("select ", names_, ", ", now, ", ", was, ", ", old, ", ", first_id(request), " + row_number() over (",
-             needs_order ? "order by " + old : "", ") ", own("new"), ", ", request, ' ', own("request"), " from (\n",
-             "  select ", join(kept), ", sum(", now, ") ", now, ", sum(", was, ") ", was, ", max(", old, ") ", old,
-             " from (\n", "    select ", names_, ", 1 ", now, ", 0 ", was, ", 0 ", old, " from (", source, ") a\n",
-             "    union all select ", names_, ", 0, ", own("copies"), ", ", own("id"), " from ", image, " b\n",
-             "  ) u group by ", join(groups), " having sum(u.", now, ") <> sum(u.", was, ")\n) d");
+  return cat("select ", names_, ", ", now, ", ", was, ", ", old, ", ", first_id(request) + offset,
+             " + row_number() over (", needs_order ? "order by " + old : "", ") ", own("new"), ", ", request, ' ',
+             own("request"), " from (\n", "  select ", join(kept), ", sum(", now, ") ", now, ", sum(", was, ") ", was,
+             ", max(", old, ") ", old, " from (\n", "    select ", names_, ", 1 ", now, ", 0 ", was, ", 0 ", old,
+             " from (", source, ") a\n", "    union all select ", names_, ", 0, ", own("copies"), ", ", own("id"),
+             " from ", image, " b\n", "  ) u group by ", join(groups), " having sum(u.", now, ") <> sum(u.", was,
+             ")\n) d");
 }
 
 std::string ImageTables::delta_of(int64_t request) const {

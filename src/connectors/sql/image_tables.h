@@ -46,8 +46,9 @@ class ImageTables {
   /// `source` is a query of `storable` columns. This one has no rows, and the columns of the image table.
   std::string empty_image(const std::string& source) const;
   /// (A − B) ∪ (B − A) as rows of the delta table, where B is the relation `image`. Only `compared` columns count.
-  std::string difference(const std::string& source, const std::string& image, const Schema& compared,
-                         int64_t request) const;
+  /// New ids start after `offset`.
+  std::string difference(const std::string& source, const std::string& image, const Schema& compared, int64_t request,
+                         uint32_t offset = 0) const;
 
   /// The rows that one request has in the delta table, as a relation.
   std::string delta_of(int64_t request) const;

@@ -1,0 +1,129 @@
+#include <algorithm>
+#include <mutex>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "methods/key_look_ups.h"
+
+// A key need be unique only among the rows that meet `where`. So a row that fails it has either left the feed, or never
+// belonged to it and merely shares a key with one that does, as in another SAP client. A partial read cannot tell, so
+// the key is looked up, and a copy that meets `where` keeps the stored row.
+namespace anydelta {
+namespace {
+
+constexpr size_t kMostLookUps = 100;
+
+class ConfirmLeavers final : public Method {
+ public:
+  explicit ConfirmLeavers(std::unique_ptr<Method> inner) : inner_(std::move(inner)) {}
+
+  ReadPlan plan(const ReadContext& context) override {
+    ReadPlan plan = inner_->plan(context);
+    where_ = Predicate::parse(context.rules->where);
+    const auto all_in_key = [&](const Names& columns) {
+      return std::ranges::all_of(columns, [&](const auto& name) { return lists_column(context.rules->key, name); });
+    };
+    Names tested;
+    where_.collect_columns(tested);
+    if (!plan.inspection.partial || !context.layout->keyed() || all_in_key(tested)) return plan;
+    if (const Names unique = context.source->catalogue_key(); !unique.empty() && all_in_key(unique)) return plan;
+    context_ = context;
+    look_ups_.emplace(context);
+    plan.inspection.start = [this, inner = plan.inspection.start](const Chunk& chunk, const Schema& typed) {
+      return std::make_unique<Judge>(*this, typed, look_up_ == 0 ? inner(chunk, typed) : nullptr);
+    };
+    return plan;
+  }
+
+  std::optional<Selection> follow_up() override {
+    if (look_up_ == 0) {
+      if (auto selection = inner_->follow_up(); selection || !look_ups_) return selection;
+      std::erase_if(leavers_, [&](const auto& leaver) { return stayers_.contains(hash_identity(leaver.first)); });
+      Names identities;
+      identities.reserve(leavers_.size());
+      for (const auto& [identity, found_in] : leavers_) identities.push_back(identity);
+      look_ups_.value().start(std::move(identities));
+    }
+    ++look_up_;
+    return look_ups_.value().next(context_.source->selects() ? kMostLookUps : 0);
+  }
+
+  void finish(Request& request, const Area& area) override { inner_->finish(request, area); }
+  void review(Request& request, const Area& area) override { inner_->review(request, area); }
+
+ private:
+  class Judge final : public Inspector {
+   public:
+    /// With no `inner`, it judges a look-up.
+    Judge(ConfirmLeavers& method, const Schema& typed, std::unique_ptr<Inspector> inner)
+        : method_(method),
+          where_(method.where_.bind(typed)),
+          key_(method.look_ups_.value().key_in(typed)),
+          inner_(std::move(inner)) {}
+
+    RowMode judge(Cells raw, Cells typed) override {
+      const RowMode mode = inner_ ? inner_->judge(raw, typed) : RowMode::put;
+      if (mode == RowMode::skip) return mode;
+      identity_.clear();
+      for (const size_t i : key_) append_cell(identity_, typed[i]);
+      const bool inside = where_.accepts(typed);
+      if (!inner_) return inside && is_wanted() ? RowMode::put : RowMode::skip;
+      if (inside) {
+        const std::scoped_lock lock(method_.mutex_);
+        method_.stayers_.insert(hash_identity(identity_));
+      } else if (mode == RowMode::put && may_be_stored()) {
+        const std::scoped_lock lock(method_.mutex_);
+        method_.leavers_.emplace(identity_, SIZE_MAX);
+      }
+      return mode;
+    }
+
+    void finish() override {
+      if (inner_) inner_->finish();
+    }
+
+   private:
+    bool may_be_stored() {
+      const ReadContext& context = method_.context_;
+      return context.behind_staged || context.image->find(identity_, *context.layout, cursor_, stored_) != kNoRow;
+    }
+
+    /// A database may return a row to more than one look-up; only the first takes it.
+    bool is_wanted() {
+      const auto leaver = method_.leavers_.find(identity_);
+      if (leaver == method_.leavers_.end()) return false;
+      const std::scoped_lock lock(method_.mutex_);
+      leaver->second = std::min(leaver->second, method_.look_up_);
+      return leaver->second == method_.look_up_;
+    }
+
+    ConfirmLeavers& method_;
+    Predicate where_;
+    std::vector<size_t> key_;
+    std::unique_ptr<Inspector> inner_;
+    std::string identity_;
+    Segment::Cursor cursor_;
+    Row stored_;
+  };
+
+  std::unique_ptr<Method> inner_;
+  Predicate where_;
+  ReadContext context_{};
+  std::optional<KeyLookUps> look_ups_;
+  /// Counts from 1, once the inner method's reads are done.
+  size_t look_up_ = 0;
+
+  std::mutex mutex_;
+  /// Keys of rows that fail `where`, each with the look-up that found a copy which meets it.
+  std::unordered_map<std::string, size_t> leavers_;
+  /// Key hashes of rows that meet it.
+  std::unordered_set<uint64_t> stayers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> confirm_leavers(std::unique_ptr<Method> method) {
+  return std::make_unique<ConfirmLeavers>(std::move(method));
+}
+
+}  // namespace anydelta
