@@ -135,6 +135,9 @@ Position Delivery::start(DeliveryReport& report) {
 
 void Delivery::load_image(const std::optional<Position>& from, DeliveryReport& report) {
   const Shipment image = image_shipment();
+  // Housekeeping must go on sparing the requests after an earlier load that was never recorded.
+  if (from && record_.position == 0)
+    record_.position = report.position = std::min(from->request, image.position.request);
   record_.loading = image.position.request;
   note_lateness(image.time);
   view_.save(record_);

@@ -18,7 +18,10 @@ class DirectoryTarget final : public Target {
  public:
   explicit DirectoryTarget(TargetSettings settings)
       : settings_(std::move(settings)), manifest_(settings_.directory + "/_manifest.json") {
-    if (!is_remote(settings_.directory)) local_disk().make_directory(settings_.directory);
+    if (is_remote(settings_.directory)) return;
+    local_disk().make_directory(settings_.directory);
+    // An earlier delivery may have left a manifest that is visible but not yet durable.
+    local_disk().sync_directory(settings_.directory);
   }
 
   std::optional<Position> position() override {
