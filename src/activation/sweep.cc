@@ -97,7 +97,7 @@ void Sweep::set_aside(InboundChunk& chunk, Pipeline::Turn& turn, uint64_t done) 
     full_ = file_.records() + (prints.size() * resources_.threads) > capacity_;
     if (resources_.progress) resources_.progress(done + file_.records(), -1);
   });
-  waiting_->insert(prints, first, [&](RowId number) { return number < capacity_; });
+  waiting_.value().insert(prints, first, [&](RowId number) { return number < capacity_; });
 }
 
 size_t Sweep::bit_of(const Fingerprint& print) const {
