@@ -142,7 +142,12 @@ class LocalDisk final : public Disk {
   }
 
   void make_directory(const std::string& directory) override {
-    if (fs::is_directory(directory)) return;
+    if (fs::is_directory(directory)) {
+      // Nothing is put into a directory before its name is durable, so only an empty one is in doubt.
+      std::error_code unreadable;
+      if (fs::is_empty(directory, unreadable)) settle_directory(directory + "/..");
+      return;
+    }
     const std::string parent = parent_directory(directory);
     make_directory(parent);
     if (::mkdir(directory.c_str(), 0777) != 0 && !(errno == EEXIST && fs::is_directory(directory))) {
@@ -178,6 +183,10 @@ OpenScratch& open_scratch() {
 Disk& local_disk() {
   static LocalDisk disk;
   return disk;
+}
+
+void settle_directory(const std::string& directory) {
+  if (::access(directory.c_str(), R_OK | W_OK) == 0) local_disk().sync_directory(directory);
 }
 
 bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }

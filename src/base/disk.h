@@ -55,6 +55,9 @@ class Disk {
 };
 
 Disk& local_disk();
+/// Makes durable the names that a process left in `directory` when it died before its own sync. Does nothing where this
+/// user could not have left or synced any.
+void settle_directory(const std::string& directory);
 bool path_exists(const std::string& path);
 /// `path` as it is if absolute or a URL, else under `base`.
 std::string resolve_path(const std::string& base, const std::string& path);

@@ -21,7 +21,7 @@ class DirectoryTarget final : public Target {
     if (is_remote(settings_.directory)) return;
     local_disk().make_directory(settings_.directory);
     // An earlier delivery may have left a manifest that is visible but not yet durable.
-    local_disk().sync_directory(settings_.directory);
+    settle_directory(settings_.directory);
   }
 
   std::optional<Position> position() override {

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include "base/disk.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "connectors/sql/database.h"
@@ -150,6 +151,8 @@ class SqliteDatabase final : public Database {
                             hash_values, nullptr, nullptr);
     database_.execute(options.writes_file ? "pragma synchronous = extra; pragma cache_size = -65536"
                                           : "pragma query_only = on");
+    // A commit is the removal of its journal, which an earlier writer may not have lived to sync.
+    if (options.writes_file) settle_directory(parent_directory(sqlite3_db_filename(database_.handle(), "main")));
   }
 
   const Dialect& dialect() const override { return dialect_; }
