@@ -129,11 +129,10 @@ Position Delivery::start(DeliveryReport& report) {
     report.notes.push_back(
         cat("warning: it had taken request ", report.position, " and is now gone, so it starts again from the image"));
   }
-  load_image(std::nullopt, report);
-  return image_shipment().position;
+  return load_image(std::nullopt, report);
 }
 
-void Delivery::load_image(const std::optional<Position>& from, DeliveryReport& report) {
+Position Delivery::load_image(const std::optional<Position>& from, DeliveryReport& report) {
   const Shipment image = image_shipment();
   // Housekeeping must go on sparing the requests after an earlier load that was never recorded.
   if (from && record_.position == 0)
@@ -145,6 +144,7 @@ void Delivery::load_image(const std::optional<Position>& from, DeliveryReport& r
   report.position = image.position.request;
   report.loaded = true;
   report.changes = view_.feed().rows;
+  return image.position;
 }
 
 void Delivery::note_lateness(Micros started) {

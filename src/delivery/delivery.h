@@ -50,7 +50,7 @@ class Delivery {
   Position position_of(const Request& request) const;
   Shipment image_shipment() const;
   Position start(DeliveryReport& report);
-  void load_image(const std::optional<Position>& from, DeliveryReport& report);
+  Position load_image(const std::optional<Position>& from, DeliveryReport& report);
   /// Notes that rows of a request that `started` then are about to be written.
   void note_lateness(Micros started);
   void check_position(const Position& at, DeliveryReport& report) const;

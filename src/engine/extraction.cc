@@ -238,12 +238,13 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
   Read& read = *read_;
   read.source = open_source(options_.from.value_or(settings_.source));
   const RowRules& rules = read.rules = rules_for(*read.source);
-  read.digests = {{"meaning", meaning_of(settings_, rules) + types_of(rules)},
-                  {"types", types_of(rules)},
+  const std::string types = types_of(rules);
+  read.digests = {{"meaning", meaning_of(settings_, rules) + types},
+                  {"types", types},
                   {"origin", origin_of(settings_.source, options_.pattern)},
                   {"spelling", spelling_of(settings_.source.options, options_.pattern)}};
   read.types_edited =
-      state_value(feed_.state, "types") != types_of(rules) || state_value(feed_.state, "doubt") == kForeignBaseline;
+      state_value(feed_.state, "types") != types || state_value(feed_.state, "doubt") == kForeignBaseline;
   const bool repair = !options_.where.empty();
   if (repair && settings_.delta.method == DeltaSettings::Method::changes) {
     refuse("--where compares current rows, and this source holds only changes. Send a correcting change, or roll back");

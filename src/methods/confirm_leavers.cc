@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <mutex>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "methods/key_look_ups.h"
@@ -10,8 +9,6 @@
 // the key is looked up, and a copy that meets `where` keeps the stored row.
 namespace anydelta {
 namespace {
-
-constexpr size_t kMostLookUps = 100;
 
 class ConfirmLeavers final : public Method {
  public:
@@ -38,14 +35,12 @@ class ConfirmLeavers final : public Method {
   std::optional<Selection> follow_up() override {
     if (look_up_ == 0) {
       if (auto selection = inner_->follow_up(); selection || !look_ups_) return selection;
-      std::erase_if(leavers_, [&](const auto& leaver) { return stayers_.contains(hash_identity(leaver.first)); });
-      Names identities;
-      identities.reserve(leavers_.size());
-      for (const auto& [identity, found_in] : leavers_) identities.push_back(identity);
-      look_ups_.value().start(std::move(identities));
+      std::erase_if(leavers_, [&](const std::string& identity) { return stayers_.contains(hash_identity(identity)); });
+      for (const std::string& identity : leavers_) sought_.add(identity);
+      look_ups_.value().start(sought_.missing());
     }
     ++look_up_;
-    return look_ups_.value().next(context_.source->selects() ? kMostLookUps : 0);
+    return look_ups_.value().next(context_.source->selects() ? KeyLookUps::kMostReads : 0);
   }
 
   void finish(Request& request, const Area& area) override { inner_->finish(request, area); }
@@ -67,13 +62,13 @@ class ConfirmLeavers final : public Method {
       identity_.clear();
       for (const size_t i : key_) append_cell(identity_, typed[i]);
       const bool inside = where_.accepts(typed);
-      if (!inner_) return inside && is_wanted() ? RowMode::put : RowMode::skip;
+      if (!inner_) return inside && method_.sought_.take(identity_, method_.look_up_) ? RowMode::put : RowMode::skip;
       if (inside) {
         const std::scoped_lock lock(method_.mutex_);
         method_.stayers_.insert(hash_identity(identity_));
       } else if (mode == RowMode::put && may_be_stored()) {
         const std::scoped_lock lock(method_.mutex_);
-        method_.leavers_.emplace(identity_, SIZE_MAX);
+        method_.leavers_.push_back(identity_);
       }
       return mode;
     }
@@ -86,15 +81,6 @@ class ConfirmLeavers final : public Method {
     bool may_be_stored() {
       const ReadContext& context = method_.context_;
       return context.behind_staged || context.image->find(identity_, *context.layout, cursor_, stored_) != kNoRow;
-    }
-
-    /// A database may return a row to more than one look-up; only the first takes it.
-    bool is_wanted() {
-      const auto leaver = method_.leavers_.find(identity_);
-      if (leaver == method_.leavers_.end()) return false;
-      const std::scoped_lock lock(method_.mutex_);
-      leaver->second = std::min(leaver->second, method_.look_up_);
-      return leaver->second == method_.look_up_;
     }
 
     ConfirmLeavers& method_;
@@ -112,10 +98,11 @@ class ConfirmLeavers final : public Method {
   std::optional<KeyLookUps> look_ups_;
   /// Counts from 1, once the inner method's reads are done.
   size_t look_up_ = 0;
+  SoughtKeys sought_;
 
   std::mutex mutex_;
-  /// Keys of rows that fail `where`, each with the look-up that found a copy which meets it.
-  std::unordered_map<std::string, size_t> leavers_;
+  /// Keys of rows that fail `where`.
+  Names leavers_;
   /// Key hashes of rows that meet it.
   std::unordered_set<uint64_t> stayers_;
 };

@@ -53,4 +53,20 @@ Predicate KeyLookUps::has_key(std::string_view identity) const {
   return Predicate::combine(Predicate::Test::all, std::move(tests));
 }
 
+bool SoughtKeys::take(const std::string& identity, size_t read) {
+  const auto sought = taken_by_.find(identity);
+  if (sought == taken_by_.end()) return false;
+  const std::scoped_lock lock(mutex_);
+  sought->second = std::min(sought->second, read);
+  return sought->second == read;
+}
+
+Names SoughtKeys::missing() const {
+  Names identities;
+  for (const auto& [identity, read] : taken_by_) {
+    if (read == kNoRead) identities.push_back(identity);
+  }
+  return identities;
+}
+
 }  // namespace anydelta

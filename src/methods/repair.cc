@@ -1,14 +1,8 @@
-#include <algorithm>
-#include <mutex>
-#include <unordered_map>
-
 #include "base/error.h"
 #include "methods/key_look_ups.h"
 
 namespace anydelta {
 namespace {
-
-constexpr size_t kMostLookUps = 100;
 
 /// A stored row that meets the condition and is not read may only have left the selection. So its key is looked up,
 /// and only a row that is found nowhere counts as deleted.
@@ -25,7 +19,7 @@ class Repair final : public Method {
         if (!stored.accepts(cells)) return true;
         std::string identity;
         layout_.append_identity(identity, cells);
-        found_in_.emplace(std::move(identity), kNotYet);
+        stored_.add(identity);
         return true;
       });
     }
@@ -44,19 +38,11 @@ class Repair final : public Method {
 
   std::optional<Selection> follow_up() override {
     if (!source_selects_) return std::nullopt;
-    if (read_++ == 0) {
-      Names missing;
-      for (const auto& [identity, read] : found_in_) {
-        if (read == kNotYet) missing.push_back(identity);
-      }
-      look_ups_.value().start(std::move(missing));
-    }
-    return look_ups_.value().next(kMostLookUps);
+    if (read_++ == 0) look_ups_.value().start(stored_.missing());
+    return look_ups_.value().next(KeyLookUps::kMostReads);
   }
 
  private:
-  static constexpr size_t kNotYet = SIZE_MAX;
-
   static void require_testable(const std::string& column, const RowRules& rules) {
     if (rules.key.empty() && lists_column(rules.ignore, column)) {
       refuse("with no `key`, --where cannot test the ignored column ", shown(column),
@@ -78,12 +64,8 @@ class Repair final : public Method {
       if (inside && repair_.read_ > 0) return RowMode::skip;
       identity_.clear();
       for (const size_t i : key_) append_cell(identity_, typed[i]);
-      const auto stored = repair_.found_in_.find(identity_);
-      if (stored == repair_.found_in_.end()) return inside ? RowMode::put : RowMode::skip;
-      // A database may return a row to more than one look-up; only the first takes it.
-      const std::scoped_lock lock(repair_.mutex_);
-      stored->second = std::min(stored->second, repair_.read_);
-      return stored->second == repair_.read_ ? RowMode::put : RowMode::skip;
+      const bool wanted = repair_.stored_.contains(identity_) ? repair_.stored_.take(identity_, repair_.read_) : inside;
+      return wanted ? RowMode::put : RowMode::skip;
     }
 
    private:
@@ -98,9 +80,8 @@ class Repair final : public Method {
   Layout layout_;
   bool source_selects_ = false;
   std::optional<KeyLookUps> look_ups_;
-  /// For each stored row that meets the condition, which read found its key.
-  std::unordered_map<std::string, size_t> found_in_;
-  std::mutex mutex_;
+  /// The stored rows that meet the condition.
+  SoughtKeys stored_;
   size_t read_ = 0;
 };
 
