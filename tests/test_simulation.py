@@ -44,6 +44,24 @@ PLANTED_BUGS = {
         "fsync(local->file_descriptor()) != 0",
         "local->file_descriptor() < 0",
     ),
+    "a directory that exists is taken for durable": ("base/disk.cc", 'settle_directory(directory + "/..")', "{}"),
+    "a manifest that exists is taken for durable": (
+        "delivery/directory_target.cc",
+        "settle_directory(settings_.directory);",
+        "",
+    ),
+    "a SQLite commit that shows is taken for durable": (
+        "connectors/sql/sqlite.cc",
+        "if (options.writes_file) settle_directory(",
+        "if (false) settle_directory(",
+    ),
+    "an edit of `where` goes unnoticed": ("engine/settings_digests.cc", "parts{rules.where,", "parts{"),
+    "another client's row deletes ours": (
+        "engine/extraction.cc",
+        "read.method = confirm_leavers(std::move(read.method));",
+        ";",
+    ),
+    "a repair looks up no key": ("methods/repair.cc", "start(stored_.missing())", "start({})"),
     "housekeeping forgets the targets": ("engine/housekeeping.cc", "taken = std::min(taken, position);", ""),
 }
 

@@ -33,6 +33,7 @@ long judged(size_t bytes, const Step& step) {
 }
 
 int sync_file(int descriptor) {
+  if (present_disk != nullptr) present_disk->before_sync(descriptor);
   return static_cast<int>(judged(0, [&](size_t) {
     if (present_disk != nullptr) present_disk->note_sync(descriptor);
     return 0L;
@@ -63,6 +64,7 @@ bool FaultyDisk::run(Fault fault, int64_t step, const std::function<void()>& wor
   fault_ = fault;
   faulty_step_ = step;
   full_for_ = dice_.one_in(2) ? 1 : 1 + dice_.below(30);
+  waits_for_directory_ = fault != Fault::full_disk && dice_.one_in(3);
   steps_ = 0;
   running_ = true;
   work();
@@ -74,17 +76,24 @@ bool FaultyDisk::run(Fault fault, int64_t step, const std::function<void()>& wor
     nodes_.clear();
     restore(root_, std::exchange(after_power_cut_, nullptr));
   }
-  return fault != Fault::none && steps_ > step;
+  return fault != Fault::none && steps_ > faulty_step_;
 }
 
 Verdict FaultyDisk::judge(bool takes_space) {
   if (!running_) return Verdict::proceed;
+  if (waits_for_directory_ && steps_ == faulty_step_) ++faulty_step_;
   const int64_t since = steps_++ - faulty_step_;
   if (fault_ == Fault::none || since < 0) return Verdict::proceed;
   if (fault_ == Fault::full_disk) return takes_space && full_for_-- > 0 ? Verdict::no_space : Verdict::proceed;
   if (fault_ == Fault::lost_acknowledgement) return since == 0 ? Verdict::proceed_and_fail : Verdict::proceed;
   if (fault_ == Fault::power_cut && since == 0) after_power_cut_ = survivor(*nodes_.at(root_), &root_);
   return Verdict::fail;
+}
+
+void FaultyDisk::before_sync(int descriptor) {
+  struct stat status{};
+  if (steps_ == faulty_step_ && fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode))
+    waits_for_directory_ = false;
 }
 
 FaultyDisk::Entries FaultyDisk::present_entries(const std::string& directory) {

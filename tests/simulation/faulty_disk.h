@@ -33,14 +33,17 @@ class FaultyDisk {
   FaultyDisk& operator=(const FaultyDisk&) = delete;
   ~FaultyDisk();
 
-  /// Runs `work` with the fault at its nth writing step. Returns whether it came to that.
+  /// Runs `work` with the fault at its nth writing step, or now and then at the next sync of a directory, where a name
+  /// is visible and not yet durable. Returns whether it came to that.
   bool run(Fault fault, int64_t step, const std::function<void()>& work);
   /// How many writing steps the last `run` took.
   int64_t steps() const { return steps_; }
+  int64_t faulty_step() const { return faulty_step_; }
 
   // For the replaced calls.
   enum class Verdict : uint8_t { proceed, fail, no_space, proceed_and_fail };
   Verdict judge(bool takes_space);
+  void before_sync(int descriptor);
   void note_sync(int descriptor);
   void note_move(const std::string& from, const std::string& to);
   Dice& dice() { return dice_; }
@@ -65,6 +68,7 @@ class FaultyDisk {
   Entries nodes_;
   Fault fault_ = Fault::none;
   bool running_ = false;
+  bool waits_for_directory_ = false;
   int64_t steps_ = 0;
   int64_t faulty_step_ = 0;
   int64_t full_for_ = 0;

@@ -52,15 +52,41 @@ void Judge::check_request(const Request& request, const Bag& image) const {
     if (images_.contains(to)) require_equal(image, images_.at(to), "a rollback must restore the image");
     return;
   }
-  const Bag* from_file = world_.rows_after(split(request.selection, ':').front());
-  const Bag& source = from_file != nullptr ? *from_file : sources_.at(request.uuid);
-  if (request.kind == "full" || !world_.has_pointer()) {
-    require_equal(image, source, "promise 1: the image must equal the source");
-    return;
+  Truth truth = truths_.at(request.uuid);
+  if (const Bag* from_file = world_.rows_after(split(request.selection, ':').front())) truth.rows = *from_file;
+  truth.rows = without(truth.rows, truth.ignored);
+  Bag rest = without(image, truth.ignored);
+  if (request.kind == "repair") {
+    check_repair(request, rest, truth);
+  } else if (request.kind == "full" || truth.unseen_deletes.empty()) {
+    require_equal(rest, truth.rows, "promise 1: the image must equal the source");
+  } else {
+    for (const Record& row : truth.rows) take(rest, row, "promise 3: the pointer has passed over a row");
+    std::erase_if(rest, [&](const Record& row) { return truth.unseen_deletes.contains(row.at("id")); });
+    require_equal(rest, {}, "promise 3: the pointer has passed over rows that left `where`");
   }
-  // A pointer sees no deletes, and all else.
-  Bag rest = image;
-  for (const Record& row : source) take(rest, row, "promise 3: the pointer has passed over a row");
+}
+
+/// Within its selection the image must equal the source. Outside it, a repair may only bring a row up to date.
+void Judge::check_repair(const Request& request, const Bag& image, const Truth& truth) const {
+  const Condition& selection = repairs_.at(request.selection);
+  const auto selected = [&](Bag rows) {
+    std::erase_if(rows, std::not_fn(selection.holds));
+    return rows;
+  };
+  require_equal(selected(image), selected(truth.rows), "promise 1: a repair must mend its selection");
+  if (request.number != active_ + 1) return;
+  const Bag before = without(this->image(), truth.ignored);
+  const auto has_id = [](const Bag& rows, const Record& row) {
+    return std::ranges::any_of(rows, [&](const Record& other) { return other.at("id") == row.at("id"); });
+  };
+  for (const Record& row : before) {
+    if (!request.layout.keyed() || !has_id(truth.rows, row)) continue;
+    require(has_id(image, row), "promise 1: a repair has deleted a live row", describe({row}));
+  }
+  for (const Record& row : image) {
+    require(before.contains(row) || truth.rows.contains(row), "promise 1: a repair has altered a row", describe({row}));
+  }
 }
 
 void Judge::check_target(const FeedView& view, const TargetSettings& target) const {
@@ -84,7 +110,7 @@ void Judge::inspect() {
   require(image.size() == feed.rows, "promise 3: the catalog counts other rows than the image has");
   require(feed.active_request >= acknowledged_, "promise 3: green request ", acknowledged_, " is lost");
   for (const Request& request : view.requests(std::min(active_, feed.active_request))) {
-    sources_.try_emplace(request.uuid, world_.rows());
+    truths_.try_emplace(request.uuid, world_.truth());
     require(request.status != Request::Status::green || request.number <= feed.active_request,
             "promise 3: a green request is not active");
   }

@@ -14,6 +14,8 @@ class Judge {
   void hear(const anydelta::FeedOutcome& outcome);
   /// A rebuild that is interrupted may leave a directory empty until the next delivery.
   void expect_rebuild() { acknowledged_by_target_.erase("directory"); }
+  /// Tells what a repair's `--where` means.
+  void learn(const Condition& repair) { repairs_[repair.text] = repair; }
   /// Call after each command, before the source moves on.
   void inspect();
 
@@ -22,6 +24,7 @@ class Judge {
 
  private:
   void check_request(const anydelta::Request& request, const Bag& image) const;
+  void check_repair(const anydelta::Request& request, const Bag& image, const Truth& truth) const;
   void check_target(const anydelta::FeedView& view, const anydelta::TargetSettings& target) const;
 
   const anydelta::Project& project_;
@@ -30,7 +33,8 @@ class Judge {
   /// By request.
   std::map<int64_t, Bag> images_{{0, {}}};
   /// By UUID: the source while the request read it.
-  std::map<std::string, Bag> sources_;
+  std::map<std::string, Truth> truths_;
+  std::map<std::string, Condition> repairs_;
   int64_t acknowledged_ = 0;
   std::map<std::string, int64_t> acknowledged_by_target_;
 };

@@ -2,6 +2,7 @@
 // Each seed plays a feed's life with faults, and is judged after every command. One seed alone also prints its story.
 #include <malloc.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <iostream>
@@ -19,70 +20,116 @@ using namespace anydelta;
 constexpr std::array<std::string_view, 5> kFaultNames{"no fault", "power cut", "kill", "full disk",
                                                       "lost acknowledgement"};
 
+constexpr int64_t kAfterTheLastStep = 99'999;
+
 /// How often each thing happened, to show that the seeds reach it.
 using Tally = std::map<std::string, uint64_t>;
 
 class Life {
  public:
   Life(uint64_t seed, const std::string& home, std::string& story, Tally& tally)
-      : dice_(seed),
+      : home_(home),
+        dice_(seed),
         disk_(home + "/disk", dice_),
         world_(home, dice_),
-        project_(Project::load(home + "/anydelta.toml")),
-        feed_(project_.feed("f")),
         judge_(project_, world_),
         story_(story),
         tally_(tally) {
-    project_.store.clock = [this] { return world_.now(); };
-    story_ = world_.toml();
-    ++tally_["method " + world_.method()];
-    if (world_.method() == "change_table") install_triggers(feed_);
+    story_ = world_.setup().toml();
+    ++tally_["method " + world_.setup().method];
+    load_project();
   }
 
   void play() {
-    const Names commands{"run",
-                         "run",
-                         "run",
-                         "run",
-                         "run",
-                         "run --full",
-                         "run --no-activate",
-                         "run --no-activate",
-                         "activate --discard",
-                         "run --no-deliver",
-                         "run --no-deliver",
-                         "activate",
-                         "deliver",
-                         "rollback",
-                         "cleanup",
-                         "resend"};
+    Names commands{"activate", "activate --discard", "cleanup",    "deliver",      "resend",
+                   "rollback", "resend --since",     "run --full", "run --dry-run"};
+    commands.insert(commands.end(), 6, "run");
+    commands.insert(commands.end(), 2, "run --no-activate");
+    commands.insert(commands.end(), 2, "run --no-deliver");
+    if (world_.setup().method != "changes") commands.insert(commands.end(), 3, "run --where");
+    const bool edits = dice_.one_in(2);
+    if (dice_.one_in(2)) {
+      attempt("run", Fault::none);
+      world_.move_on();
+    }
     for (int64_t left = dice_.one_in(25) ? 30 : 3 + dice_.below(5); left > 0; --left) {
       const std::string command = dice_.pick(commands);
       const auto fault = dice_.pick<Fault>({Fault::none, Fault::none, Fault::none, Fault::power_cut, Fault::power_cut,
                                             Fault::kill, Fault::full_disk, Fault::lost_acknowledgement});
-      attempt(command, fault);
+      const bool failed = !attempt(command, fault).first_error().empty();
+      // A second try finds part of its work done, and must not take that for durable.
+      if (failed && fault != Fault::power_cut && dice_.one_in(2))
+        attempt(dice_.one_in(2) ? "deliver" : command, Fault::power_cut, kAfterTheLastStep);
       world_.move_on();
+      if (edits && dice_.one_in(3)) edit_settings();
     }
-    attempt(world_.has_pointer() && dice_.one_in(2) ? "run --full" : "run", Fault::none);
+    const bool full = world_.setup().has_pointer() && dice_.one_in(2);
+    if (!attempt(full ? "run --full" : "run", Fault::none).first_error().empty()) {
+      require(attempt("resend", Fault::none).first_error().empty(), "promise 4: `resend` has not mended a target");
+    }
     const FeedOutcome again = attempt("run --no-deliver", Fault::none);
     require(again.requests.at(0).counts.changes() == 0, "promise 5: a run on unchanged data has emitted changes");
     check_feed_files(FeedView(project_.store, "f"));
   }
 
  private:
+  void load_project() {
+    project_ = Project::load(home_ + "/anydelta.toml");
+    project_.store.clock = [this] { return world_.now(); };
+    feed_ = project_.feed("f");
+    if (world_.setup().method == "change_table") install_triggers(feed_);
+  }
+
+  void edit_settings() {
+    const Setup before = world_.setup();
+    world_.edit_settings();
+    const Setup& after = world_.setup();
+    // Without a key, the compared columns stand in for it.
+    identity_changed_ |= after.keyed ? before.key_has_client != after.key_has_client : before.ignore != after.ignore;
+    const Names old_lines = split(before.toml(), '\n');
+    for (const std::string& line : split(after.toml(), '\n')) {
+      if (std::ranges::count(old_lines, line) == 0) story_ += cat("edit: ", line, '\n');
+    }
+    ++tally_["edits of settings"];
+    load_project();
+  }
+
+  /// Whether the product documents this refusal for a command that met no fault.
+  bool is_excused(const std::string& command, const FeedOutcome& outcome) const {
+    const std::string error = outcome.first_error();
+    const auto says = [&](std::string_view words) { return error.find(words) != std::string::npos; };
+    if (command == "rollback") return outcome.requests.at(0).number == 0;
+    if (command == "run --where" && outcome.exit == Exit::usage) return says("a repair") || says("--where can");
+    if (command == "resend --since" && (says("--since") || says("has left the change log"))) return true;
+    return error == "discarded" || (identity_changed_ && command != "resend" && says("`anydelta resend"));
+  }
+
   FeedOutcome perform(const std::string& command) try {
-    const RunOptions options{.full = command.ends_with("--full"),
-                             .as_of = world_.now(),
-                             .allow_mass_delete = true,
-                             .activate = !command.ends_with("--no-activate")};
+    RunOptions options{.full = command.ends_with("--full"),
+                       .as_of = world_.now(),
+                       .allow_mass_delete = true,
+                       .activate = !command.ends_with("--no-activate")};
+    if (command.ends_with("--where")) {
+      const Condition selection = draw_condition(dice_);
+      judge_.learn(selection);
+      options.where = selection.text;
+      story_ += cat('[', selection.text, "] ");
+    }
+    if (command.ends_with("--dry-run")) return preview_feed(project_, feed_, options);
     if (command.starts_with("run"))
       return run_feed(project_, feed_, options, command.find("--no-") == std::string::npos);
     if (command.starts_with("activate")) return activate_feed(project_, feed_, options, command.ends_with("--discard"));
     if (command == "rollback") return rollback_feed(project_, feed_, judge_.active_request() - dice_.below(3), {});
     FeedOutcome outcome{.feed = "f"};
     if (command == "deliver") deliver_feed(project_, outcome);
-    if (command == "resend")
-      outcome.deliveries = {Delivery(project_.store, project_.targets_of("f").front()).resend({})};
+    if (command == "resend --since") {
+      Delivery delivery(project_.store, dice_.pick(project_.targets_of("f")));
+      outcome.deliveries = {delivery.resend(std::max<int64_t>(judge_.active_request() - dice_.below(4), 0))};
+    }
+    if (command == "resend") {
+      for (const TargetSettings& target : project_.targets_of("f"))
+        outcome.deliveries.push_back(Delivery(project_.store, target).resend({}));
+    }
     if (command == "cleanup") {
       FeedWriter writer(project_.store, "f");
       tidy(project_, feed_, writer, {}, true);
@@ -92,33 +139,36 @@ class Life {
     return failed_outcome("f", error);
   }
 
-  FeedOutcome attempt(const std::string& command, Fault fault) {
+  FeedOutcome attempt(const std::string& command, Fault fault, std::optional<int64_t> given_step = {}) {
     // Most commands take about as many steps as the last of their kind did.
     int64_t& usual_steps = usual_steps_.try_emplace(command, command.starts_with("run") ? 140 : 50).first->second;
-    const int64_t step = dice_.below(usual_steps + 2);
+    const int64_t step = given_step.value_or(dice_.below(usual_steps + 2));
     if (command == "resend") judge_.expect_rebuild();
     FeedOutcome outcome;
     const bool struck = disk_.run(fault, step, [&] { outcome = perform(command); });
     if (!struck) usual_steps = disk_.steps();
     const std::string error = outcome.first_error();
     const std::string_view name = kFaultNames.at(static_cast<size_t>(fault));
-    story_ += cat(command, ", ", name, fault == Fault::none ? "" : cat(" at step ", step, " of ", disk_.steps()), ':');
+    story_ += cat(command, ", ", name,
+                  fault == Fault::none ? "" : cat(" at step ", disk_.faulty_step(), " of ", disk_.steps()), ':');
     for (const Request& request : outcome.requests)
       story_ += cat(' ', request.number, ' ', status_name(request.status), ' ', request.kind);
     story_ += cat(' ', error, '\n');
     ++tally_["commands"];
     if (struck) ++tally_[cat("fault: ", name)];
     if (!struck) {
-      const bool may_refuse = command == "rollback" && outcome.requests.at(0).number == 0;
-      require(error.empty() || error == "discarded" || may_refuse, "with no fault, a command failed: ", error);
-      require(outcome.warnings.empty(), "with no fault, a command warned: ", join(outcome.warnings));
-      if (command == "rollback" && error.empty()) ++tally_["rollbacks"];
+      require(error.empty() || is_excused(command, outcome), "with no fault, a command failed: ", error);
+      if (command != "run --dry-run")
+        require(outcome.warnings.empty(), "with no fault, a command warned: ", join(outcome.warnings));
+      if (error.empty()) ++tally_[cat("done: ", command)];
     }
-    if (!struck || (fault != Fault::power_cut && fault != Fault::kill)) judge_.hear(outcome);
+    const bool lived = !struck || (fault != Fault::power_cut && fault != Fault::kill);
+    if (lived && command != "run --dry-run") judge_.hear(outcome);
     judge_.inspect();
     return outcome;
   }
 
+  std::string home_;
   Dice dice_;
   FaultyDisk disk_;
   World world_;
@@ -128,6 +178,7 @@ class Life {
   std::string& story_;
   Tally& tally_;
   std::map<std::string, int64_t> usual_steps_;
+  bool identity_changed_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,15 @@
 
 namespace simulation {
 
+Bag without(const Bag& rows, const Names& columns) {
+  Bag narrower;
+  for (Record row : rows) {
+    for (const std::string& column : columns) row.erase(column);
+    narrower.insert(row);
+  }
+  return narrower;
+}
+
 std::string describe(const Bag& rows) {
   std::string text;
   for (const Record& row : rows) {

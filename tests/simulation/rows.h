@@ -31,6 +31,7 @@ inline std::string cell(const Record& row, const std::string& column) {
   return row.contains(column) ? row.at(column) : "";
 }
 
+Bag without(const Bag& rows, const Names& columns);
 std::string describe(const Bag& rows);
 void require_equal(const Bag& found, const Bag& expected, std::string_view what);
 /// Removes one copy, which must be there.

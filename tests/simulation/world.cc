@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/disk.h"
 #include "rows/calendar.h"
 
 namespace simulation {
@@ -10,51 +11,48 @@ namespace simulation {
 using anydelta::join;
 using anydelta::kMinute;
 
-World::World(std::string home, Dice& dice)
-    : home_(std::move(home)),
-      dice_(dice),
-      method_(dice.pick<std::string>(
-          {"snapshot", "timestamp", "day", "counter", "changes", "checksum", "pushdown", "change_table"})),
-      in_database_(method_ != "changes" && (dice.one_in(2) || (method_ != "snapshot" && !has_pointer()))),
-      keyed_(has_pointer() || method_ == "changes" || !dice.one_in(3)) {
-  toml_ =
-      "store = 'disk/store'\n[connections.source]\nurl = 'sqlite:disk/source.db'\n[connections.target]\nurl = "
-      "'sqlite:disk/target.db'\n[feeds.f]\nsource = ";
-  toml_ += method_ == "changes" ? "{ file = 'in-*.csv', pick = 'each' }"
-           : in_database_       ? "{ connection = 'source', table = 't' }"
-                                : "{ file = 'in.csv' }";
-  toml_ += cat("\nkey = ", keyed_ ? "['id']" : "[]", "\nmeasures = ['amount']\ntypes = { amount = 'int' }\nkeep = ");
-  toml_ += dice.pick<std::string>({"'0s'", "'3h'", "'7d'"});
-  toml_ += cat("\nkeep_inbound = ", dice.one_in(5) ? "true" : "false", "\n[feeds.f.delta]\nmethod = '", method_, "'\n");
-  if (has_pointer()) toml_ += method_ == "counter" ? "fields = ['n']\nsafety_lower = 5\n" : "fields = ['at']\n";
-  if (method_ == "changes") toml_ += "mode_field = '_op'\n";
-  Names modes{"mirror", "additive", "history", "directory"};
-  if (keyed_) modes.insert(modes.end(), {"upsert", "scd2"});
-  for (int count = dice.one_in(4) ? 2 : 1; count > 0; --count) {
-    const std::string mode = dice.pick(modes);
-    std::erase(modes, mode);
-    toml_ += cat("[targets.", mode, "]\nfeed = 'f'\n");
-    toml_ += mode == "directory" ? "directory = 'disk/out'\nformat = 'csv'\n"
-                                 : cat("connection = 'target'\ntable = '", mode, "'\nmode = '", mode, "'\n");
-    if (mode == "additive") toml_ += "group_by = ['grp']\n";
-  }
-  std::ofstream(home_ + "/anydelta.toml") << toml_;
-  if (in_database_) pending_ = "create table t (id text, grp text, amount integer, at text, n integer);";
-  for (int64_t count = dice.below(12); count > 0; --count) edit_row();
+World::World(std::string home, Dice& dice) : home_(std::move(home)), dice_(dice), setup_(dice) {
+  // In folders of their own, so that nothing is made durable by a neighbour's sync.
+  for (const char* folder : {"/disk/source", "/disk/target"}) anydelta::local_disk().make_directory(home_ + folder);
+  write_settings();
+  if (setup_.in_database)
+    pending_ = "create table t (id text, client text, grp text, at text, amount integer, n integer, note text);";
+  for (int64_t count = dice.below(14); count > 0; --count) edit_row();
   publish();
+}
+
+void World::write_settings() {
+  std::ofstream(home_ + "/anydelta.toml") << setup_.toml();
+  if (setup_.in_database ? !setup_.keyed && setup_.method == "change_table" : setup_.method != "snapshot")
+    may_drop_columns_ = false;
+}
+
+void World::edit_settings() {
+  setup_.edit(dice_);
+  write_settings();
+}
+
+Truth World::truth() const {
+  Truth truth{.rows = setup_.feed_rows(rows_), .ignored = setup_.ignore};
+  if (!setup_.has_pointer()) return truth;
+  truth.unseen_deletes = deleted_;
+  if (setup_.key_has_client) truth.unseen_deletes.insert(moved_.begin(), moved_.end());
+  return truth;
 }
 
 /// A late commit carries a stamp or a number that was drawn a while ago, but within the safety interval.
 Record World::new_row() {
   const bool late = dice_.one_in(3);
-  Record row{{"id", cat(dice_.below(keyed_ ? 14 : 3))}};
+  Record row{{"id", cat(dice_.below(setup_.keyed ? 12 : 3))},
+             {"client", setup_.has_two_clients && dice_.one_in(3) ? "2" : "1"},
+             {"note", dice_.pick<std::string>({"p", "p", "q"})}};
   if (!dice_.one_in(4)) row["grp"] = dice_.pick<std::string>({"a", "A"});
   if (!dice_.one_in(4)) row["amount"] = cat(dice_.below(3) - 1);
-  if (has_pointer()) {
+  if (setup_.is_stamped()) {
     row["at"] = anydelta::timestamp_text(now_ - (late ? dice_.below(30) * kMinute : 0));
     row["n"] = cat(late ? counter_ - dice_.below(5) : ++counter_);
   }
-  for (size_t i = 5; i < columns_.size(); ++i) {
+  for (size_t i = first_added_column_; i < columns_.size(); ++i) {
     if (dice_.one_in(2)) row[columns_[i]] = "y";
   }
   return row;
@@ -64,47 +62,58 @@ std::string World::line(const Record& row) const {
   Names cells;
   for (const std::string& column : columns_) {
     const std::string value = cell(row, column);
-    cells.push_back(!in_database_ ? value : value.empty() ? "null" : anydelta::enclose(value, '\''));
+    cells.push_back(!setup_.in_database ? value : value.empty() ? "null" : anydelta::enclose(value, '\''));
   }
   return join(cells, ",");
 }
 
-void World::log(char operation, const Record& row) {
-  if (!in_database_) {
+void World::log(char operation, const Record& old, const Record& row) {
+  if (!setup_.in_database) {
     pending_ += cat(operation, ',', line(row), '\n');
-  } else if (operation == 'I') {
-    pending_ += cat("insert into t values (", line(row), ");");
-  } else if (operation == 'U') {
-    pending_ += cat("update t set (", join(columns_), ") = (", line(row), ") where id = '", row.at("id"), "';");
-  } else {
-    pending_ += cat("delete from t where rowid = (select min(rowid) from t where (", join(columns_), ") is (",
-                    line(row), "));");
+    return;
   }
+  const std::string is_old =
+      cat(" where rowid = (select min(rowid) from t where (", join(columns_), ") is (", line(old), "));");
+  if (operation == 'I') pending_ += cat("insert into t values (", line(row), ");");
+  if (operation == 'U') pending_ += cat("update t set (", join(columns_), ") = (", line(row), ')', is_old);
+  if (operation == 'D') pending_ += "delete from t" + is_old;
 }
 
 void World::edit_row() {
   const Record row = new_row();
-  const auto old = std::ranges::find_if(rows_, [&](const Record& other) { return other.at("id") == row.at("id"); });
-  const bool replaces = keyed_ && old != rows_.end();
-  if (old != rows_.end() && dice_.one_in(3)) {
-    log('D', rows_.extract(old).value());
+  const std::string& id = row.at("id");
+  auto found = std::ranges::find_if(
+      rows_, [&](const Record& other) { return other.at("id") == id && other.at("client") == row.at("client"); });
+  if (found == rows_.end() && dice_.one_in(2))
+    found = std::ranges::find_if(rows_, [&](const Record& other) { return other.at("id") == id; });
+  const bool deletes = dice_.one_in(3);
+  if (found == rows_.end() || (!deletes && !setup_.keyed && dice_.one_in(2))) {
+    log('I', {}, *rows_.insert(row));
     return;
   }
-  if (replaces) rows_.erase(old);
-  log(replaces ? 'U' : 'I', *rows_.insert(row));
+  const Record old = rows_.extract(found).value();
+  if (deletes) {
+    deleted_.insert(id);
+    log('D', old, old);
+    return;
+  }
+  if (old.at("client") != row.at("client")) moved_.insert(id);
+  // Half of the updates touch only columns that may be ignored.
+  Record edited = dice_.one_in(2) ? old : row;
+  for (const char* column : {"at", "n", "note", "client"}) {
+    if (row.contains(column)) edited[column] = row.at(column);
+  }
+  log('U', old, *rows_.insert(edited));
 }
 
 /// A new column comes with a value in every row, and no stamp says so.
 void World::edit_columns() {
-  // A file of changes tells nothing about rows that it lacks, and a pointer on a file notices a lost column one run
-  // late. A keyless table's triggers name every column.
-  const bool drops =
-      columns_.size() > 5 && (in_database_ ? keyed_ || method_ != "change_table" : method_ == "snapshot");
+  const bool drops = columns_.size() > first_added_column_ && may_drop_columns_;
   const std::string column = drops ? columns_.back() : cat('x', ++added_columns_);
   drops ? columns_.pop_back() : columns_.push_back(column);
-  if (in_database_)
+  if (setup_.in_database)
     pending_ += cat("alter table t ", drops ? "drop " : "add ", column, drops ? ";" : " text default 'x';");
-  if (method_ == "changes") return;
+  if (setup_.method == "changes") return;
   Bag edited;
   for (Record row : rows_) {
     drops ? void(row.erase(column)) : void(row[column] = "x");
@@ -113,18 +122,28 @@ void World::edit_columns() {
   rows_ = edited;
 }
 
+/// In a new order each time, and under `on_duplicate` with copies that must lose.
+void World::write_export() {
+  Names lines;
+  for (const Record& row : rows_) lines.insert(dice_.one_in(4) ? lines.begin() : lines.end(), line(row));
+  for (Record row : setup_.on_duplicate.empty() ? Bag() : rows_) {
+    if (!dice_.one_in(3)) continue;
+    row["note"] = "copy";
+    lines.insert(setup_.on_duplicate == "last" ? lines.begin() : lines.end(), line(row));
+  }
+  std::ofstream(home_ + "/in.csv") << join(columns_, ",") << '\n' << join(lines, "\n");
+}
+
 void World::publish() {
-  if (in_database_) {
-    const anydelta::Sqlite database(home_ + "/disk/source.db", anydelta::Sqlite::Access::create, 0);
+  if (setup_.in_database) {
+    const anydelta::Sqlite database(home_ + "/disk/source/db", anydelta::Sqlite::Access::create, 0);
     database.execute(cat("pragma synchronous = extra; begin;", pending_, "commit"));
-  } else if (method_ == "changes") {
+  } else if (setup_.method == "changes") {
     const std::string name = cat("in-", 100 + files_.size(), ".csv");
     std::ofstream(cat(home_, '/', name)) << "_op," << join(columns_, ",") << '\n' << pending_;
-    files_[name] = rows_;
+    files_[name] = setup_.feed_rows(rows_);
   } else {
-    Names lines;
-    for (const Record& row : rows_) lines.insert(dice_.one_in(4) ? lines.begin() : lines.end(), line(row));
-    std::ofstream(home_ + "/in.csv") << join(columns_, ",") << '\n' << join(lines, "\n");
+    write_export();
   }
   pending_.clear();
 }

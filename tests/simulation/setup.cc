@@ -1,0 +1,115 @@
+#include "setup.h"
+
+#include <algorithm>
+
+namespace simulation {
+namespace {
+
+std::string list_of(Names names) {
+  for (std::string& name : names) name = anydelta::enclose(name, '\'');
+  return cat('[', anydelta::join(names), ']');
+}
+
+}  // namespace
+
+Condition draw_condition(Dice& dice) {
+  return dice.pick<Condition>(
+      {{.text = "grp = 'a'", .holds = [](const Record& row) { return cell(row, "grp") == "a"; }},
+       {.text = "id < '5'", .holds = [](const Record& row) { return row.at("id") < "5"; }},
+       {.text = "not amount < 0",
+        .holds = [](const Record& row) { return row.contains("amount") && row.at("amount") != "-1"; }},
+       {.text = "amount is null or grp = 'A'",
+        .holds = [](const Record& row) { return !row.contains("amount") || cell(row, "grp") == "A"; }}});
+}
+
+Setup::Setup(Dice& dice)
+    : method(dice.pick<std::string>(
+          {"snapshot", "timestamp", "day", "counter", "changes", "checksum", "pushdown", "change_table"})),
+      in_database(method != "changes" && (dice.one_in(2) || (method != "snapshot" && !has_pointer()))),
+      keyed(has_pointer() || method == "changes" || !dice.one_in(3)),
+      has_two_clients(method != "changes" && dice.one_in(3)),
+      keep(dice.pick<std::string>({"0s", "3h", "7d"})),
+      keep_inbound(dice.one_in(5)) {
+  if (is_stamped() && !in_database && dice.one_in(3)) on_duplicate = has_pointer() || dice.one_in(2) ? "last" : "first";
+  if (dice.one_in(2)) draw_where(dice);
+  if (dice.one_in(2)) draw_columns(dice);
+  for (int count = dice.one_in(4) ? 2 : 1; count > 0; --count) add_target(dice);
+}
+
+void Setup::draw_where(Dice& dice) {
+  where = dice.pick<Condition>(
+      {{}, draw_condition(dice), draw_condition(dice), {.text = "note = 'p'", .holds = [](const Record& row) {
+                                                          return cell(row, "note") == "p";
+                                                        }}});
+}
+
+void Setup::draw_columns(Dice& dice) {
+  ignore.clear();
+  exclude.clear();
+  (dice.one_in(3) ? exclude : ignore) = dice.pick<Names>({{}, {"note"}, {"at", "n", "note"}});
+}
+
+void Setup::add_target(Dice& dice) {
+  Names modes{"mirror", "additive", "history", "directory"};
+  if (keyed) modes.insert(modes.end(), {"upsert", "scd2"});
+  if (const std::string mode = dice.pick(modes); std::ranges::count(targets, mode) == 0) targets.push_back(mode);
+}
+
+void Setup::edit(Dice& dice) {
+  // A source of changes cannot be read again under new settings.
+  switch (method == "changes" ? 0 : dice.below(6)) {
+    case 0:
+      add_target(dice);
+      break;
+    case 1:
+      draw_where(dice);
+      break;
+    case 2:
+    case 3:
+      draw_columns(dice);
+      break;
+    case 4:
+      key_has_client = !key_has_client;
+      break;
+    default:
+      Names methods{"snapshot"};
+      if (keyed && on_duplicate != "first") methods.insert(methods.end(), {"timestamp", "day", "counter"});
+      if (in_database) methods.insert(methods.end(), {"checksum", "pushdown", "change_table"});
+      method = dice.pick(methods);
+  }
+}
+
+std::string Setup::toml() const {
+  std::string text =
+      "store = 'disk/home/store'\n[connections.source]\nurl = 'sqlite:disk/source/db'\n[connections.target]\nurl = "
+      "'sqlite:disk/target/db'\n[feeds.f]\nsource = { ";
+  text += method == "changes" ? "file = 'in-*.csv', pick = 'each'"
+          : in_database       ? "connection = 'source', table = 't'"
+                              : "file = 'in.csv'";
+  std::string condition = where.text;
+  if (has_two_clients) condition = condition.empty() ? "client = '1'" : cat("client = '1' and (", condition, ')');
+  if (!condition.empty()) text += cat(", where = \"", condition, '"');
+  const Names key = key_has_client ? Names{"client", "id"} : Names{"id"};
+  text += cat(" }\nkey = ", list_of(keyed ? key : Names()), "\nmeasures = ['amount']\ntypes = { amount = 'int' }\n");
+  text += cat("ignore = ", list_of(ignore), "\nexclude = ", list_of(exclude), '\n');
+  if (!on_duplicate.empty()) text += cat("on_duplicate = '", on_duplicate, "'\n");
+  text += cat("keep = '", keep, "'\nkeep_inbound = ", keep_inbound ? "true" : "false", '\n');
+  text += cat("[feeds.f.delta]\nmethod = '", method, "'\n");
+  if (has_pointer()) text += method == "counter" ? "fields = ['n']\nsafety_lower = 5\n" : "fields = ['at']\n";
+  if (method == "changes") text += "mode_field = '_op'\n";
+  for (const std::string& mode : targets) {
+    text += cat("[targets.", mode, "]\nfeed = 'f'\n");
+    text += mode == "directory" ? "directory = 'disk/out/f'\nformat = 'csv'\n"
+                                : cat("connection = 'target'\ntable = '", mode, "'\nmode = '", mode, "'\n");
+    if (mode == "additive") text += "group_by = ['grp']\n";
+  }
+  return text;
+}
+
+Bag Setup::feed_rows(const Bag& source) const {
+  Bag rows = source;
+  std::erase_if(rows, [&](const Record& row) { return row.at("client") != "1" || !where.holds(row); });
+  return without(rows, exclude);
+}
+
+}  // namespace simulation
