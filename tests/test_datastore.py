@@ -213,3 +213,29 @@ def test_a_source_of_changes_cannot_be_repaired_from(project):
     project.file_feed(PLAN + CHANGES)
     project.load("RECORDMODE,id,n\nN,1,5\n")
     project.fails(2, ["only changes"], "run", "--where", "id = '2'")
+
+
+def test_an_addition_to_a_float_is_a_float_sum(project):
+    project.file_feed(PLAN.replace("decimal(9,1)", "float") + CHANGES)
+    project.load("RECORDMODE,id,n\nN,1,100000\nN,2,0.0001\nN,3,1e300\n")
+    project.load("RECORDMODE,id,n\nA,1,0.5\nA,2,0\nA,3,1e300\n")
+    assert project.image() == bag([("1", 100000.5), ("2", 0.0001), ("3", 2e300)])
+
+
+def test_an_addition_needs_measures(project):
+    project.file_feed('key = ["id"]\n' + CHANGES)
+    project.write("in.csv", "RECORDMODE,id,n\nN,1,100\nA,1,20\n")
+    project.fails(3, ["line 3", "`measures`"], "run")
+
+
+def test_where_tests_a_measure_as_it_was_before_its_reversal(project):
+    project.file_feed(PLAN.replace('["id"]', "[]") + CHANGES, 'where = "n > 0"')
+    project.load("RECORDMODE,id,n\nN,1,100\nN,2,50\nN,3,-5\n")
+    project.load("RECORDMODE,id,n\nX,1,-100\n,1,120\nR,2,-50\nR,3,5\n")
+    assert project.image() == bag([("1", "120.0")])
+
+
+def test_where_cannot_test_an_addition(project):
+    project.file_feed(PLAN + CHANGES, 'where = "n < 100"')
+    project.write("in.csv", "RECORDMODE,id,n\nN,1,90\nA,1,60\n")
+    project.fails(3, ["line 3", "difference"], "run")

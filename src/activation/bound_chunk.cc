@@ -44,7 +44,8 @@ class BoundChunk final : public InboundChunk {
         out[i] = cells[source];
       }
     }
-    if (mode == RowMode::reverse) {
+    const bool reversed = mode == RowMode::reverse;
+    if (reversed) {
       negate_measures(out, layout());
       mode = RowMode::remove;
     }
@@ -54,7 +55,12 @@ class BoundChunk final : public InboundChunk {
       if (std::ranges::any_of(binding_->where_columns, is_absent) && mode != RowMode::add)
         return mode == RowMode::patch ? RowMode::amend : mode;
     }
-    if (!filtered_ || mode == RowMode::hold || binding_->where.accepts(cells.cells())) return mode;
+    if (!filtered_ || mode == RowMode::hold) return mode;
+    if (mode == RowMode::add && tests_a_measure()) {
+      fail(header()->place(position(row)), ": an additive row holds a difference, which `where` cannot test. ",
+           "Let `where` test only the key");
+    }
+    if (binding_->where.accepts(reversed ? with_measures_of(out, cells) : cells.cells())) return mode;
     if (mode == RowMode::add) {
       fail(header()->place(position(row)), ": an additive row does not meet `where`, so its sum would be incomplete. ",
            "Let `where` test only the key");
@@ -65,6 +71,20 @@ class BoundChunk final : public InboundChunk {
   uint64_t position(size_t row) const override { return chunk_->position(row); }
 
  private:
+  bool tests_a_measure() const {
+    return std::ranges::any_of(layout().measures,
+                               [&](size_t i) { return contains(binding_->where_columns, binding_->source_of[i]); });
+  }
+
+  /// The source's row as it was before its measures were negated.
+  Cells with_measures_of(const Row& restored, const Row& source) {
+    unreversed_.assign(source.cells());
+    for (const size_t i : layout().measures) {
+      if (binding_->source_of[i] != Binder::Binding::kAbsent) unreversed_[binding_->source_of[i]] = restored[i];
+    }
+    return unreversed_.cells();
+  }
+
   const Row& decode(size_t row) {
     chunk_->read(row, raw_);
     if (binding_->converted.empty()) return raw_;
@@ -102,6 +122,7 @@ class BoundChunk final : public InboundChunk {
   std::vector<RowMode> modes_;
   Row raw_;
   Row typed_;
+  Row unreversed_;
 };
 
 }  // namespace

@@ -14,8 +14,15 @@ void add_measures(Row& row, Cells stored, const Layout& layout) {
   for (const size_t i : layout.measures) {
     const Cell& sum = stored[i];
     if (!sum) continue;
-    row.copy(i, add_numbers(*sum, row[i].value_or("0")));
     const Column& column = layout.columns[i];
+    const std::string_view addition = row[i].value_or("0");
+    if (column.type.kind == Kind::real) {
+      std::string total;
+      append_real(total, to_double(*sum) + to_double(addition));
+      row.copy(i, total);
+      continue;
+    }
+    row.copy(i, add_numbers(*sum, addition));
     if (!fits(row.buffer(i), column.type)) {
       fail("the sum for ", layout.describe_identity(row.cells()), ", column ", shown(column.name), ": ",
            explain_misfit(row.buffer(i), column.type, {}));

@@ -70,7 +70,7 @@ class ModeReader final : public Inspector {
     }
     if (code == "a" && vocabulary_ == Vocabulary::bw) {
       if (count == "-1") return RowMode::reverse;
-      if (keyed_) return RowMode::add;
+      if (keyed_ && has_measures_) return RowMode::add;
       if (count == "1") return RowMode::put;
     }
     fail(chunk_.header()->place(chunk_.position(row_)), ", column ", shown(chunk_.header()->columns[mode_column_].name),
@@ -82,6 +82,8 @@ class ModeReader final : public Inspector {
       return R"("A" may mean a whole row or an addition. Set `shape` in `delta` to "flags" or "bw")";
     }
     if (!keyed_ && (code == "a" || code == "u")) return "this row changes another, which needs a `key` to find";
+    if (code == "a" && vocabulary_ == Vocabulary::bw)
+      return "this row is an addition, and the feed has no `measures` to add it to. List them";
     return cat(shown(code),
                " is no known mode. Use I, U, D (`_op`), A, D (`DFLAG`), or N, X, A, D, R and empty (`RECORDMODE`)");
   }
