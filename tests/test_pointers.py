@@ -296,3 +296,9 @@ def test_an_infinite_stamp_is_a_future_stamp(project, db):
     project.run()
     db.execute("insert into t values (2, 'infinity')")
     project.expect([("I", 2)])
+
+
+def test_files_that_are_read_once_cannot_hold_rows_back(project):
+    delta = 'key = ["id"]\ndelta = { method = "timestamp", fields = ["at"], safety_upper = "10m" }'
+    project.file_feed(delta, 'pick = "each"', name="in-*.csv")
+    project.fails(2, ["safety_upper", "each"], "run")

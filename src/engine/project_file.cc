@@ -186,6 +186,10 @@ FeedSettings read_feed(const Setting& table, const Project& project) {
       (feed.source.file.empty() || feed.source.file == "-")) {
     table.reject("`safety_upper` on a counter needs a source that can be read twice: a file or a database");
   }
+  if (feed.delta.safety_upper && feed.source.pick == Pick::each) {
+    table.reject(
+        R"(`pick = "each"` reads a file once, so rows that `safety_upper` held back would never come. Drop one)");
+  }
   return feed;
 }
 
