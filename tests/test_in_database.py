@@ -311,3 +311,62 @@ def test_pushdown_notices_the_run_of_a_copied_store(project, db):
     project.run()
     swap_stores()
     project.expect([("U", 2, "c")])
+
+
+def read_table(project, db, method, more=""):
+    project.configure(
+        f'{db.stanza}[feeds.f]\nsource = {{ connection = "db", table = "t" }}\ndelta = {{ {DELTAS[method]} }}\n{more}'
+    )
+
+
+@only("postgres", "postgres-odbc", "mysql")
+def test_pushdown_follows_a_type_that_only_the_database_tells_apart(project, db):
+    mysql = db.product == "mysql"
+    narrow, wide = ("datetime", "modify v datetime(6)") if mysql else ("real", "alter v type float8")
+    fine, rounded = ("'2025-01-01 11:00:00.4'", "'2025-01-01 11:00:00'") if mysql else (16777217, 16777216)
+    db.script(f"create table t (id int primary key, v {narrow})", "insert into t values (1, null)")
+    read_table(project, db, "pushdown")
+    project.run()
+    db.execute(f"alter table t {wide}")
+    for value in (fine, rounded):
+        db.execute(f"update t set v = {value}")
+        report = project.run()
+        assert report["updated"] == 1
+    assert report["kind"] == "delta"
+
+
+@only("sqlite", "postgres", "mysql")
+def test_checksum_sees_two_columns_swap_their_names(project, db):
+    db.script("create table t (id int primary key, a int, b int)", "insert into t values (1, 1, 2)")
+    read_table(project, db, "checksum")
+    project.run()
+    db.script(*(f"alter table t rename column {old} to {new}" for old, new in ("ax", "ba", "xb")))
+    project.expect([("U", 1, 2, 1)])
+
+
+@only("sqlite")
+def test_change_table_notices_a_restored_source(project, db):
+    db.script("create table t (id int primary key, v int)", "insert into t values (1, 10), (2, 20)")
+    read_table(project, db, "change_table")
+    project.cli("trigger", "install", "f")
+    project.run()
+    db.execute("pragma wal_checkpoint(truncate)")
+    backup = db.path.read_bytes()
+    db.execute("update t set v = 999 where id = 1")
+    project.run()
+    db.connection.close()
+    db.path.write_bytes(backup)
+    db.connection = db.connect()
+    db.execute("update t set v = 21 where id = 2")
+    project.expect([("U", 1, 10), ("U", 2, 21)])
+
+
+@only("sqlite")
+def test_pushdown_counts_copies_anew_when_a_column_is_ignored(project, db):
+    db.script("create table t (v int, note text)", "insert into t values (1, 'a'), (1, 'b')")
+    read_table(project, db, "pushdown")
+    project.run()
+    read_table(project, db, "pushdown", 'ignore = ["note"]')
+    project.run()
+    db.execute("insert into t values (1, 'c')")
+    assert [project.run(*flags)["inserted"] for flags in ([], [], ["--full"])] == [1, 0, 0]

@@ -31,12 +31,11 @@ class ShadowTable final : public ChangeList {
     });
     if (standing_.version != state_value(state, "triggers"))
       return "DDL or TRUNCATE has run, so the triggers may have missed changes";
-    // The last run's entries are still here if it ended between its commit and their removal.
-    const bool consumed = found_mark_ == state_value(state, "mark");
-    if (!consumed &&
-        (found_mark_ != state_value(state, "found_mark") || count_ < parse_integer(state_value(state, "entries"))))
-      return "another store has consumed the listed keys, or one side was restored from a backup";
-    if (cat(rows_ - added_) != state_value(state, consumed ? "rows_after" : "rows_before"))
+    // The last run's entries may just be waiting for their removal, but a restored source would look the same.
+    if (found_mark_ != state_value(state, "mark"))
+      return "the last run's keys are still listed, another store has consumed keys, or one side was restored from a "
+             "backup";
+    if (cat(rows_ - added_) != state_value(state, "rows_after"))
       return "rows came or went without a trigger firing, as by TRUNCATE";
     return {};
   }
@@ -50,10 +49,7 @@ class ShadowTable final : public ChangeList {
           cat("warning: ", standing_.flaw, ", so each run reads in full. Run `anydelta trigger install`"));
     new_mark_ = count_ == 0 && found_mark_ == state_value(request.state, "mark") ? found_mark_ : request.uuid;
     request.state["triggers"] = standing_.version;
-    request.state["found_mark"] = found_mark_;
     request.state["mark"] = new_mark_;
-    request.state["entries"] = cat(count_);
-    request.state["rows_before"] = cat(rows_ - added_);
     request.state["rows_after"] = cat(rows_);
   }
 

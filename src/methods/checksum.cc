@@ -40,7 +40,9 @@ class Checksum final : public Method {
   ReadPlan plan(const ReadContext& context) override {
     auto& source = dynamic_cast<SqlSource&>(*context.source);
     dialect_ = source.dialect();
-    const Schema compared = deciding_columns(source.columns_of(context.everything), *context.rules);
+    Schema compared = deciding_columns(source.columns_of(context.everything), *context.rules);
+    // The hash goes by position, and must move when two columns swap their names.
+    std::ranges::sort(compared, {}, [](const Column& column) { return fold_name(column.name); });
     Schema key;
     for (const std::string& name : context.rules->key) key.push_back(compared[require_column(compared, name, "`key`")]);
     key_hash_ = key_hash_sql(dialect_, key.empty() ? compared : key);

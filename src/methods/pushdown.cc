@@ -115,7 +115,11 @@ class Pushdown final : public Method {
   const Dialect& dialect() const { return source_->dialect(); }
   Database& database() const { return writer_ ? *writer_ : source_->snapshot(); }
   int64_t request() const { return context_.request->number; }
-  std::string shape() const { return to_hex(hash128(Layout{.columns = columns_}.serialize())); }
+  /// The image table has one row for each group of copies, so it also depends on which columns tell rows apart.
+  std::string shape() const {
+    const Names deciding = column_names(deciding_columns(columns_, *context_.rules));
+    return to_hex(hash128(Layout{.columns = columns_}.serialize() + pack_strings(deciding)));
+  }
 
   std::string create(const std::string& table, const std::string& query) const {
     if (dialect().product == Product::sql_server) return cat("select * into ", table, " from (", query, ") q");
@@ -166,9 +170,37 @@ class Pushdown final : public Method {
       }
       sums_ = tables().measure(database());
     }
+    if (writer_ && has_stale_types()) {
+      has_image_ = false;
+      return cat("the image table ", name, " has other types than the source");
+    }
     if (sums_ == expected) return {};
     in_step_ = false;
     return cat("the image table ", name, " is not as request ", last, " left it");
+  }
+
+  /// Types that are one to us, such as real and double, may round or pad each other's values. So the image table is
+  /// held against an empty one made now, under the delta table's name.
+  bool has_stale_types() {
+    if (dialect().product != Product::postgres && dialect().product != Product::mysql) return false;
+    if (writer_->has_table(tables().delta_name())) writer_->execute("drop table " + tables().delta());
+    writer_->execute(create(tables().delta(), tables().empty_image(source_rows_)));
+    const bool stale = declared_types(tables().delta_name()) != declared_types(tables().image_name());
+    writer_->execute("drop table " + tables().delta());
+    return stale;
+  }
+
+  Names declared_types(const TableName& table) const {
+    if (dialect().product == Product::postgres) {
+      return writer_->fetch_column(cat("select format_type(atttypid, atttypmod) from pg_attribute where attrelid = ",
+                                       dialect().text(dialect().quote(table)),
+                                       "::regclass and attnum > 0 order by attnum"));
+    }
+    return writer_->fetch_column(
+        cat("select cast(concat_ws(' ', column_type, character_set_name) as char(4000)) from "
+            "information_schema.columns where table_schema = ",
+            table.schema.empty() ? "database()" : dialect().text(table.schema.back()),
+            " and table_name = ", dialect().text(table.table), " order by ordinal_position"));
   }
 
   void write_delta() {
