@@ -5,8 +5,10 @@ import io
 import json
 import random
 import shutil
+import sqlite3
 import time
 from collections import Counter, defaultdict
+from contextlib import closing
 from decimal import Decimal
 
 import pyarrow as pa
@@ -429,3 +431,88 @@ def test_a_type_that_respells_text_needs_resend(project, db):
     project.fails(5, ["resend mirror"], "run")
     project.cli("resend", "mirror")
     assert db.rows("select n from mirror") == bag([("1234.0",)])
+
+
+@only("sqlite")
+def test_a_measure_that_is_dropped_needs_resend(project, db):
+    more = db.stanza + target("additive", 'group_by = ["id"]')
+    project.file_feed('types = { a = "int", b = "int" }\nmeasures = ["a", "b"]', more=more)
+    project.load("id,a,b\n1,1,10\n")
+    project.file_feed('types = { a = "int", b = "int" }\nmeasures = ["a"]', more=more)
+    project.fails(5, ["no longer a measure", "resend additive"], "run")
+    project.cli("resend", "additive")
+    assert db.rows("select * from additive") == bag([("1", 1, 1)])
+
+
+@pytest.mark.parametrize(
+    ("db", "value", "old", "new"),
+    [("sqlite", "2.5", "decimal(9,2)", "text"), ("postgres", "2025-01-01 10:00:00", "timestamp", "timestamp(9)")],
+    indirect=["db"],
+)
+def test_a_key_that_the_table_must_now_hold_as_text_needs_resend(project, db, value, old, new):
+    key = "id" if new == "text" else "v"
+    project.file_feed(f'key = ["{key}"]\ntypes = {{ v = "{old}" }}', more=db.stanza + target("mirror"))
+    project.load(f"id,v\n1,{value}\n")
+    project.file_feed(f'key = ["{key}"]\ntypes = {{ v = "{new}" }}', more=db.stanza + target("mirror"))
+    project.fails(5, ["resend mirror"], "run")
+    project.cli("resend", "mirror")
+    project.load(f"id,v\n2,{value}\n")
+    assert db.rows("select id from mirror") == bag([("2",)])
+
+
+@only("postgres", "mysql")
+def test_widening_never_narrows_an_adopted_column(project, db):
+    db.script("create table mirror (id int, n decimal(20,6))", "insert into mirror values (1, 4.123456)")
+    project.file_feed('key = ["id"]\ntypes = { id = "int", n = "decimal(10,2)" }', more=db.stanza + target("mirror"))
+    project.load("id,n\n1,4.12\n", "--baseline")
+    project.file_feed('key = ["id"]\ntypes = { id = "int", n = "decimal(12,2)" }', more=db.stanza + target("mirror"))
+    project.run()
+    assert db.rows("select n from mirror") == bag([(Decimal("4.123456"),)])
+
+
+@only("postgres")
+def test_a_column_that_the_feed_gains_must_not_round(project, db):
+    db.execute("create table mirror (id text, fee numeric(10,0))")
+    project.file_feed(more=db.stanza + target("mirror"))
+    project.load("id\n1\n")
+    project.file_feed('key = ["id"]\ntypes = { fee = "decimal(10,2)" }', more=db.stanza + target("mirror"))
+    project.write("in.csv", "id,fee\n1,1.49\n")
+    project.fails(5, ["fee", "would alter"], "run")
+
+
+@only("postgres", "postgres-odbc")
+def test_a_keyless_mirror_matches_numbers_whatever_their_zeros(project, db):
+    db.script("create table mirror (n numeric)", "insert into mirror values (2.500), (100), (1.25)")
+    project.file_feed('types = { n = "decimal(10,2)" }', more=db.stanza + target("mirror"))
+    project.load("n\n2.5\n100\n1.25\n", "--baseline")
+    project.load("n\n1.25\n")
+    assert db.rows("select n from mirror") == bag([(Decimal("1.25"),)])
+
+
+def test_a_history_warns_when_its_keys_are_respelled(project):
+    project.file_feed(more=DIRECTORY)
+    project.load("id,v\n007,a\n")
+    project.file_feed('key = ["id"]\ntypes = { id = "int" }', more=DIRECTORY)
+    assert "resend d" in project.cli("run").stderr
+    assert "resend" not in project.cli("run").stderr
+
+
+@only("sqlite")
+def test_a_failed_resend_spares_the_requests_after_a_load_that_was_never_recorded(project, db):
+    def block(connection, statement, condition):
+        connection.execute(f"create trigger block before {statement} {condition} begin select raise(abort, 'no'); end")
+
+    project.file_feed('key = ["id"]\nkeep = "0s"', more=db.stanza + target("mirror"))
+    project.load("id\n1\n", "--no-deliver")
+    with closing(sqlite3.connect(project.dir / ".anydelta/catalog.sqlite", isolation_level=None)) as catalog:
+        block(catalog, "insert on targets", "when exists (select 1 from targets)")
+        project.cli("deliver", status=3)
+        catalog.execute("drop trigger block")
+    project.load("id\n1\n2\n", "--no-deliver")
+    project.load("id\n1\n2\n3\n", "--no-deliver")
+    block(db, "delete on mirror", "")
+    project.cli("resend", "mirror", status=5)
+    db.execute("drop trigger block")
+    project.cli("cleanup")
+    project.cli("deliver")
+    assert db.rows("select id from mirror") == bag([("1",), ("2",), ("3",)])

@@ -13,6 +13,13 @@ std::unique_ptr<FileLock> lock_target(const Store& store, const std::string& nam
   return store.disk->lock(cat(store.directory, "/targets/", to_hex(hash128(name)), ".lock"), LockMode::exclusive);
 }
 
+/// Whether changes under `later` still fit the rows that a reader has rebuilt from those under `earlier`.
+bool replays_alike(const Layout& earlier, const Layout& later) {
+  if (earlier.columns.empty()) return true;
+  return later.continues(earlier) && later.measures == earlier.measures &&
+         (later.keyed() || later.columns.size() == earlier.columns.size());
+}
+
 }  // namespace
 
 const Names& target_mode_names() {
@@ -188,7 +195,15 @@ void Delivery::advance(Position at, DeliveryReport& report) {
   } catch (const Error& error) {
     fail(error.what(), ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
   }
+  Layout earlier = view_.request(at.request).value_or(Request()).layout;
   for (const Request& request : requests) {
+    if (settings_.mode == TargetMode::history && !replays_alike(earlier, request.layout)) {
+      report.notes.push_back(cat("warning: the key, types, measures or columns changed in request ", request.number,
+                                 ", so its changes may not match earlier rows. A reader that replays them must start "
+                                 "afresh after `anydelta resend ",
+                                 settings_.name, '`'));
+    }
+    earlier = request.layout;
     const Position next = position_of(request);
     const bool reshaped = settings_.connection && next.layout.serialize() != at.layout.serialize();
     if (request.log.changes > 0 || reshaped) {

@@ -174,18 +174,16 @@ void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
     follow_types(Table(database_, settings_, *earlier), actual);
   } else {
     require_bytewise_matching();
-    require_exact_columns(actual);
+    for (const Column& column : columns_) require_exact_column(column, actual);
   }
 }
 
-void Table::require_exact_columns(const Schema& actual) const {
-  for (const Column& column : columns_) {
-    const auto held = find_column(actual, column.name);
-    if (!held || keeps_exactly(actual[*held].type, column.type, dialect_.product)) continue;
-    fail("the table's column ", shown(column.name), " is ", type_name(actual[*held].type),
-         ", and would alter values of type ", type_name(column.type),
-         ". Change the column, or give the feed's that type in `types`");
-  }
+void Table::require_exact_column(const Column& column, const Schema& actual) const {
+  const auto held = find_column(actual, column.name);
+  if (!held || keeps_exactly(actual[*held].type, column.type, dialect_.product)) return;
+  fail("the table's column ", shown(column.name), " is ", type_name(actual[*held].type),
+       ", and would alter values of type ", type_name(column.type),
+       ". Change the column, or give the feed's that type in `types`");
 }
 
 void Table::follow_types(const Table& earlier, const Schema& actual) {
@@ -201,22 +199,31 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
       (!design_.keyless && matched_names(*this) != matched_names(earlier))) {
     need_resend("the feed's key has changed");
   }
+  for (const Column& sum : earlier.design_.columns) {
+    if (settings_.mode == TargetMode::additive && !find_column(design_.columns, sum.name))
+      need_resend(cat(shown(sum.name), " is no longer a measure"));
+  }
   for (size_t i = 0; i < columns_.size(); ++i) {
     const auto at = find_column(earlier.design_.columns, design_.columns[i].name);
     if (!at && settings_.mode == TargetMode::additive) need_resend(cat(shown(columns_[i].name), " is a new measure"));
-    if (!at) continue;
+    if (!at) {
+      require_exact_column(columns_[i], actual);
+      continue;
+    }
     const Type& then = earlier.design_.columns[*at].type;
     const Type& now = design_.columns[i].type;
     const bool matched = contains(design_.matched, i);
     const Column& held = actual[require_column(actual, columns_[i].name, "the target")];
     const bool held_as_text = is_text(held, dialect_.product);
-    // Text takes any value, but "2.50" would no longer match the "2.500" that SQLite gets for a wider decimal.
-    const bool respelled = dialect_.product == Product::sqlite && now.kind == Kind::decimal &&
-                           (then.scale != now.scale || then.kind != now.kind);
+    // Text takes any value, but "2.50" would no longer match the "2.500" that SQLite gets for a wider decimal. The same
+    // goes for a wider type that another database can hold only as text.
+    const bool respelled = dialect_.product == Product::sqlite
+                               ? now.kind == Kind::decimal && (then.scale != now.scale || then.kind != now.kind)
+                               : then != now && columns_[i].type.kind == Kind::text;
     // The type of a sum has a fixed number of digits, so it does not widen by the usual rule.
     const bool wider = widest(then, now) == now || (settings_.mode == TargetMode::additive && !matched);
     // A new type respells the image and logs nothing, so current rows would keep their old text.
-    const bool stays_true = held_as_text && (now.kind == Kind::text || settings_.mode == TargetMode::history);
+    const bool stays_true = held_as_text && settings_.mode == TargetMode::history;
     if (wider ? matched && respelled : matched || !stays_true) {
       need_resend(
           cat("the column ", shown(columns_[i].name), " changed from ", type_name(then), " to ", type_name(now)));
@@ -224,6 +231,9 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
     if (held_as_text && dialect_.product != Product::sqlite) {
       columns_[i].type = {};
     } else if (columns_[i].type != earlier.columns_[*at].type) {
+      // A table that its owner made may be wider already, and must lose no digits.
+      if (dialect_.product != Product::sqlite)
+        columns_[i].type = widest(held.type, columns_[i].type).value_or(columns_[i].type);
       widen(i, earlier.columns_[*at].type);
     }
   }

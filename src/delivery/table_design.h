@@ -45,7 +45,7 @@ class Table {
   void follow_types(const Table& earlier, const Schema& actual);
   void widen(size_t column, const Type& earlier);
   void require_bytewise_matching();
-  void require_exact_columns(const Schema& actual) const;
+  void require_exact_column(const Column& column, const Schema& actual) const;
 
   Database& database_;
   const Dialect& dialect_;

@@ -264,7 +264,11 @@ void TableWriter::apply_sums(const Shipment& shipment) {
 void TableWriter::apply_keyless(const Shipment& shipment) {
   const std::string& target = table_.quoted_name();
   const std::string columns = dialect_.quote_all(names_);
-  const std::string equal = dialect_.rows_equal(names_);
+  Names decimals;
+  for (const Column& column : table_.columns()) {
+    if (column.type.kind == Kind::decimal) decimals.push_back(column.name);
+  }
+  const std::string equal = dialect_.rows_equal(names_, decimals);
   struct Copies {
     std::string packed;
     int64_t count = 0;

@@ -305,10 +305,18 @@ std::string Dialect::delete_using(const std::string& target, const std::string& 
   }
 }
 
-std::string Dialect::rows_equal(const Names& columns) const {
+std::string Dialect::rows_equal(const Names& columns, const Names& decimals) const {
   // PostgreSQL cannot hash-join on `is not distinct from`.
   if (product == Product::postgres) {
-    return cat("row(", quote_all(columns, "t."), ")::text = row(", quote_all(columns, "s."), ")::text");
+    const auto row_text = [&](const std::string& alias) {
+      Names values;
+      for (const std::string& column : columns) {
+        const std::string value = alias + quote(column);
+        values.push_back(lists_column(decimals, column) ? cat("trim_scale(", value, "::numeric)") : value);
+      }
+      return cat("row(", join(values), ")::text");
+    };
+    return cat(row_text("t."), " = ", row_text("s."));
   }
   Names tests;
   for (const std::string& column : columns) {

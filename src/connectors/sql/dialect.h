@@ -71,7 +71,8 @@ struct Dialect {
                           const std::vector<std::pair<std::string, std::string>>& assignments) const;
   std::string delete_using(const std::string& target, const std::string& stage, const std::string& condition) const;
   /// True where `t` and `s` agree in all these columns, NULLs included.
-  std::string rows_equal(const Names& columns) const;
+  /// `decimals` are those of the columns that may hold one number with more or fewer trailing zeros.
+  std::string rows_equal(const Names& columns, const Names& decimals = {}) const;
   std::string exact_sum(const std::string& a, const std::string& b, const Type& type) const;
 };
 

@@ -128,7 +128,9 @@ void bind_cell(Sqlite::Statement& statement, int parameter, const Cell& cell, co
   } else if (type.kind == Kind::binary) {
     statement.bind_blob(parameter, *cell);
   } else if (type.kind == Kind::integer) {
-    statement.bind(parameter, parse_integer(*cell).value());
+    const auto number = parse_integer(*cell);
+    if (!number) fail(*cell, " does not fit SQLite's 64-bit integers. Make the column a decimal in `types`");
+    statement.bind(parameter, *number);
   } else if (type.kind == Kind::boolean) {
     statement.bind(parameter, *cell == "true" ? 1 : 0);
   } else if (type.kind == Kind::real && *cell != "NaN") {
