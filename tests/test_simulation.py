@@ -107,5 +107,6 @@ def test_a_planted_bug_is_caught(bug, tmp_path):
     ]
     subprocess.run([words[0], *flags, tmp_path / "planted.cc"], check=True)
     subprocess.run([words[0], tmp_path / "planted.o", *words[1:]], cwd=BUILD, check=True)
-    done = simulate(0, 800, tmp_path / "simulation")
+    # It stops at the first seed that fails, which for the rarest bug takes some thousands.
+    done = simulate(0, 20_000, tmp_path / "simulation")
     assert done.returncode == 1 and " fails: " in done.stdout
