@@ -516,3 +516,42 @@ def test_a_failed_resend_spares_the_requests_after_a_load_that_was_never_recorde
     project.cli("cleanup")
     project.cli("deliver")
     assert db.rows("select id from mirror") == bag([("1",), ("2",), ("3",)])
+
+
+@only("postgres", "postgres-odbc", "mysql")
+def test_a_4_byte_float_takes_only_values_that_it_keeps(project, db):
+    db.execute("create table mirror (id int, v float4)")
+    project.file_feed('key = ["id"]\ntypes = { id = "int", v = "float" }', more=db.stanza + target("mirror"))
+    project.load("id,v\n1,0.1\n2,\n3,0.100000001490116119384765625\n")
+    project.write("in.csv", "id,v\n1,16777217\n")
+    project.fails(5, ['"v"', "16777217", "double precision"], "run")
+    assert len(db.execute("select * from mirror").fetchall()) == 3
+
+
+@only("postgres-odbc", "mysql")
+@pytest.mark.parametrize(("kind", "value"), [("timestamp", "2025-03-01 08:00:00"), ("time", "08:00:00")])
+def test_a_short_fraction_takes_only_values_that_it_keeps(project, db, kind, value):
+    db.execute(f"create table mirror (id int, v {kind}(3))")
+    project.file_feed(f'key = ["id"]\ntypes = {{ id = "int", v = "{kind}" }}', more=db.stanza + target("mirror"))
+    project.load(f"id,v\n1,{value}.125\n2,{value}\n")
+    project.write("in.csv", f"id,v\n1,{value}.1255\n")
+    project.fails(5, ['"v"', ".1255", "six digits"], "run")
+
+
+@every_target
+def test_a_keyless_mirror_that_was_altered_is_named(project, db):
+    project.file_feed("", more=db.stanza + target("mirror"))
+    project.load("v\na\na\nb\nb\nb\n")
+    db.execute("update mirror set v = 'c' where v = 'a'")
+    project.write("in.csv", "v\nb\n")
+    project.fails(5, ["lacks 2 rows", "resend mirror"], "run")
+    project.cli("resend", "mirror")
+    assert db.rows("select v from mirror") == bag([("b",)])
+
+
+@only("sqlite", "mysql")
+def test_text_keeps_a_zero_byte(project, db):
+    project.file_feed(name="in.jsonl", more=db.stanza + target("mirror"))
+    project.write("in.jsonl", '{"id": "a\\u0000b"}\n')
+    project.run()
+    assert db.rows("select id from mirror") == bag([("a\0b",)])

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "rows/calendar.h"
+#include "rows/number.h"
 
 namespace anydelta {
 namespace {
@@ -54,6 +55,18 @@ bool keeps_exactly(const Type& held, const Type& wanted, Product product) {
       return held.kind == wanted.kind ? held.scale >= wanted.scale
                                       : held.kind == Kind::timestamp && wanted.kind == Kind::date;
   }
+}
+
+bool would_round(const Column& held, std::string_view value) {
+  if (held.fraction_digits) {
+    const size_t point = value.rfind('.');
+    return point != std::string_view::npos && std::cmp_greater(value.size() - point - 1, *held.fraction_digits);
+  }
+  // A source spells its own 4-byte floats in either of these ways.
+  const auto narrow = static_cast<float>(to_double(value));
+  std::string shortest;
+  append_real(shortest, narrow);
+  return shortest != value && narrow != to_double(value);
 }
 
 }  // namespace
@@ -132,6 +145,17 @@ std::string Table::added(const std::string& column) const {
   return dialect_.quote(columns_[require_column(design_.columns, column, "the mode")].name);
 }
 
+Cells Table::present(Cells cells) {
+  cells = presentation_.present(cells);
+  for (const auto& [i, held] : narrow_) {
+    const Cell& value = cells[i];
+    if (!value || !would_round(held, *value)) continue;
+    fail("the table's column ", shown(held.name), " would round ", shown(*value), ". Give it ",
+         held.single_precision ? "double precision" : "six digits of fraction");
+  }
+  return cells;
+}
+
 void Table::create() {
   database_.execute(cat("create table ", quoted_, " (",
                         declare_columns(dialect_, columns_, design_.keyless ? std::vector<size_t>() : design_.matched),
@@ -160,8 +184,12 @@ void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
     create();
     return;
   }
-  const Schema actual = database_.describe(quoted_);
+  const Schema actual = database_.describe_table(name_);
   take_spelling(actual);
+  for (const Column& held : actual) {
+    const auto i = find_column(columns_, held.name);
+    if (i && (held.single_precision || held.fraction_digits.value_or(6) < 6)) narrow_[*i] = held;
+  }
   for (const Column& column : columns_) {
     if (find_column(actual, column.name)) continue;
     if (adopting) {
@@ -241,6 +269,7 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
 
 void Table::widen(size_t column, const Type& earlier) {
   const Column& wide = columns_[column];
+  narrow_.erase(column);
   if (dialect_.product != Product::sqlite) {
     database_.execute(dialect_.widen_column(name_, wide, contains(design_.matched, column)));
   } else if (earlier.kind == Kind::integer) {

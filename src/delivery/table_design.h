@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "connectors/sql/database.h"
 #include "delivery/presentation.h"
 
@@ -29,7 +31,8 @@ class Table {
   const std::string& quoted_name() const { return quoted_; }
   /// The quoted name of a column that the mode adds.
   std::string added(const std::string& column) const;
-  Cells present(Cells cells) { return presentation_.present(cells); }
+  /// Throws for a value that a prepared table would round.
+  Cells present(Cells cells);
 
   /// Creates the table, or adds and widens columns. Safe to repeat, as some databases commit such steps at once.
   /// `earlier` is the layout under which the rows were written, unless they are about to be replaced.
@@ -55,6 +58,8 @@ class Table {
   TableDesign design_;
   Presentation presentation_;
   Schema columns_;
+  /// By index: the columns, as their owner made them, that hold only some values of their type.
+  std::map<size_t, Column> narrow_;
   bool lacks_index_ = false;
 };
 

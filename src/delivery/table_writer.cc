@@ -264,11 +264,7 @@ void TableWriter::apply_sums(const Shipment& shipment) {
 void TableWriter::apply_keyless(const Shipment& shipment) {
   const std::string& target = table_.quoted_name();
   const std::string columns = dialect_.quote_all(names_);
-  Names decimals;
-  for (const Column& column : table_.columns()) {
-    if (column.type.kind == Kind::decimal) decimals.push_back(column.name);
-  }
-  const std::string equal = dialect_.rows_equal(names_, decimals);
+  const std::string equal = dialect_.rows_equal(table_.columns());
   struct Copies {
     std::string packed;
     int64_t count = 0;
@@ -278,10 +274,12 @@ void TableWriter::apply_keyless(const Shipment& shipment) {
   size_t bytes = 0;
   const auto remove = [&] {
     Row row;
+    int64_t missing = 0;
     fill_stage([&](const auto& emit) {
       for (const auto& [presented, copy] : copies) {
         unpack_row(copy.packed, table_.design().columns, row);
         emit(row.cells(), copy.count);
+        missing += copy.count;
       }
     });
     const std::string copy = dialect_.quote("_anydelta_copy");
@@ -290,9 +288,14 @@ void TableWriter::apply_keyless(const Shipment& shipment) {
         cat("select ", dialect_.quote_all(names_, "t."), ", s.", mark, ", row_number() over (partition by ",
             dialect_.quote_all(names_, "s."), " order by s.", mark, ") ", copy, " from ", target, " t join ", stage_,
             " s on ", equal);
-    database_.execute(
+    missing += database_.execute(
         cat("insert into ", survivors_, " select ", columns, " from (", numbered, ") c where ", copy, " > ", mark));
-    database_.execute(dialect_.delete_using(target, stage_, equal));
+    missing -= database_.execute(dialect_.delete_using(target, stage_, equal));
+    // Such a row may still be there with another value, and nothing else would ever remove it.
+    if (missing > 0) {
+      fail("the table lacks ", counted(missing, "row"), " to be deleted, so it was altered. Run `anydelta resend ",
+           settings_.name, "` to rebuild it");
+    }
     database_.execute(cat("insert into ", target, " (", columns, ") select ", columns, " from ", survivors_));
     database_.execute("delete from " + survivors_);
     copies.clear();

@@ -90,7 +90,7 @@ class ChangeTable final : public Method {
     const Names names = column_names(joined);
     const std::string entries = cat("from (select ", dialect.quote_all(names, "s."), ' ', list_->entries(), ") s");
     if (has_null_ || keyless || dialect.product == Product::sql_server)
-      return cat("exists (select 1 ", entries, " where ", dialect.rows_equal(names), ')');
+      return cat("exists (select 1 ", entries, " where ", dialect.rows_equal(joined), ')');
     return cat('(', dialect.quote_all(names, "t."), ") in (select ", dialect.quote_all(names, "s."), ' ',
                list_->entries(), ')');
   }

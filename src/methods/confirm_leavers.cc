@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <mutex>
 #include <unordered_set>
+#include <utility>
 
 #include "methods/key_look_ups.h"
 
@@ -35,8 +36,9 @@ class ConfirmLeavers final : public Method {
   std::optional<Selection> follow_up() override {
     if (look_up_ == 0) {
       if (auto selection = inner_->follow_up(); selection || !look_ups_) return selection;
-      std::erase_if(leavers_, [&](const std::string& identity) { return stayers_.contains(hash_identity(identity)); });
-      for (const std::string& identity : leavers_) sought_.add(identity);
+      for (const std::string& identity : std::exchange(leavers_, {})) {
+        if (!stayers_.contains(hash_identity(identity))) sought_.add(identity);
+      }
       look_ups_.value().start(sought_.missing());
     }
     ++look_up_;

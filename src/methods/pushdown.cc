@@ -182,31 +182,21 @@ class Pushdown final : public Method {
   /// Types that are one to us, such as real and double, may round or pad each other's values. So the image table is
   /// held against an empty one made now, under the delta table's name.
   bool has_stale_types() {
-    if (dialect().product != Product::postgres && dialect().product != Product::mysql) return false;
-    if (writer_->has_table(tables().delta_name())) writer_->execute("drop table " + tables().delta());
+    const std::string of_image = dialect().declared_types(tables().image_name());
+    if (of_image.empty()) return false;
+    drop_if_there(tables().delta_name());
     writer_->execute(create(tables().delta(), tables().empty_image(source_rows_)));
-    const bool stale = declared_types(tables().delta_name()) != declared_types(tables().image_name());
-    writer_->execute("drop table " + tables().delta());
-    return stale;
+    return writer_->fetch_column(dialect().declared_types(tables().delta_name())) != writer_->fetch_column(of_image);
   }
 
-  Names declared_types(const TableName& table) const {
-    if (dialect().product == Product::postgres) {
-      return writer_->fetch_column(cat("select format_type(atttypid, atttypmod) from pg_attribute where attrelid = ",
-                                       dialect().text(dialect().quote(table)),
-                                       "::regclass and attnum > 0 order by attnum"));
-    }
-    return writer_->fetch_column(
-        cat("select cast(concat_ws(' ', column_type, character_set_name) as char(4000)) from "
-            "information_schema.columns where table_schema = ",
-            table.schema.empty() ? "database()" : dialect().text(table.schema.back()),
-            " and table_name = ", dialect().text(table.table), " order by ordinal_position"));
+  void drop_if_there(const TableName& table) {
+    if (writer_->has_table(table)) writer_->execute("drop table " + dialect().quote(table));
   }
 
   void write_delta() {
-    if (writer_->has_table(tables().delta_name())) writer_->execute("drop table " + tables().delta());
+    drop_if_there(tables().delta_name());
     if (!has_image_) {
-      if (writer_->has_table(tables().image_name())) writer_->execute("drop table " + tables().image());
+      drop_if_there(tables().image_name());
       writer_->execute(create(tables().image(), tables().empty_image(source_rows_)));
       sums_ = {};
     } else if (!in_step_) {

@@ -45,6 +45,9 @@ struct Column {
   bool spelled_out = false;
   /// The source holds text that is all digits as a number, which sorts below all other text, as SQLite does.
   bool digits_are_numbers = false;
+  /// The database holds less than `type` says: a float in four bytes, or only so many digits of a second's fraction.
+  bool single_precision = false;
+  std::optional<int> fraction_digits;
 
   bool operator==(const Column&) const = default;
 };

@@ -30,6 +30,17 @@ void Database::execute_together(const Names& statements) {
   commit();
 }
 
+Schema Database::describe_table(const TableName& table) {
+  Schema columns = describe(dialect().quote(table));
+  if (dialect().product != Product::mysql) return columns;
+  for (const auto& row : fetch(cat("select column_name, datetime_precision ", dialect().mysql_columns(table),
+                                   " and datetime_precision < 6"))) {
+    if (const auto i = find_column(columns, row[0].value_or("")))
+      columns[*i].fraction_digits = static_cast<int>(parse_integer(row[1].value_or("")).value_or(0));
+  }
+  return columns;
+}
+
 Schema Database::describe(const std::string& from) {
   const auto reader = query(cat("select * from ", from, " where 1 = 0"), {});
   for_each_row(*reader, [](Cells) {});

@@ -40,6 +40,8 @@ class Database {
   void execute_together(const Names& statements);
   /// The columns of a table, or of a query in brackets with its alias.
   Schema describe(const std::string& from);
+  /// The same for a table, with what only its catalogue knows.
+  Schema describe_table(const TableName& table);
 };
 
 struct SessionOptions {

@@ -10,10 +10,11 @@ namespace {
 
 std::string text_literal(Product product, std::string_view value) {
   // What a backslash means depends on session settings in MySQL and PostgreSQL; these forms do not.
-  if (value.find('\\') != std::string_view::npos) {
-    if (product == Product::mysql) return cat("_utf8mb4 x'", to_hex(value), '\'');
-    if (product == Product::postgres) return 'E' + enclose(replace_all(value, "\\", "\\\\"), '\'');
-  }
+  const bool has_backslash = value.find('\\') != std::string_view::npos;
+  if (product == Product::postgres && has_backslash) return 'E' + enclose(replace_all(value, "\\", "\\\\"), '\'');
+  // MySQL's driver would end the statement at a zero byte.
+  if (product == Product::mysql && (has_backslash || value.find('\0') != std::string_view::npos))
+    return cat("_utf8mb4 x'", to_hex(value), '\'');
   return (product == Product::sql_server ? "N" : "") + enclose(value, '\'');
 }
 
@@ -271,6 +272,21 @@ std::string Dialect::widen_column(const TableName& table, const Column& column, 
              declare(column.type, indexed), verb.ends_with('(') ? ")" : "");
 }
 
+std::string Dialect::declared_types(const TableName& table) const {
+  if (product == Product::postgres) {
+    return cat("select format_type(atttypid, atttypmod) from pg_attribute where attrelid = ", text(quote(table)),
+               "::regclass and attnum > 0 order by attnum");
+  }
+  if (product != Product::mysql) return {};
+  return cat("select cast(concat_ws(' ', column_type, character_set_name) as char(4000)) ", mysql_columns(table),
+             " order by ordinal_position");
+}
+
+std::string Dialect::mysql_columns(const TableName& table) const {
+  return cat("from information_schema.columns where table_schema = ",
+             table.schema.empty() ? "database()" : text(table.schema.back()), " and table_name = ", text(table.table));
+}
+
 std::string Dialect::from_nothing() const { return pick(product, {"", "", "", " from dummy", " from dual", "", ""}); }
 
 std::string Dialect::update_from(const std::string& target, const std::string& stage, const std::string& condition,
@@ -305,23 +321,24 @@ std::string Dialect::delete_using(const std::string& target, const std::string& 
   }
 }
 
-std::string Dialect::rows_equal(const Names& columns, const Names& decimals) const {
+std::string Dialect::rows_equal(const Schema& columns) const {
   // PostgreSQL cannot hash-join on `is not distinct from`.
   if (product == Product::postgres) {
     const auto row_text = [&](const std::string& alias) {
       Names values;
-      for (const std::string& column : columns) {
-        const std::string value = alias + quote(column);
-        values.push_back(lists_column(decimals, column) ? cat("trim_scale(", value, "::numeric)") : value);
+      for (const Column& column : columns) {
+        const std::string value = alias + quote(column.name);
+        // One number may be held with more or fewer trailing zeros.
+        values.push_back(column.type.kind == Kind::decimal ? cat("trim_scale(", value, "::numeric)") : value);
       }
       return cat("row(", join(values), ")::text");
     };
     return cat(row_text("t."), " = ", row_text("s."));
   }
   Names tests;
-  for (const std::string& column : columns) {
-    const std::string t = "t." + quote(column);
-    const std::string s = "s." + quote(column);
+  for (const Column& column : columns) {
+    const std::string t = "t." + quote(column.name);
+    const std::string s = "s." + quote(column.name);
     if (product == Product::sqlite || product == Product::mysql) {
       tests.push_back(cat(t, product == Product::sqlite ? " is " : " <=> ", s));
     } else {

@@ -63,6 +63,10 @@ struct Dialect {
   std::string add_column(const TableName& table, const Column& column) const;
   /// Empty if the product needs no statement.
   std::string widen_column(const TableName& table, const Column& column, bool indexed) const;
+  /// A query for the table's column types, in order and in the product's own words; empty if none is known.
+  std::string declared_types(const TableName& table) const;
+  /// MySQL's catalogue rows for the table's columns: a `from` with its `where`.
+  std::string mysql_columns(const TableName& table) const;
   /// " from dual" and its like, for a select with no table.
   std::string from_nothing() const;
 
@@ -71,8 +75,7 @@ struct Dialect {
                           const std::vector<std::pair<std::string, std::string>>& assignments) const;
   std::string delete_using(const std::string& target, const std::string& stage, const std::string& condition) const;
   /// True where `t` and `s` agree in all these columns, NULLs included.
-  /// `decimals` are those of the columns that may hold one number with more or fewer trailing zeros.
-  std::string rows_equal(const Names& columns, const Names& decimals = {}) const;
+  std::string rows_equal(const Schema& columns) const;
   std::string exact_sum(const std::string& a, const std::string& b, const Type& type) const;
 };
 

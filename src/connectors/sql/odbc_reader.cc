@@ -152,6 +152,10 @@ class OdbcReader final : public Reader {
     const bool binary = column.type.kind == Kind::binary;
     const bool variable = binary || column.type.kind == Kind::text || column.type == Type{.kind = Kind::decimal};
     column.spelled_out = column.type.kind == Kind::text && is_spelled_out(type);
+    column.single_precision = type.code == SQL_REAL;
+    // MySQL's driver says 0 for every column.
+    if ((type.code == SQL_TYPE_TIME || type.code == SQL_TYPE_TIMESTAMP) && dialect.product != Product::mysql)
+      column.fraction_digits = type.digits;
     // psqlODBC reports a made-up size for text that has no limit.
     const bool is_long = variable && (type.size == 0 || type.size > kBoundCharacters / 2 ||
                                       column.type.kind == Kind::decimal || dialect.product == Product::postgres);

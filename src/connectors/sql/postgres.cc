@@ -137,10 +137,12 @@ class CopyReader final : public Reader {
       const uint32_t oid = PQftype(described.get(), i);
       const auto type = postgres_type(oid, PQfmod(described.get(), i));
       constexpr uint32_t text_oid = 25;
+      constexpr uint32_t float4_oid = 700;
       constexpr uint32_t uuid_oid = 2950;
       header.columns.push_back({.name = PQfname(described.get(), i),
                                 .type = type.value_or(Type()),
-                                .spelled_out = !type || oid == uuid_oid});
+                                .spelled_out = !type || oid == uuid_oid,
+                                .single_precision = oid == float4_oid});
       oids_.push_back(type ? oid : text_oid);
       header.spelling += cat("oid", oids_.back());
       aliases.push_back(cat('c', i));
