@@ -329,3 +329,13 @@ def test_an_encoding_that_holds_a_letter_back_gives_it_up_at_the_end(project):
     project.file_feed(source='encoding = "windows-1258"')
     project.write("in.csv", "id,city\n1,Hanoi")
     project.expect([("I", "1", "Hanoi")])
+
+
+def test_an_absent_json_member_is_null_whatever_the_feed_read_before(project):
+    project.file_feed(name="in-*")
+    first = project.write("in-1.csv", "id,memo\n1,x\n2,y\n")
+    project.run()
+    first.unlink()
+    project.write("in-1.jsonl", '{"id": "1"}\n')
+    project.write("in-2.jsonl", '{"id": "2", "memo": "y"}\n')
+    project.expect([("U", "1", None)])

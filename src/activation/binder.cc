@@ -172,6 +172,7 @@ void Binder::adopt(const HeaderPtr& header) {
     if (!in_where) continue;
     binding->used[i] = true;
     binding->where_columns.push_back(i);
+    binding->where_tests_a_measure |= kept[i] && lists_column(rules_.measures, consulted[n]);
   }
   for (size_t i = 0; i < needed.size(); ++i) {
     if (needed[i] && binding->typed[i].type != header->columns[i].type) binding->converted.push_back(i);

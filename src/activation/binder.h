@@ -111,6 +111,7 @@ struct Binder::Binding {
   std::vector<bool> used;
   Predicate where;
   std::vector<size_t> where_columns;
+  bool where_tests_a_measure = false;
   bool partial = false;
   uint64_t seed = 0;
 };

@@ -39,7 +39,8 @@ class BoundChunk final : public InboundChunk {
     for (size_t i = 0; i < columns.size(); ++i) {
       const size_t source = binding_->source_of[i];
       if (source == Binder::Binding::kAbsent) {
-        out[i] = blank_of(columns[i]);
+        // A member that a line lacks is NULL, whether or not an earlier line had it.
+        out[i] = header()->open_ended ? Cell() : blank_of(columns[i]);
       } else {
         out[i] = cells[source];
       }
@@ -56,7 +57,7 @@ class BoundChunk final : public InboundChunk {
         return mode == RowMode::patch ? RowMode::amend : mode;
     }
     if (!filtered_ || mode == RowMode::hold) return mode;
-    if (mode == RowMode::add && tests_a_measure()) {
+    if (mode == RowMode::add && binding_->where_tests_a_measure) {
       fail(header()->place(position(row)), ": an additive row holds a difference, which `where` cannot test. ",
            "Let `where` test only the key");
     }
@@ -71,11 +72,6 @@ class BoundChunk final : public InboundChunk {
   uint64_t position(size_t row) const override { return chunk_->position(row); }
 
  private:
-  bool tests_a_measure() const {
-    return std::ranges::any_of(layout().measures,
-                               [&](size_t i) { return contains(binding_->where_columns, binding_->source_of[i]); });
-  }
-
   /// The source's row as it was before its measures were negated.
   Cells with_measures_of(const Row& restored, const Row& source) {
     unreversed_.assign(source.cells());

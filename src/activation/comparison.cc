@@ -89,6 +89,7 @@ void Comparison::compare(InboundChunk& chunk, Matcher& matcher, Pipeline::Turn& 
     if (!rewrite_) kills_.insert(kills_.end(), kills.begin(), kills.end());
     counts_ += counts;
     incomplete_ += matcher.incomplete();
+    unmatched_ += matcher.unmatched();
     image_.trim_to(resources_.memory_limit);
     if (sweeping_) return;
     sweeping_ = table_.is_outgrown(counts_.read);
@@ -177,8 +178,10 @@ Delta Comparison::finish(const Layout& layout, const Scope& scope, const std::fu
   log_.finish();
   kills_.insert(kills_.end(), missing.begin(), missing.end());
 
-  Delta delta{
-      .counts = counts_, .incomplete = incomplete_, .rows = image_.live_rows() + counts_.inserted - counts_.deleted};
+  Delta delta{.counts = counts_,
+              .incomplete = incomplete_,
+              .unmatched = unmatched_,
+              .rows = image_.live_rows() + counts_.inserted - counts_.deleted};
   if (counts_.changes() > 0) {
     delta.log = {
         .file = first_load_ ? segment_.id() : log_.id(), .changes = counts_.changes(), .rows_only = first_load_};

@@ -14,6 +14,8 @@ struct Delta {
   Counts counts;
   /// Rows that were inserted from a partial row, with blanks for the rest.
   uint64_t incomplete = 0;
+  /// Deletes that found no row.
+  uint64_t unmatched = 0;
   Log log;
   /// The image afterwards.
   std::vector<FileId> segments;
@@ -55,6 +57,7 @@ class Comparison {
   Places places_;
   Counts counts_;
   uint64_t incomplete_ = 0;
+  uint64_t unmatched_ = 0;
 };
 
 }  // namespace anydelta

@@ -18,7 +18,7 @@ void Matcher::match(InboundChunk& chunk) {
   ids_.assign(prints_.size(), kNoRow);
   pending_.clear();
   bytes_.clear();
-  unselected_ = incomplete_ = 0;
+  unselected_ = incomplete_ = unmatched_ = 0;
   // Starting each chunk with no expectation makes the result independent of which thread had the last one.
   expected_ = image_->end();
   after_replaced_ = kNoRow;
@@ -220,6 +220,7 @@ void Matcher::settle_by_value(size_t row, RowMode mode, RowId id) {
   if (is_partial(mode)) fill_absent(row_, id == kNoRow ? Cells() : stored_.cells(), chunk_->layout().columns);
   if (id == kNoRow) {
     if (mode == RowMode::patch) ++incomplete_;
+    if (mode == RowMode::remove) ++unmatched_;
     if (writes && mode != RowMode::amend) push(row, Verdict::insert, {}, true);
     return;
   }

@@ -36,6 +36,8 @@ class Matcher {
   size_t unselected() const { return unselected_; }
   /// Partial rows that had no stored row to complete them.
   size_t incomplete() const { return incomplete_; }
+  /// Deletes that found no row.
+  size_t unmatched() const { return unmatched_; }
   std::string_view before(const Pending& row) const { return {bytes_.data() + row.start, row.before_size}; }
   std::string_view after(const Pending& row) const {
     return {bytes_.data() + row.start + row.before_size, row.after_size};
@@ -86,6 +88,7 @@ class Matcher {
   std::string bytes_;
   size_t unselected_ = 0;
   size_t incomplete_ = 0;
+  size_t unmatched_ = 0;
 
   Segment::Cursor cursor_;
   Row row_;

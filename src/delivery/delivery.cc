@@ -1,6 +1,7 @@
 #include "delivery/delivery.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "delivery/presentation.h"
 
@@ -14,10 +15,17 @@ std::unique_ptr<FileLock> lock_target(const Store& store, const std::string& nam
 }
 
 /// Whether changes under `later` still fit the rows that a reader has rebuilt from those under `earlier`.
-bool replays_alike(const Layout& earlier, const Layout& later) {
+bool replays_alike(const Layout& earlier, const Layout& later, Shape shape) {
   if (earlier.columns.empty()) return true;
-  return later.continues(earlier) && later.measures == earlier.measures &&
-         (later.keyed() || later.columns.size() == earlier.columns.size());
+  if (!later.continues(earlier) || (!later.keyed() && later.columns.size() != earlier.columns.size())) return false;
+  if ((shape == Shape::bw || shape == Shape::additive) &&
+      !std::ranges::is_permutation(later.measures, earlier.measures))
+    return false;
+  // A reader may hold "2.50" as text, which "2.500" would not find.
+  return std::ranges::all_of(earlier.identity_columns(), [&](size_t i) {
+    const Type& now = later.columns[i].type;
+    return now.kind != Kind::decimal || now.scale == earlier.columns[i].type.scale;
+  });
 }
 
 }  // namespace
@@ -195,15 +203,16 @@ void Delivery::advance(Position at, DeliveryReport& report) {
   } catch (const Error& error) {
     fail(error.what(), ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
   }
-  Layout earlier = view_.request(at.request).value_or(Request()).layout;
+  const bool is_history = settings_.mode == TargetMode::history;
+  Layout earlier = is_history ? view_.request(at.request).value().layout : Layout();
   for (const Request& request : requests) {
-    if (settings_.mode == TargetMode::history && !replays_alike(earlier, request.layout)) {
+    if (is_history && !replays_alike(std::exchange(earlier, request.layout), request.layout, settings_.shape)) {
+      target().note_mismatch(at, request.number);
       report.notes.push_back(cat("warning: the key, types, measures or columns changed in request ", request.number,
                                  ", so its changes may not match earlier rows. A reader that replays them must start "
                                  "afresh after `anydelta resend ",
                                  settings_.name, '`'));
     }
-    earlier = request.layout;
     const Position next = position_of(request);
     const bool reshaped = settings_.connection && next.layout.serialize() != at.layout.serialize();
     if (request.log.changes > 0 || reshaped) {

@@ -68,6 +68,8 @@ class Target {
   virtual void move(const std::optional<Position>& from, const Position& to) = 0;
   /// Writes requests that the target has taken once more, in place of their first copy. The position stays.
   virtual void repeat(const Position& at, const std::vector<Shipment>& requests) = 0;
+  /// Tells a history's readers, where it has the means, that changes from `request` on may not match earlier rows.
+  virtual void note_mismatch(const Position& /*at*/, int64_t /*request*/) {}
   /// Drops history rows, `D` rows and closed versions that request `last`, or an earlier one, wrote by `time`.
   virtual void expire(int64_t last, Micros time) = 0;
   /// The current rows, under the target's names for the columns; null if it keeps no current rows.

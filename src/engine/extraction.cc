@@ -13,8 +13,6 @@ namespace {
 /// Past this share of dead and out-of-order rows, a full read writes the image anew.
 constexpr double kMostStaleShare = 0.9;
 
-constexpr std::string_view kForeignBaseline = "the baseline came from another source";
-constexpr std::string_view kChangedColumns = "the source's columns have changed";
 constexpr std::string_view kGainedColumn = "the source has a new column";
 
 /// These methods go by the source's own keys. If `types` made two of them one, as "04" and "4", deleting either would
@@ -134,17 +132,6 @@ std::string Extraction::find_doubt() const {
   return std::string(options_.full ? kAskedForFull : "");
 }
 
-/// The method `changes` knows an earlier input by its name and its rows, as the settings and columns made them then.
-void Extraction::refuse_unseen_repeats(const std::string& input_name, std::string_view cause) const {
-  if (settings_.delta.method != DeltaSettings::Method::changes || options_.allow_repeats ||
-      !feed_.state.contains("applied_inputs"))
-    return;
-  const bool new_file = !input_name.empty() && !unpack_map(state_value(feed_.state, "files")).contains(input_name);
-  if (new_file && !is_edited("spelling")) return;
-  refuse(cause, ", so rows that the feed has already added might not be recognised, and count twice. ",
-         "Undo that, or take those rows out of the source and run once with --allow-repeats");
-}
-
 void Extraction::start_read(const std::string& doubt, const std::string& input_name, Request& request,
                             const Journal& journal) {
   Read& read = *read_;
@@ -173,6 +160,8 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
                                  .everything = everything.selection,
                                  .behind_staged = options_.behind_staged,
                                  .allow_repeats = options_.allow_repeats,
+                                 .meaning_edited = is_edited("meaning"),
+                                 .spelling_edited = is_edited("spelling"),
                                  .feed = &feed_,
                                  .request = &request});
   request.kind = options_.baseline ? "baseline" : read.plan.kind;
@@ -253,14 +242,6 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
     refuse("a repair needs an image that was loaded under the present settings. Run the feed without --where first");
   }
   if (repair && options_.behind_staged) refuse("a repair starts from the image. Activate the staged requests first");
-  // Before the read, which may not be repeatable.
-  if (is_edited("meaning") || is_edited("spelling")) refuse_unseen_repeats(input_name, "the settings were edited");
-  if (settings_.delta.method == DeltaSettings::Method::changes && !options_.allow_repeats && !options_.from &&
-      state_value(feed_.state, "doubt") == kForeignBaseline && (rules.key.empty() || !rules.measures.empty())) {
-    refuse(
-        "rows that the baseline already holds would count twice. Take them out of the source, and run once with "
-        "--allow-repeats");
-  }
   if (doubt.empty()) doubt = find_doubt();
   if (const auto columns = read.source->describe(); columns && doubt.empty() && settings_.delta.reads_partly()) {
     Binder probe(rules, feed_.layout, read.types_edited);
@@ -293,8 +274,6 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
     request.inbound = spool.id;
     request.counts.read = spool.read;
     read.method->finish(request, out_);
-    if (request.layout.columns.size() != feed_.layout.columns.size() || request.layout.dropped != feed_.layout.dropped)
-      refuse_unseen_repeats(input_name, kChangedColumns);
     if (!options_.activate) return std::nullopt;
     if (read.plan.moves_source && request.in_sequence && spool.rows > 0 && journal) {
       Request staged = request;
@@ -362,6 +341,10 @@ FeedRecord Extraction::compare(Request& request, const Layout& start, const Inbo
     request.notes.push_back(
         cat(counted(delta.incomplete, "new row"), " came without all columns, so the next read is full"));
     raise_doubt(request.state, "a new row came without all its columns");
+  }
+  if (delta.unmatched > 0 && !request.layout.keyed()) {
+    request.notes.push_back(cat("warning: ", counted(delta.unmatched, "delete"),
+                                " matched no row. With no `key`, a delete must repeat each of the row's values"));
   }
   FeedRecord next = feed_;
   next.active_request = request.number;

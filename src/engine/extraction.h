@@ -16,7 +16,7 @@ struct RunOptions {
   bool allow_mass_delete = false;
   /// The first request may delete this many rows, whatever the guard says.
   uint64_t approved_deletes = 0;
-  /// See `Extraction::refuse_unseen_repeats`.
+  /// As in `ReadContext`.
   bool allow_repeats = false;
   bool activate = true;
   bool baseline = false;
@@ -65,7 +65,6 @@ class Extraction {
   bool is_edited(const std::string& digest) const;
   bool is_edited() const;
   std::string find_doubt() const;
-  void refuse_unseen_repeats(const std::string& input_name, std::string_view cause) const;
   FeedRecord compare(Request& request, const Layout& start, const InboundStreams& streams);
   FoldRule fold_rule(const Request& request) const;
 

@@ -8,8 +8,8 @@ namespace anydelta {
 struct Input {
   FeedSettings settings;
   std::string name;
-  /// For the method's state: the files that count as done once this one is.
-  std::string done_files;
+  /// For the method's state: which files count as done once this one is.
+  MethodState done;
   Names notes;
 };
 

@@ -176,7 +176,7 @@ class FeedRun {
           next = extraction->extract(request, input.name, [&](const Request& so_far) { writer_.save(so_far); });
         },
         [&](const std::string& note) { notes.push_back(note); });
-    if (!input.name.empty()) request.state["files"] = input.done_files;
+    for (const auto& [name, value] : input.done) request.state[name] = value;
     if (next) next->state = request.state;
     if (options_.baseline) {
       for (const TargetSettings& target : project_.targets_of(settings_.name))

@@ -103,7 +103,20 @@ class ChangesMethod final : public Method {
       : settings_(std::move(settings)), input_name_(std::move(input_name)) {}
 
   ReadPlan plan(const ReadContext& context) override {
-    allow_repeats_ = context.allow_repeats;
+    context_ = context;
+    if (settings_.whole_image) {
+      ReadPlan plan = full_read("the file holds the whole image of the feed that wrote it");
+      plan.inspection.control_columns = control_columns();
+      return plan;
+    }
+    // Before the read, which may not be repeatable.
+    if (context.meaning_edited || context.spelling_edited) refuse_unseen_repeats("the settings were edited");
+    if (context.doubt == kForeignBaseline && !context.allow_repeats &&
+        (context.rules->key.empty() || !context.rules->measures.empty())) {
+      refuse(
+          "rows that the baseline already holds would count twice. Take them out of the source, and run once with "
+          "--allow-repeats");
+    }
     ReadPlan plan{.kind = "delta",
                   .reason = "the source holds only changes",
                   .selection_text = "all rows",
@@ -111,16 +124,41 @@ class ChangesMethod final : public Method {
                   .in_sequence = true};
     if (settings_.mode_field.empty()) return plan;
     plan.inspection.columns = {settings_.mode_field};
-    plan.inspection.control_columns = {settings_.mode_field, "_request", "_seq", "_rows"};
+    plan.inspection.control_columns = control_columns();
     plan.inspection.start = [this, rules = context.rules](const Chunk& chunk, const Schema&) {
       return std::make_unique<ModeReader>(settings_, *rules, chunk);
     };
     return plan;
   }
 
+  void finish(Request& request, const Area& area) override {
+    if (settings_.whole_image) {
+      for (const char* name : {"applied_inputs", "plain_inputs", "overtaken_inputs", "last_input"})
+        request.state.erase(name);
+      return;
+    }
+    pass_over_repeats(request, area);
+    const Layout& before = *context_.layout;
+    if (request.layout.columns.size() != before.columns.size() || request.layout.dropped != before.dropped)
+      refuse_unseen_repeats(kChangedColumns);
+  }
+
+ private:
+  Names control_columns() const { return {settings_.mode_field, "_request", "_seq", "_rows"}; }
+
+  /// An earlier input is known by its name and its rows, as the settings and columns made them then.
+  void refuse_unseen_repeats(std::string_view cause) const {
+    if (context_.allow_repeats || !context_.state.contains("applied_inputs")) return;
+    const bool new_file =
+        !input_name_.empty() && !unpack_map(state_value(context_.state, "files")).contains(input_name_);
+    if (new_file && !context_.spelling_edited) return;
+    refuse(cause, ", so rows that the feed has already added might not be recognised, and count twice. ",
+           "Undo that, or take those rows out of the source and run once with --allow-repeats");
+  }
+
   /// Additions, and any row of a keyless feed, count again when repeated. So the digest of each such input is kept,
   /// and rows at the start of this one that repeat earlier inputs whole, in any order, are passed over.
-  void finish(Request& request, const Area& area) override {
+  void pass_over_repeats(Request& request, const Area& area) const {
     const Digests applied = recall(request.state, "applied_inputs");
     const Digests plain = recall(request.state, "plain_inputs");
     const uint64_t seed = hash64(input_name_);
@@ -159,7 +197,7 @@ class ChangesMethod final : public Method {
       if (fresh && fresh != whole) remember(request.state, "applied_inputs", fresh, kRememberedInputs);
       request.state["overtaken_inputs"] = state_value(request.state, "plain_inputs");
     } else if (!request.layout.measures.empty()) {
-      if (!allow_repeats_ && recall(request.state, "overtaken_inputs").contains(bytes_of(whole))) {
+      if (!context_.allow_repeats && recall(request.state, "overtaken_inputs").contains(bytes_of(whole))) {
         refuse(
             "this input came before, and applying it again could undo the additions since. If it was only sent "
             "again, go on with the next; if it is meant, add --allow-repeats");
@@ -168,10 +206,9 @@ class ChangesMethod final : public Method {
     }
   }
 
- private:
   DeltaSettings settings_;
   std::string input_name_;
-  bool allow_repeats_ = false;
+  ReadContext context_{};
 };
 
 }  // namespace

@@ -27,6 +27,8 @@ struct DeltaSettings {
   std::optional<Micros> reconcile_every;
   std::string mode_field;
   std::string shape;
+  /// For `changes`: this one input holds all current rows, as the first file of a directory target does.
+  bool whole_image = false;
   /// For `change_table`. With a `sequence` the table is an application's own, and only read.
   std::string table;
   std::string sequence;
@@ -41,6 +43,7 @@ struct DeltaSettings {
 
   /// Whether most reads leave out rows that the source has, and a full read can make up for that.
   bool reads_partly() const { return method != Method::snapshot && method != Method::changes; }
+  bool reads_modes() const { return method == Method::changes && !mode_field.empty(); }
   bool has_pointer() const { return method == Method::timestamp || method == Method::day || method == Method::counter; }
 };
 
@@ -50,6 +53,8 @@ const Names& method_names();
 constexpr std::string_view kSnapshotReason = "the method is snapshot";
 constexpr std::string_view kRemoteReason = "the image lies in the cluster";
 constexpr std::string_view kAskedForFull = "--full";
+constexpr std::string_view kForeignBaseline = "the baseline came from another source";
+constexpr std::string_view kChangedColumns = "the source's columns have changed";
 
 /// What a method may know when it plans a read.
 struct ReadContext {
@@ -71,6 +76,9 @@ struct ReadContext {
   bool behind_staged;
   /// The user vouches that rows which look like earlier ones are to be applied.
   bool allow_repeats;
+  /// Since the last read, an edit has changed what rows mean, or how files are named and spelled.
+  bool meaning_edited;
+  bool spelling_edited;
   const FeedRecord* feed;
   const Request* request;
 };

@@ -18,6 +18,13 @@ Record record_of(Cells cells, const Schema& columns) {
   return row;
 }
 
+Bag image_of(const FeedView& view) {
+  const Schema& columns = view.feed().layout.columns;
+  Bag image;
+  view.image().scan(columns, [&](Cells cells) { return image.insert(record_of(cells, columns)) != image.end(); });
+  return image;
+}
+
 /// The image as of an earlier request, by undoing the change log.
 Bag undo(const FeedView& view, Bag image, int64_t to) {
   const std::vector<Request> later = view.log_since(to);
@@ -101,12 +108,28 @@ void Judge::check_target(const FeedView& view, const TargetSettings& target) con
                 cat("promise 4: ", target.name, " must hold the image of request ", state.position));
 }
 
+/// The feed g must hold the image of the request whose file it read last.
+void Judge::check_follower(const FeedView& leader) const {
+  const FeedView view(project_.store, "g");
+  const std::vector<Request> requests = view.requests(0);
+  for (const Request& request : std::views::reverse(requests)) {
+    if (request.status != Request::Status::green || request.selection.empty()) continue;
+    const int64_t followed = std::stoll(request.selection.substr(request.selection.find("/f-") + 3));
+    if (followed < leader.feed().expired_through) return;
+    require_equal(image_of(view), undo(leader, image(), followed),
+                  cat("promise 4: g must hold the image of request ", followed));
+    return;
+  }
+}
+
+void Judge::check_follower_has_caught_up() const {
+  require_equal(image_of(FeedView(project_.store, "g")), image(), "promise 4: g must end with the image of f");
+}
+
 void Judge::inspect() {
   const FeedView view(project_.store, "f");
   const FeedRecord& feed = view.feed();
-  Bag image;
-  view.image().scan(feed.layout.columns,
-                    [&](Cells cells) { return image.insert(record_of(cells, feed.layout.columns)) != image.end(); });
+  const Bag image = image_of(view);
   require(image.size() == feed.rows, "promise 3: the catalog counts other rows than the image has");
   require(feed.active_request >= acknowledged_, "promise 3: green request ", acknowledged_, " is lost");
   for (const Request& request : view.requests(std::min(active_, feed.active_request))) {
@@ -128,7 +151,8 @@ void Judge::inspect() {
   images_[active_] = image;
   const auto oldest = images_.lower_bound(feed.expired_through);
   require_equal(undo(view, image, oldest->first), oldest->second, "promise 2: the change log must lead to the image");
-  for (const TargetSettings& target : project_.targets_of("f")) check_target(view, target);
+  for (const TargetSettings& target : project_.targets_of("f"))
+    target.name == "relay" ? check_follower(view) : check_target(view, target);
 }
 
 }  // namespace simulation

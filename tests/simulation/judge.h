@@ -19,12 +19,16 @@ class Judge {
   /// Call after each command, before the source moves on.
   void inspect();
 
+  /// Call once the feed g has read all that there is.
+  void check_follower_has_caught_up() const;
+
   int64_t active_request() const { return active_; }
   const Bag& image() const { return images_.at(active_); }
 
  private:
   void check_request(const anydelta::Request& request, const Bag& image) const;
   void check_repair(const anydelta::Request& request, const Bag& image, const Truth& truth) const;
+  void check_follower(const anydelta::FeedView& leader) const;
   void check_target(const anydelta::FeedView& view, const anydelta::TargetSettings& target) const;
 
   const anydelta::Project& project_;

@@ -47,6 +47,9 @@ class Life {
     commands.insert(commands.end(), 2, "run --no-activate");
     commands.insert(commands.end(), 2, "run --no-deliver");
     if (world_.setup().method != "changes") commands.insert(commands.end(), 3, "run --where");
+    const bool relays = !world_.setup().relay_shape.empty();
+    if (relays)
+      commands.insert(commands.end(), {"run g", "run g", "run g", "run g", "run g", "run g", "run", "resend"});
     const bool edits = dice_.one_in(2);
     if (dice_.one_in(2)) {
       attempt("run", Fault::none);
@@ -67,12 +70,21 @@ class Life {
     if (!attempt(full ? "run --full" : "run", Fault::none).first_error().empty()) {
       require(attempt("resend", Fault::none).first_error().empty(), "promise 4: `resend` has not mended a target");
     }
+    if (relays) catch_up_follower();
     const FeedOutcome again = attempt("run --no-deliver", Fault::none);
     require(again.requests.at(0).counts.changes() == 0, "promise 5: a run on unchanged data has emitted changes");
     check_feed_files(FeedView(project_.store, "f"));
   }
 
  private:
+  void catch_up_follower() {
+    if (!attempt("run g", Fault::none).first_error().empty()) {
+      attempt("resend", Fault::none);
+      require(attempt("run g", Fault::none).first_error().empty(), "promise 4: `resend` has not mended the feed g");
+    }
+    judge_.check_follower_has_caught_up();
+  }
+
   void load_project() {
     project_ = Project::load(home_ + "/anydelta.toml");
     project_.store.clock = [this] { return world_.now(); };
@@ -85,7 +97,8 @@ class Life {
     world_.edit_settings();
     const Setup& after = world_.setup();
     // Without a key, the compared columns stand in for it.
-    identity_changed_ |= after.keyed ? before.key_has_client != after.key_has_client : before.ignore != after.ignore;
+    may_need_resend_ |= before.typing() != after.typing();
+    may_need_resend_ |= after.keyed ? before.key_has_client != after.key_has_client : before.ignore != after.ignore;
     const Names old_lines = split(before.toml(), '\n');
     for (const std::string& line : split(after.toml(), '\n')) {
       if (std::ranges::count(old_lines, line) == 0) story_ += cat("edit: ", line, '\n');
@@ -98,10 +111,11 @@ class Life {
   bool is_excused(const std::string& command, const FeedOutcome& outcome) const {
     const std::string error = outcome.first_error();
     const auto says = [&](std::string_view words) { return error.find(words) != std::string::npos; };
+    if (command == "run g") return (may_need_resend_ || !world_.setup().keyed) && says("may not match");
     if (command == "rollback") return outcome.requests.at(0).number == 0;
     if (command == "run --where" && outcome.exit == Exit::usage) return says("a repair") || says("--where can");
     if (command == "resend --since" && (says("--since") || says("has left the change log"))) return true;
-    return error == "discarded" || (identity_changed_ && command != "resend" && says("`anydelta resend"));
+    return error == "discarded" || (may_need_resend_ && command != "resend" && says("`anydelta resend"));
   }
 
   FeedOutcome perform(const std::string& command) try {
@@ -115,6 +129,7 @@ class Life {
       options.where = selection.text;
       story_ += cat('[', selection.text, "] ");
     }
+    if (command == "run g") return run_feed(project_, project_.feed("g"), options, false);
     if (command.ends_with("--dry-run")) return preview_feed(project_, feed_, options);
     if (command.starts_with("run"))
       return run_feed(project_, feed_, options, command.find("--no-") == std::string::npos);
@@ -163,7 +178,7 @@ class Life {
       if (error.empty()) ++tally_[cat("done: ", command)];
     }
     const bool lived = !struck || (fault != Fault::power_cut && fault != Fault::kill);
-    if (lived && command != "run --dry-run") judge_.hear(outcome);
+    if (lived && command != "run --dry-run" && command != "run g") judge_.hear(outcome);
     judge_.inspect();
     return outcome;
   }
@@ -178,7 +193,7 @@ class Life {
   std::string& story_;
   Tally& tally_;
   std::map<std::string, int64_t> usual_steps_;
-  bool identity_changed_ = false;
+  bool may_need_resend_ = false;
 };
 
 }  // namespace

@@ -34,6 +34,33 @@ Setup::Setup(Dice& dice)
   if (dice.one_in(2)) draw_where(dice);
   if (dice.one_in(2)) draw_columns(dice);
   for (int count = dice.one_in(4) ? 2 : 1; count > 0; --count) add_target(dice);
+  if (dice.one_in(4)) draw_types(dice);
+  if (!dice.one_in(6)) return;
+  relay_shape = dice.pick<std::string>({"rows", "flags", "bw", "additive"});
+  relay_format = dice.pick<std::string>({"csv", "jsonl"});
+}
+
+void Setup::draw_types(Dice& dice) {
+  if (dice.one_in(2)) amount_type = dice.pick<std::string>({"int", "decimal(9,2)", "decimal(22,3)"});
+  if (dice.one_in(2)) n_type = dice.pick<std::string>({"", "int", "int", "text"});
+  sums_n = dice.one_in(2);
+}
+
+std::string Setup::typing() const {
+  // Where a shape negates measures, the feed g would have to follow an edit of them at just the right file.
+  const bool n_is_measure = sums_n && n_type == "int" && ignore.size() + exclude.size() < 2 && relay_shape != "bw" &&
+                            relay_shape != "additive";
+  return cat("measures = ['amount'", n_is_measure ? ", 'n'" : "", "]\ntypes = { amount = '", amount_type, '\'',
+             n_type.empty() ? "" : cat(", n = '", n_type, '\''), " }\n");
+}
+
+std::string Setup::relay_toml() const {
+  const std::string field = relay_shape == "rows" ? "_op" : relay_shape == "flags" ? "DFLAG" : "RECORDMODE";
+  return cat("[targets.relay]\nfeed = 'f'\ndirectory = 'disk/out/relay'\nformat = '", relay_format, "'\nshape = '",
+             relay_shape,
+             "'\n[feeds.g]\nsource = { file = 'disk/out/relay/f-*', pick = 'each' }\nkey = ", keyed ? "['id']" : "[]",
+             "\nmeasures = ['amount']\ntypes = { amount = 'decimal(22,3)' }\n",
+             "delta = { method = 'changes', mode_field = '", field, "' }\n");
 }
 
 void Setup::draw_where(Dice& dice) {
@@ -57,7 +84,7 @@ void Setup::add_target(Dice& dice) {
 
 void Setup::edit(Dice& dice) {
   // A source of changes cannot be read again under new settings.
-  switch (method == "changes" ? 0 : dice.below(6)) {
+  switch (method == "changes" ? 0 : dice.below(8)) {
     case 0:
       add_target(dice);
       break;
@@ -70,6 +97,10 @@ void Setup::edit(Dice& dice) {
       break;
     case 4:
       key_has_client = !key_has_client;
+      break;
+    case 5:
+    case 6:
+      draw_types(dice);
       break;
     default:
       Names methods{"snapshot"};
@@ -90,7 +121,7 @@ std::string Setup::toml() const {
   if (has_two_clients) condition = condition.empty() ? "client = '1'" : cat("client = '1' and (", condition, ')');
   if (!condition.empty()) text += cat(", where = \"", condition, '"');
   const Names key = key_has_client ? Names{"client", "id"} : Names{"id"};
-  text += cat(" }\nkey = ", list_of(keyed ? key : Names()), "\nmeasures = ['amount']\ntypes = { amount = 'int' }\n");
+  text += cat(" }\nkey = ", list_of(keyed ? key : Names()), '\n', typing());
   text += cat("ignore = ", list_of(ignore), "\nexclude = ", list_of(exclude), '\n');
   if (!on_duplicate.empty()) text += cat("on_duplicate = '", on_duplicate, "'\n");
   text += cat("keep = '", keep, "'\nkeep_inbound = ", keep_inbound ? "true" : "false", '\n');
@@ -103,7 +134,7 @@ std::string Setup::toml() const {
                                 : cat("connection = 'target'\ntable = '", mode, "'\nmode = '", mode, "'\n");
     if (mode == "additive") text += "group_by = ['grp']\n";
   }
-  return text;
+  return relay_shape.empty() ? text : text + relay_toml();
 }
 
 Bag Setup::feed_rows(const Bag& source) const {

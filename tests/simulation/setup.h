@@ -26,6 +26,8 @@ struct Setup {
 
   bool has_pointer() const { return method == "timestamp" || method == "day" || method == "counter"; }
   bool is_stamped() const { return keyed && method != "changes"; }
+  /// The settings `types` and `measures`.
+  std::string typing() const;
   /// What a full read must put into the image.
   Bag feed_rows(const Bag& source) const;
 
@@ -40,15 +42,24 @@ struct Setup {
   Condition where;
   Names ignore;
   Names exclude;
+  std::string amount_type = "int";
+  /// Empty to leave the column `n` as the source has it.
+  std::string n_type;
+  bool sums_n = false;
   std::string keep;
   bool keep_inbound;
   /// Each is named after its mode.
   Names targets;
+  /// If not empty, the directory "relay" has this shape, and the feed g reads it.
+  std::string relay_shape;
+  std::string relay_format;
 
  private:
   void draw_where(Dice& dice);
   void draw_columns(Dice& dice);
+  void draw_types(Dice& dice);
   void add_target(Dice& dice);
+  std::string relay_toml() const;
 };
 
 }  // namespace simulation

@@ -14,6 +14,12 @@ using anydelta::split;
 using anydelta::TargetMode;
 
 Record plain(Record row) {
+  // All amounts are whole, and a decimal is written with its zeros.
+  for (auto& [column, value] : row) {
+    if ((column == "amount" || column == "sum") &&
+        value.find_first_not_of('0', value.find('.') + 1) == std::string::npos && value.find('.') != std::string::npos)
+      value.erase(value.find('.'));
+  }
   std::erase_if(row, [](const auto& member) { return member.first.starts_with('_'); });
   return row;
 }
