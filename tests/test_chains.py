@@ -1,6 +1,7 @@
 """A feed that reads the directory target of another."""
 
 import json
+import shutil
 
 import pytest
 
@@ -72,21 +73,23 @@ def test_a_file_that_expired_unread_is_missed(project):
     follow(project)
     project.load("id,n\n1,4\n", "--as-of", "2025-03-10")
     project.load("id,n\n1,8\n", "--as-of", "2025-03-15")
-    project.fails(3, ["request 3", "`keep`"], "run", "g")
+    project.fails(3, ["lacks 1 file", "`keep`"], "run", "g")
     project.cli("resend", "d", "--as-of", "2025-03-15")
     assert follow(project) == (0, 1, 0)
 
 
-def test_a_reader_that_starts_without_the_image_is_warned(project):
+def test_a_reader_needs_the_image_or_a_baseline(project):
     chain(project)
     project.load("id,n\n1,1\n")
-    project.load("id,n\n1,1\n2,2\n")
+    project.write("old.csv", "id,n\n1,1\n")
+    project.load("id,n\n1,3\n2,2\n")
     (project.dir / "out/f-0000000001.parquet").unlink()
-    assert "lacks the file with the whole image" in project.cli("run", "g").stderr
-    project.load("id,n\n1,1\n2,3\n")
+    project.fails(3, ["lacks 1 file", "resend"], "run", "g")
+    project.cli("run", "g", "--baseline", "--from", "old.csv")
+    assert "no file with the whole image" in project.cli("run", "g", "--allow-repeats").stderr
+    follow(project)
     project.cli("resend", "d")
-    project.load("id,n\n1,1\n2,4\n")
-    (project.dir / "out/f-0000000003.parquet").unlink()
+    (project.dir / "out/f-0000000002.parquet").unlink()
     project.fails(3, ["rebuilt", "not there"], "run", "g")
 
 
@@ -107,18 +110,70 @@ def test_only_committed_files_are_read_and_each_once(project):
     assert json.loads(manifest.read_text())["image"] == 1
 
 
-@pytest.mark.parametrize(
-    ("source", "advice"), [('pick = "all"', 'pick = "each"'), ('file = "ou?/f-*", pick = "each"', "new name")]
-)
-def test_a_reader_that_cannot_compare_in_full_stops_at_a_rebuild(project, source, advice):
-    chain(project, source=source)
+@pytest.mark.parametrize("pick", ["all", "latest"])
+def test_each_file_is_read_whatever_the_pick(project, pick):
+    chain(project, source=f'pick = "{pick}"')
+    for amounts in ((100, 120, 125), (130, 131)):
+        for n in amounts:
+            project.load(f"id,n\n1,{n}\n")
+        follow(project)
+        project.cli("resend", "d")
+
+
+def test_a_reader_of_several_directories_stops_at_a_rebuild(project):
+    chain(project, source='file = "ou?/f-*"')
     for n in (100, 120):
         project.load(f"id,n\n1,{n}\n")
         follow(project)
     project.cli("resend", "d")
-    project.fails(3, ["rebuilt", advice], "run", "g")
+    project.fails(3, ["rebuilt", "new name"], "run", "g")
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"target": 'format = "csv"'}, "file options"),
+        ({"target": 'date_format = "YYYYMMDD"'}, "file options"),
+        ({"source": "where = \"id < '9'\""}, "another `where`"),
+    ],
+)
+def test_an_edit_that_earlier_rows_did_not_see_stops_the_reader_until_resend(project, edit, cause):
     chain(project)
+    project.load("id,n\n1,1\n")
+    follow(project)
+    chain(project, **edit)
+    project.load("id,n\n1,5\n")
+    project.fails(3, [cause], "run", "g")
+    project.cli("resend", "d")
+    assert follow(project) == (0, 1, 0)
+
+
+def test_a_directory_is_known_however_it_is_reached(project):
+    chain(project)
+    project.load("id,n\n1,1\n")
+    project.load("id,n\n1,5\n")
+    follow(project)
+    (project.dir / "out/f-0000000001.parquet").unlink()
+    chain(project, source=f'file = "{project.dir}/out/f-*"')
     assert follow(project) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("adopted", [False, True])
+def test_request_numbers_that_come_again_stop_the_reader(project, adopted):
+    chain(project)
+    project.write("g.toml", 'store = "second"\n' + (project.dir / "anydelta.toml").read_text())
+    out = project.dir / "out"
+    project.load("id,n\n1,1\n", *["--baseline"] * adopted)
+    restore = project.back_up()
+    shutil.copytree(out, project.dir / "copy")
+    project.load("id,n\n1,2\n")
+    project.cli("run", "g", "--config", "g.toml")
+    restore()
+    shutil.rmtree(out)
+    (project.dir / "copy").rename(out)
+    for n in (5, 6):
+        project.load(f"id,n\n1,{n}\n")
+        project.fails(3, ["request 2", "restore"], "run", "g", "--config", "g.toml")
 
 
 def test_a_keyless_delete_that_matches_nothing_is_reported(project):

@@ -339,3 +339,10 @@ def test_an_absent_json_member_is_null_whatever_the_feed_read_before(project):
     project.write("in-1.jsonl", '{"id": "1"}\n')
     project.write("in-2.jsonl", '{"id": "2", "memo": "y"}\n')
     project.expect([("U", "1", None)])
+
+
+def test_a_file_stays_done_however_the_project_file_is_named(project):
+    project.file_feed('delta = { method = "changes" }', 'pick = "each"', f"{project.dir}/d-*.csv")
+    project.write("d-1.csv", "v\na\n")
+    project.run()
+    assert project.run("--config", project.dir / "anydelta.toml")["inserted"] == 0

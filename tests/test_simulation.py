@@ -63,8 +63,8 @@ PLANTED_BUGS = {
     ),
     "a repair looks up no key": ("methods/repair.cc", "start(stored_.missing())", "start({})"),
     "a rebuilt directory is read as changes": (
-        "engine/inputs.cc",
-        "whole_image = role == Upstream::Role::image;",
+        "engine/upstream.cc",
+        "whole_image = place.request == manifest.image && !merges_;",
         "whole_image = false;",
     ),
     "housekeeping forgets the targets": ("engine/housekeeping.cc", "taken = std::min(taken, position);", ""),

@@ -352,6 +352,9 @@ def test_rows_that_a_date_format_makes_equal_are_counted_together(project, db):
     project.load("at\n" + "".join(stamps))
     project.load("at\n" + stamps[0])
     assert db.rows("select * from mirror") == bag([("01.03.2025 08:00:00",)])
+    project.cli("verify")
+    db.execute("update mirror set at = '01.03.2025 08:00:01'")
+    project.fails(5, ["08:00:01"], "verify")
 
 
 @only("sqlite")

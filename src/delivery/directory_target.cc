@@ -40,20 +40,29 @@ class DirectoryTarget final : public Target {
     // The old files may be the last copy of their rows, so they stay until the image has proved readable.
     write(image, [&] {
       if (from) claim();
-      for (const auto& [request, path] : files()) remove_file(path);
+      remove_files(INT64_MAX);
     });
-    save({.load = random_uuid(), .image = image.position.request}, image.position);
+    Manifest fresh = new_load();
+    fresh.image = image.position.request;
+    fresh.count_file(image.position.request, image.position.uuid);
+    save(fresh, image.position);
   }
 
   void apply(const Position& from, const Shipment& changes) override {
-    const Manifest stored = manifest_at(from);
+    Manifest stored = manifest_at(from);
     write(changes);
+    if (stored.mismatch == 0 && stored.spelling != spelling()) stored.mismatch = changes.position.request;
+    stored.count_file(changes.position.request, changes.position.uuid);
     save(stored, changes.position);
   }
 
-  void move(const std::optional<Position>& from, const Position& to) override { save(manifest_at(from), to); }
+  void move(const std::optional<Position>& from, const Position& to) override {
+    const Manifest stored = manifest_at(from);
+    save(from ? stored : new_load(), to);
+  }
 
-  void repeat(const Position& /*at*/, const std::vector<Shipment>& requests) override {
+  void repeat(const Position& at, const std::vector<Shipment>& requests) override {
+    if (!requests.empty() && manifest().spelling != spelling()) note_mismatch(at, requests.front().position.request);
     for (const Shipment& request : requests) write(request);
   }
 
@@ -64,15 +73,7 @@ class DirectoryTarget final : public Target {
     stored.write(settings_.directory);
   }
 
-  void expire(int64_t last, Micros /*time*/) override {
-    Manifest stored = manifest();
-    auto expired = files();
-    expired.erase(expired.upper_bound(std::min(last, stored.request)), expired.end());
-    if (expired.empty()) return;
-    stored.removed = std::max(stored.removed, expired.rbegin()->first);
-    stored.write(settings_.directory);
-    for (const auto& [request, path] : expired) remove_file(path);
-  }
+  void expire(int64_t last, Micros /*time*/) override { remove_files(last); }
 
   std::unique_ptr<Reader> read_current() override { return nullptr; }
 
@@ -83,14 +84,24 @@ class DirectoryTarget final : public Target {
     return escaped;
   }
 
-  /// Paths by request. A change of `format` can leave two for one.
-  std::multimap<int64_t, std::string> files() const {
-    std::multimap<int64_t, std::string> found;
+  void remove_files(int64_t last) const {
     for (const FileStatus& file : find_files(escaped_directory() + "/*")) {
-      if (const auto request = delivered_request(file.path, settings_.feed)) found.emplace(*request, file.path);
+      const auto request = delivered_request(file.path, settings_.feed);
+      if (request && *request <= last) remove_file(file.path);
     }
-    return found;
   }
+
+  std::string spelling() const {
+    const FileOptions& options = settings_.options;
+    const NumberFormat number = options.text_format().number;
+    Names parts{cat(static_cast<int>(settings_.shape), ',', static_cast<int>(options.format.value()), number.decimal,
+                    number.thousands, options.quote, options.null.value_or("-")),
+                options.date_format, options.encoding};
+    for (const auto& [from, to] : settings_.rename) parts.push_back(pack_strings({from, to}));
+    return to_hex(bytes_of(hash64(pack_strings(parts))));
+  }
+
+  Manifest new_load() const { return {.spelling = spelling(), .load = random_uuid()}; }
 
   Manifest manifest() const { return Manifest::read(settings_.directory).value_or(Manifest()); }
 

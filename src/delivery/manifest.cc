@@ -9,8 +9,15 @@ namespace anydelta {
 namespace {
 
 constexpr size_t kNumberDigits = 10;
+constexpr size_t kRecentFiles = 100;
 
 }  // namespace
+
+void Manifest::count_file(int64_t of_request, const std::string& its_uuid) {
+  ++files;
+  recent[of_request] = its_uuid.substr(0, 8);
+  if (recent.size() > kRecentFiles) recent.erase(recent.begin());
+}
 
 std::optional<Manifest> Manifest::read(const std::string& directory) {
   const std::string path = path_in(directory);
@@ -25,13 +32,20 @@ std::optional<Manifest> Manifest::read(const std::string& directory) {
     fail(path, " is damaged: ", error.what(), ". Restore it, or empty the directory to start it afresh");
   }
   const auto number = [&](const std::string& name) { return parse_integer(members[name]).value_or(0); };
+  std::map<int64_t, std::string> recent;
+  for (const std::string& entry : split(members["recent"], ' ')) {
+    if (const Names parts = split(entry, ':'); parts.size() == 2)
+      recent[parse_integer(parts[0]).value_or(0)] = parts[1];
+  }
   return Manifest{.feed = members["feed"],
                   .request = number("request"),
                   .uuid = members["uuid"],
                   .meaning = members["meaning"],
+                  .spelling = members["spelling"],
                   .load = members["load"],
                   .image = number("image"),
-                  .removed = number("removed"),
+                  .files = number("files"),
+                  .recent = std::move(recent),
                   .mismatch = number("mismatch")};
 }
 
@@ -41,11 +55,16 @@ void Manifest::write(const std::string& directory) const {
                        {.name = "request", .type = number},
                        {.name = "uuid"},
                        {.name = "meaning"},
+                       {.name = "spelling"},
                        {.name = "load"},
                        {.name = "image", .type = number},
-                       {.name = "removed", .type = number},
+                       {.name = "files", .type = number},
+                       {.name = "recent"},
                        {.name = "mismatch", .type = number}};
-  const Names values{feed, cat(request), uuid, meaning, load, cat(image), cat(removed), cat(mismatch)};
+  Names marks;
+  for (const auto& [of_request, mark] : recent) marks.push_back(cat(of_request, ':', mark));
+  const Names values{feed, cat(request), uuid,       meaning,          spelling,
+                     load, cat(image),   cat(files), join(marks, " "), cat(mismatch)};
   std::string text;
   append_json_object(text, std::vector<Cell>(values.begin(), values.end()), members);
   AtomicFile file(path_in(directory));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -13,14 +13,20 @@ struct Manifest {
   int64_t request = 0;
   std::string uuid;
   std::string meaning;
-  /// Changes with each load of the image, which tells readers to start afresh.
+  /// A digest of the settings that the files were written under.
+  std::string spelling;
+  /// Changes with each load of the image, or adoption, which tells readers to start afresh.
   std::string load;
   /// The request whose file holds that image; 0 if the directory was adopted.
   int64_t image = 0;
-  /// The last request since then whose file `keep` has removed, or 0.
-  int64_t removed = 0;
+  /// How many requests have had a file since then, that one included.
+  int64_t files = 0;
+  /// The last of them, each with the start of its UUID: a restored store gives its numbers out again.
+  std::map<int64_t, std::string> recent;
   /// The first request since then whose changes may not match earlier rows, or 0.
   int64_t mismatch = 0;
+
+  void count_file(int64_t of_request, const std::string& its_uuid);
 
   static std::string path_in(const std::string& directory) { return directory + "/_manifest.json"; }
   /// Unset if the directory has none.

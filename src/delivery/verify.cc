@@ -26,27 +26,56 @@ Inbound bind_target(Reader& reader, const Layout& layout, const TargetSettings& 
   return binder->stream(reader);
 }
 
-/// What an additive target should hold, as an image.
-Image sums_of(const Image& image, const Layout& feed, const TableDesign& design, const Layout& sums, const Area& area,
-              const Resources& resources) {
-  GroupSums groups(design);
-  image.scan(feed.columns, [&](Cells cells) {
-    groups.add(cells, 1);
-    return true;
-  });
+Image image_of(const RowProducer& rows, const Layout& layout, const Area& area, const Resources& resources) {
   SegmentWriter segment(area, resources);
   SegmentPart part(segment.id());
-  groups.drain([&](Cells cells) {
+  const auto flush = [&] {
+    part.blocks.close();
+    segment.append(part);
+    part = SegmentPart(segment.id());
+  };
+  rows([&](Cells cells) {
     std::string packed;
     std::string identity;
-    append_row(packed, cells, sums.columns);
-    sums.append_identity(identity, cells);
+    append_row(packed, cells, layout.columns);
+    layout.append_identity(identity, cells);
     part.add(packed, {}, hash_identity(identity));
+    if (part.prints.size() == 8192) flush();
   });
-  part.blocks.close();
-  segment.append(part);
+  flush();
   segment.finish({}, nullptr);
   return {area, {segment.id()}};
+}
+
+/// What an additive target should hold.
+RowProducer sums_of(const Image& image, const Layout& feed, const TableDesign& design) {
+  return [&](const auto& emit) {
+    GroupSums groups(design);
+    image.scan(feed.columns, [&](Cells cells) {
+      groups.add(cells, 1);
+      return true;
+    });
+    groups.drain(emit);
+  };
+}
+
+/// The rows with only so much of each stamp as `date_format` spells.
+RowProducer as_formatted(const Image& image, const Schema& columns, const TargetSettings& settings) {
+  return [&](const auto& emit) {
+    Presentation presentation(settings, columns);
+    const TextFormat format = settings.options.text_format();
+    Row row;
+    image.scan(columns, [&](Cells cells) {
+      row.assign(cells);
+      const Cells written = presentation.present(cells);
+      for (size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].type.kind == Kind::timestamp && !convert_value(written[i], {}, columns[i].type, format, row, i))
+          row[i] = cells[i];
+      }
+      emit(row.cells());
+      return true;
+    });
+  };
 }
 
 /// The log leads from what should be there to what is.
@@ -92,7 +121,9 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   if (settings_.mode == TargetMode::additive) {
     const TableDesign design(settings_, feed.layout);
     layout = {.columns = design.columns, .key = design.matched};
-    expected = sums_of(expected, feed.layout, design, layout, area, resources);
+    expected = image_of(sums_of(expected, feed.layout, design), layout, area, resources);
+  } else if (!settings_.options.date_format.empty() && settings_.mode != TargetMode::history) {
+    expected = image_of(as_formatted(expected, layout.columns, settings_), layout, area, resources);
   }
   Findings findings;
   Delta delta;

@@ -4,7 +4,7 @@
 
 namespace anydelta {
 
-/// What one request reads: the whole source, or under `pick = "each"` one new file.
+/// What one request reads: the whole source, or one new file, as under `pick = "each"`.
 struct Input {
   FeedSettings settings;
   std::string name;
@@ -12,6 +12,8 @@ struct Input {
   MethodState done;
   Names notes;
 };
+
+Input one_file(const FeedSettings& settings, const std::string& name);
 
 /// Empty if the source is a folder with nothing new. Adds a warning for each file that is passed over.
 std::vector<Input> inputs_of(const FeedSettings& settings, const MethodState& state, const RunOptions& options,

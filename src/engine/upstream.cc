@@ -1,6 +1,8 @@
 #include "engine/upstream.h"
 
+#include <algorithm>
 #include <set>
+#include <utility>
 
 #include "connectors/file/file_system.h"
 
@@ -12,86 +14,115 @@ std::string folder_of(const std::string& name) {
   return slash == std::string::npos ? "." : name.substr(0, slash);
 }
 
+[[noreturn]] void stop(const std::string& folder, const Manifest& manifest, const std::string& cause, bool merges) {
+  fail(printable(folder), ", which the feed ", shown(manifest.feed), " writes, ", cause,
+       merges ? ". This feed cannot tell its rows from those of other directories: resend all, and give it a new name"
+              : ". `anydelta resend` that target, and this feed will compare in full");
+}
+
 }  // namespace
 
 Upstream::Upstream(const FeedSettings& settings, const MethodState& state, const Names& names)
-    : settings_(settings), merges_(is_glob(folder_of(settings.source.file))) {
-  if (!settings.delta.reads_modes()) return;
-  for (const auto& [folder, packed] : unpack_map(state_value(state, "upstream"))) {
-    const Names parts = unpack_strings(packed);
-    places_[folder] = {.load = parts.at(0), .request = parse_integer(parts.at(1)).value_or(0)};
-  }
+    : settings_(settings), merges_(is_glob(folder_of(settings.source.file))), has_read_(state.contains("meaning")) {
+  if (!settings.delta.reads_modes() || !is_glob(settings.source.file)) return;
   std::set<std::string> folders;
+  for (const auto& [load, packed] : unpack_map(state_value(state, "upstream"))) {
+    const Names parts = unpack_strings(packed);
+    places_[load] = {.folder = parts.at(0),
+                     .where = parts.at(1),
+                     .request = parse_integer(parts.at(2)).value_or(0),
+                     .files = parse_integer(parts.at(3)).value_or(0),
+                     .mark = parts.at(4)};
+    if (!merges_) folders.insert(folder_of(settings.source.file));
+  }
+  // Other tools write a `_manifest.json` too, so it is opened only beside files that are named like ours.
   for (const std::string& name : names) {
     if (delivered_request(name, {})) folders.insert(folder_of(name));
   }
   for (const std::string& folder : folders) {
-    if (auto manifest = Manifest::read(resolve_path(settings.source.directory, folder)))
-      directories_[folder].manifest = std::move(*manifest);
+    const std::string path = resolve_path(settings.source.directory, folder);
+    auto manifest = Manifest::read(path);
+    if (!manifest) continue;
+    manifests_[folder] = std::move(*manifest);
+    // A power cut must not take back what this feed has followed.
+    if (!is_remote(path)) settle_directory(path);
   }
-  for (const std::string& name : names) {
-    const auto found = directories_.find(folder_of(name));
-    if (found != directories_.end() &&
-        delivered_request(name, found->second.manifest.feed) == found->second.manifest.image)
-      found->second.has_image = true;
-  }
-  for (auto& [folder, directory] : directories_) check(folder, directory);
 }
 
-void Upstream::check(const std::string& folder, Directory& directory) const {
-  const Manifest& manifest = directory.manifest;
-  if (manifest.request == 0) return;
-  const std::string origin = cat(printable(folder), ", which the feed ", shown(manifest.feed), " writes, ");
-  constexpr std::string_view resend = ". `anydelta resend` that target, and this feed will compare in full";
-  const auto place = places_.find(folder);
-  const bool rebuilt = place != places_.end() && place->second.load != manifest.load;
-  if (manifest.mismatch > 0) {
-    fail(origin, "changed its key, types, measures or columns in request ", manifest.mismatch,
-         ", so its changes may not match the rows read before", resend);
+bool Upstream::owns(const std::string& name) const {
+  const auto found = manifests_.find(folder_of(name));
+  return found != manifests_.end() && (name.ends_with("_manifest.json") || delivered_request(name, found->second.feed));
+}
+
+Upstream::Place Upstream::place_in(const std::string& folder, const Manifest& manifest, const Files& files,
+                                   Names& notes) const {
+  if (places_.contains(manifest.load)) {
+    Place place = places_.at(manifest.load);
+    place.folder = folder;
+    return place;
   }
-  if (rebuilt && merges_) {
-    fail(origin, "was rebuilt, and this feed cannot tell its rows from those of other directories. ",
-         "Resend them all, and give this feed a new name");
-  }
-  if (rebuilt && settings_.source.pick != Pick::each)
-    fail(origin, R"(was rebuilt, and starts with a whole image. Set `pick = "each"` to compare with it)");
-  if (rebuilt && !directory.has_image) fail(origin, "was rebuilt, and the file with its image is not there", resend);
-  if (place != places_.end() && !rebuilt && manifest.removed > place->second.request)
-    fail(origin, "has lost the file of request ", manifest.removed, " to `keep` before it was read", resend);
-  directory.afresh = !merges_ && directory.has_image && (rebuilt || place == places_.end());
+  const bool has_image = files.contains(manifest.image);
+  const bool rebuilt =
+      std::ranges::any_of(places_, [&](const auto& known) { return !merges_ || known.second.folder == folder; });
+  if (rebuilt && (merges_ || !has_image))
+    stop(folder, manifest, merges_ ? "was rebuilt" : "was rebuilt, and the file with its image is not there", merges_);
+  Place place{.folder = folder, .where = settings_.rules.where};
+  // A feed that has rows from elsewhere, such as a baseline, may join later.
+  if (has_image || (manifest.image > 0 && !has_read_)) return place;
+  place.files = manifest.files - std::ssize(files);
+  notes.push_back(cat("warning: ", printable(folder), " has no file with the whole image, so only later changes ",
+                      "arrive. If this feed lacks the earlier rows, `anydelta resend` that target"));
+  return place;
 }
 
-Upstream::Role Upstream::role(const std::string& name) const {
-  const auto found = directories_.find(folder_of(name));
-  if (found == directories_.end()) return Role::foreign;
-  const Manifest& manifest = found->second.manifest;
-  const auto request = delivered_request(name, manifest.feed);
-  if (!request) return name.ends_with("_manifest.json") ? Role::hidden : Role::foreign;
-  if (*request > manifest.request || *request < manifest.image) return Role::hidden;
-  return *request == manifest.image && !merges_ ? Role::image : Role::changes;
+void Upstream::check(const Place& place, const Manifest& manifest, const Files& files) const {
+  const auto require = [&](bool holds, const auto&... cause) {
+    if (!holds) stop(place.folder, manifest, cat(cause...), merges_);
+  };
+  require(manifest.mismatch == 0, "changed its key, types, measures, columns or file options in request ",
+          manifest.mismatch, ", so its changes may not match earlier rows");
+  require(place.where == settings_.rules.where, "has so far been read under another `where`");
+  const auto marked = manifest.recent.lower_bound(place.request);
+  const bool forgotten = marked == manifest.recent.begin() && std::cmp_less(manifest.recent.size(), manifest.files);
+  require(place.mark.empty() || forgotten || (marked != manifest.recent.end() && marked->second == place.mark),
+          "no longer has the request ", place.request, " that this feed read, as after a restore");
+  const int64_t missing = manifest.files - place.files - std::distance(files.upper_bound(place.request), files.end());
+  require(missing <= 0, "lacks ", counted(missing, "file"), " that this feed has not read: removed, as by `keep`, ",
+          "or not matched by ", shown(settings_.source.file));
 }
 
-bool Upstream::starts_afresh(const std::string& name) const {
-  const auto found = directories_.find(folder_of(name));
-  return found != directories_.end() && found->second.afresh && delivered_request(name, found->second.manifest.feed);
-}
-
-Names Upstream::take(const std::string& name, MethodState& state) {
-  const Role taken = role(name);
-  if (taken != Role::changes && taken != Role::image) return {};
-  const std::string folder = folder_of(name);
-  const Directory& directory = directories_.at(folder);
-  const Manifest& manifest = directory.manifest;
-  const auto [entry, is_new] = places_.try_emplace(folder);
-  Place& place = entry->second;
-  if (is_new || place.load != manifest.load) place = {.load = manifest.load, .request = manifest.removed};
-  place.request = std::max(place.request, delivered_request(name, {}).value_or(0));
+std::string Upstream::packed_places() const {
   StringMap packed;
-  for (const auto& [known, at] : places_) packed[known] = pack_strings({at.load, cat(at.request)});
-  state["upstream"] = pack_map(packed);
-  if (!is_new || directory.has_image) return {};
-  return {
-      cat("warning: ", printable(folder), " lacks the file with the whole image, so only its later changes arrive")};
+  for (const auto& [load, place] : places_)
+    packed[load] = pack_strings({place.folder, place.where, cat(place.request), cat(place.files), place.mark});
+  return pack_map(packed);
+}
+
+std::vector<Input> Upstream::inputs(const Names& names) {
+  std::vector<Input> inputs;
+  for (const auto& [folder, manifest] : manifests_) {
+    if (manifest.request == 0) continue;
+    Files files;
+    for (const std::string& name : names) {
+      const int64_t request = folder_of(name) == folder ? delivered_request(name, manifest.feed).value_or(0) : 0;
+      if (request > 0 && request >= manifest.image && request <= manifest.request) files.emplace(request, name);
+    }
+    Names notes;
+    Place place = place_in(folder, manifest, files, notes);
+    check(place, manifest, files);
+    if (!merges_) places_.clear();
+    for (auto file = files.upper_bound(place.request); file != files.end(); ++file) {
+      place.request = file->first;
+      ++place.files;
+      place.mark = manifest.recent.contains(place.request) ? manifest.recent.at(place.request) : "";
+      places_[manifest.load] = place;
+      Input& input = inputs.emplace_back(one_file(settings_, file->second));
+      input.settings.delta.whole_image = place.request == manifest.image && !merges_;
+      input.done["upstream"] = packed_places();
+      input.notes = std::exchange(notes, {});
+    }
+  }
+  return inputs;
 }
 
 }  // namespace anydelta

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
-
 #include "delivery/manifest.h"
-#include "engine/project.h"
+#include "engine/inputs.h"
 
 namespace anydelta {
 
@@ -11,42 +9,39 @@ namespace anydelta {
 /// which one holds a whole image, and when changes can no longer be followed.
 class Upstream {
  public:
-  enum class Role : uint8_t {
-    /// No manifest speaks of it.
-    foreign,
-    /// It is not committed yet, or belongs to an earlier load.
-    hidden,
-    changes,
-    image
-  };
-
-  /// `names` are the source's files as its pattern spells them. Throws if following them would give wrong rows.
+  /// `names` are the source's files as its pattern spells them.
   Upstream(const FeedSettings& settings, const MethodState& state, const Names& names);
 
-  Role role(const std::string& name) const;
-  /// Whether the file's directory was loaded anew, so that its name says nothing about an earlier file of that name.
-  bool starts_afresh(const std::string& name) const;
-  /// Notes in `state` that the file is read. Returns a warning if there is one.
-  Names take(const std::string& name, MethodState& state);
+  bool empty() const { return manifests_.empty(); }
+  /// Whether a manifest answers for this file.
+  bool owns(const std::string& name) const;
+  /// The files still to be read, from a listing made after the manifests were. Throws if they would give wrong rows.
+  std::vector<Input> inputs(const Names& names);
 
  private:
-  struct Directory {
-    Manifest manifest;
-    bool has_image = false;
-    bool afresh = false;
-  };
-  /// How far the feed has read a directory.
+  /// How far the feed has followed one load.
   struct Place {
-    std::string load;
+    std::string folder;
+    std::string where;
     int64_t request = 0;
+    int64_t files = 0;
+    /// What `Manifest::recent` had for the request.
+    std::string mark;
   };
+  /// Names by request.
+  using Files = std::map<int64_t, std::string>;
 
-  void check(const std::string& folder, Directory& directory) const;
+  Place place_in(const std::string& folder, const Manifest& manifest, const Files& files, Names& notes) const;
+  void check(const Place& place, const Manifest& manifest, const Files& files) const;
+  std::string packed_places() const;
 
   const FeedSettings& settings_;
-  /// A full read would also delete the rows that other directories gave.
+  /// The pattern spans directories, so a full read of one would delete the rows of the others.
   bool merges_;
-  std::map<std::string, Directory> directories_;
+  bool has_read_;
+  /// By folder.
+  std::map<std::string, Manifest> manifests_;
+  /// By load.
   std::map<std::string, Place> places_;
 };
 
