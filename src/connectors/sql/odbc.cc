@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <mutex>
 
 #include "base/error.h"
 #include "connectors/sql/odbc_handle.h"
@@ -122,6 +123,9 @@ class OdbcDatabase final : public Database {
 
   void open(const std::string& text) {
     connection_.reset();
+    // While it connects, psqlODBC calls setlocale, and reads a result that another such call frees.
+    static std::mutex connecting;
+    const std::scoped_lock lock(connecting);
     connection_ = std::make_unique<OdbcHandle>(SQL_HANDLE_DBC, &environment_);
     connection_->set(SQL_ATTR_LOGIN_TIMEOUT, seconds());
     std::u16string wide_text = to_utf16(text);
