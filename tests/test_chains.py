@@ -176,6 +176,17 @@ def test_request_numbers_that_come_again_stop_the_reader(project, adopted):
         project.fails(3, ["request 2", "restore"], "run", "g", "--config", "g.toml")
 
 
+def test_a_lost_manifest_stops_the_reader(project):
+    chain(project)
+    project.load("id,n\n1,1\n")
+    follow(project)
+    (project.dir / "out/_manifest.json").unlink()
+    project.fails(3, ["_manifest.json is gone"], "run", "g")
+    shutil.rmtree(project.dir / "out")
+    project.load("id,n\n1,2\n")
+    assert follow(project) == (0, 1, 0)
+
+
 def test_a_keyless_delete_that_matches_nothing_is_reported(project):
     project.file_feed('delta = { method = "changes", mode_field = "_op" }')
     project.load("_op,v\nI,a\nI,b\n")

@@ -36,12 +36,19 @@ Upstream::Upstream(const FeedSettings& settings, const MethodState& state, const
     if (!merges_) folders.insert(folder_of(settings.source.file));
   }
   // Other tools write a `_manifest.json` too, so it is opened only beside files that are named like ours.
+  std::set<std::string> delivered;
   for (const std::string& name : names) {
-    if (delivered_request(name, {})) folders.insert(folder_of(name));
+    if (delivered_request(name, {})) delivered.insert(folder_of(name));
   }
+  folders.insert(delivered.begin(), delivered.end());
   for (const std::string& folder : folders) {
     const std::string path = resolve_path(settings.source.directory, folder);
     auto manifest = Manifest::read(path);
+    const auto is_followed = [&](const auto& known) { return known.second.folder == folder; };
+    if (!manifest && delivered.contains(folder) && std::ranges::any_of(places_, is_followed)) {
+      fail(Manifest::path_in(path), " is gone, so this feed cannot tell which files it has read. Restore it, ",
+           "or empty the directory and deliver again");
+    }
     if (!manifest) continue;
     manifests_[folder] = std::move(*manifest);
     // A power cut must not take back what this feed has followed.
