@@ -69,6 +69,8 @@ PLANTED_BUGS = {
     ),
     "housekeeping forgets the targets": ("engine/housekeeping.cc", "taken = std::min(taken, position);", ""),
 }
+FIRST_SEED_OF_RETRIES = 1_000_000
+SHOWN_BY_RETRIES = ("a manifest that exists is taken for durable", "a SQLite commit that shows is taken for durable")
 
 
 def simulate(first, count, program=SIMULATION):
@@ -81,6 +83,12 @@ def test_no_promise_breaks(first):
     done = simulate(first, 400)
     assert done.returncode == 0, done.stdout + done.stderr
     assert (done.stdout.count("fault: "), done.stdout.count("method ")) == (4, 8)
+
+
+def test_no_second_try_breaks_a_promise():
+    done = simulate(FIRST_SEED_OF_RETRIES, 100)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "fault: kill" in done.stdout
 
 
 def test_a_seed_always_tells_the_same_story():
@@ -112,6 +120,6 @@ def test_a_planted_bug_is_caught(bug, tmp_path):
     ]
     subprocess.run([words[0], *flags, tmp_path / "planted.cc"], check=True)
     subprocess.run([words[0], tmp_path / "planted.o", *words[1:]], cwd=BUILD, check=True)
-    # It stops at the first seed that fails, which for the rarest bug takes some thousands.
-    done = simulate(0, 20_000, tmp_path / "simulation")
+    # It stops at the first seed that fails.
+    done = simulate(FIRST_SEED_OF_RETRIES if bug in SHOWN_BY_RETRIES else 0, 5000, tmp_path / "simulation")
     assert done.returncode == 1 and " fails: " in done.stdout

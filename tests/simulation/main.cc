@@ -20,6 +20,8 @@ using namespace anydelta;
 constexpr std::array<std::string_view, 5> kFaultNames{"no fault", "power cut", "kill", "full disk",
                                                       "lost acknowledgement"};
 
+/// From this seed on, a life has only second tries. Others reach the one step that matters there too seldom.
+constexpr uint64_t kFirstSeedOfRetries = 1'000'000;
 constexpr int64_t kAfterTheLastStep = 99'999;
 
 /// How often each thing happened, to show that the seeds reach it.
@@ -74,6 +76,15 @@ class Life {
     const FeedOutcome again = attempt("run --no-deliver", Fault::none);
     require(again.requests.at(0).counts.changes() == 0, "promise 5: a run on unchanged data has emitted changes");
     check_feed_files(FeedView(project_.store, "f"));
+  }
+
+  void play_retries() {
+    for (int round = 0; round < 8; ++round) {
+      attempt("run --no-deliver", Fault::none);
+      attempt("deliver", round < 2 ? Fault::none : dice_.pick<Fault>({Fault::kill, Fault::lost_acknowledgement}));
+      attempt("deliver", Fault::power_cut, kAfterTheLastStep);
+      world_.move_on();
+    }
   }
 
  private:
@@ -210,7 +221,8 @@ int main(int count, char** words) try {
     const anydelta::ScratchDirectory home;
     std::string story;
     try {
-      simulation::Life(seed, std::filesystem::canonical(home.path()), story, tally).play();
+      simulation::Life life(seed, std::filesystem::canonical(home.path()), story, tally);
+      seed < simulation::kFirstSeedOfRetries ? life.play() : life.play_retries();
     } catch (const std::exception& error) {
       std::cout << story << "seed " << seed << " fails: " << error.what() << '\n';
       return 1;
