@@ -56,10 +56,9 @@ void Judge::hear(const FeedOutcome& outcome) {
 void Judge::check_request(const Request& request, const Bag& image) const {
   if (request.kind == "rollback") {
     const int64_t to = parse_integer(split(request.reason, ' ').back()).value();
-    // With no key, rows that differ only in ignored columns are copies, and either may be the one that stays.
+    // An ignored column is no reason for an update, in a rollback as in any request.
     Names ignored;
-    for (const size_t i : request.layout.keyed() ? std::vector<size_t>() : request.layout.ignored)
-      ignored.push_back(request.layout.columns[i].name);
+    for (const size_t i : request.layout.ignored) ignored.push_back(request.layout.columns[i].name);
     if (images_.contains(to)) {
       require_equal(without(image, ignored), without(images_.at(to), ignored), "a rollback must restore the image");
     }
