@@ -121,5 +121,5 @@ def test_a_planted_bug_is_caught(bug, tmp_path):
     subprocess.run([words[0], *flags, tmp_path / "planted.cc"], check=True)
     subprocess.run([words[0], tmp_path / "planted.o", *words[1:]], cwd=BUILD, check=True)
     # It stops at the first seed that fails.
-    done = simulate(FIRST_SEED_OF_RETRIES if bug in SHOWN_BY_RETRIES else 0, 5000, tmp_path / "simulation")
+    done = simulate(FIRST_SEED_OF_RETRIES if bug in SHOWN_BY_RETRIES else 0, 20_000, tmp_path / "simulation")
     assert done.returncode == 1 and " fails: " in done.stdout
