@@ -30,21 +30,46 @@ add_custom_command(
   DEPENDS ${embedded} cmake/embed.cmake
   VERBATIM)
 
-file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER engine_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(engine STATIC ${engine_sources} ${PROJECT_BINARY_DIR}/embedded.cc)
+add_library(engine STATIC ${PROJECT_BINARY_DIR}/embedded.cc)
 # The same objects serve the program and the shared library.
-target_compile_options(engine PRIVATE -fPIC -fno-semantic-interposition -fvisibility-inlines-hidden)
+set(engine_options -fPIC -fno-semantic-interposition -fvisibility-inlines-hidden)
+target_compile_options(engine PRIVATE ${engine_options})
 target_include_directories(engine PUBLIC src include)
 target_include_directories(engine SYSTEM PUBLIC ${DEPENDENCY_HEADERS})
 target_link_libraries(engine PUBLIC ${libraries} Threads::Threads)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
-add_executable(anydelta ${cli_sources})
-target_compile_definitions(anydelta PRIVATE ANYDELTA_VERSION="${PROJECT_VERSION}")
+# Compiles a folder of src/ as one unit, which is several times as quick as file by file. So names in anonymous
+# namespaces must differ within a folder. Any further arguments are compiler options.
+function(add_folder folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.cc)
+  add_library(${folder}_objects OBJECT ${sources})
+  set_target_properties(${folder}_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${folder}_objects PRIVATE ${engine_options} ${ARGN})
+  target_compile_definitions(${folder}_objects PRIVATE ANYDELTA_VERSION="${PROJECT_VERSION}")
+  target_include_directories(${folder}_objects PRIVATE src include)
+  target_include_directories(${folder}_objects SYSTEM PRIVATE ${DEPENDENCY_HEADERS})
+  if(NOT folder STREQUAL cli)
+    target_link_libraries(engine PRIVATE ${folder}_objects)
+  endif()
+endfunction()
+
+# Every row passes through the first list, changed rows through the second, and none through the third.
+foreach(folder sources rows compare store base)
+  add_folder(${folder})
+endforeach()
+foreach(folder sql methods output targets delivery)
+  add_folder(${folder} -O2)
+endforeach()
+foreach(folder net config engine setup api server cli)
+  add_folder(${folder} -O1)
+endforeach()
+# Each of these holds a large header library, and is compiled apart so that its folder's edits do not wait for it.
+set_source_files_properties(src/base/setting.cc src/server/listener.cc src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(anydelta $<TARGET_OBJECTS:cli_objects>)
 target_link_libraries(anydelta PRIVATE engine)
 
-add_library(api SHARED "$<FILTER:$<TARGET_OBJECTS:engine>,INCLUDE,/src/api/[^/]*$>")
+add_library(api SHARED $<TARGET_OBJECTS:api_objects>)
 set_target_properties(api PROPERTIES OUTPUT_NAME anydelta EXPORT_NAME anydelta LINKER_LANGUAGE CXX
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(api INTERFACE cxx_std_20)
@@ -71,6 +96,10 @@ if(BUILD_TESTING)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.cc)
   add_library(fuzzers OBJECT ${fuzz_sources})
   target_link_libraries(fuzzers PRIVATE engine)
+  foreach(tests unit_tests simulation fuzzers)
+    set_target_properties(${tests} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    target_compile_options(${tests} PRIVATE -O1)
+  endforeach()
   add_executable(generate bench/generate.cc)
   add_executable(api_example examples/api/main.cc)
   target_link_libraries(api_example PRIVATE api)

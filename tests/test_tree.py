@@ -4,7 +4,10 @@ import re
 
 from tests.project import ROOT
 
-LAYERS = ["base", "rows", "store", "connectors", "activation", "methods delivery", "engine", "api server", "cli"]
+LAYERS = [
+    *["base", "rows net", "store sql", "sources", "compare output", "methods targets", "delivery", "config"],
+    *["engine", "setup", "api", "server", "cli"],
+]
 
 
 def test_includes_point_down():

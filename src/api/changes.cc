@@ -1,8 +1,8 @@
 #include <arrow/c/helpers.h>
 
 #include "api/boundary.h"
-#include "connectors/arrow_stream.h"
 #include "engine/change_set.h"
+#include "sources/arrow_stream.h"
 
 namespace anydelta::api {
 namespace {
@@ -20,7 +20,7 @@ RowRules rules_of(const DiffOptions& options) {
   } else if (options.on_duplicate == "last") {
     rules.on_duplicate = OnDuplicate::last;
   } else if (options.on_duplicate != "fail") {
-    refuse("`on_duplicate` is ", shown(options.on_duplicate), ", but takes fail, first or last");
+    throw_usage("`on_duplicate` is ", shown(options.on_duplicate), ", but takes fail, first or last");
   }
   return rules;
 }
@@ -87,7 +87,7 @@ Changes diff(ArrowArrayStream* old_rows, ArrowArrayStream* new_rows, const DiffO
 
 Changes diff(const std::string& old_source, const std::string& new_source, const DiffOptions& options) {
   return guarded([&] {
-    if (old_source == "-" && new_source == "-") refuse("only one side can be standard input");
+    if (old_source == "-" && new_source == "-") throw_usage("only one side can be standard input");
     FileOptions spelling;
     for (const auto& [name, value] : options.file_options) spelling.set(name, value);
     return compare(parse_source(old_source, spelling), parse_source(new_source, spelling), options);

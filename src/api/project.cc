@@ -13,7 +13,7 @@ SourceSettings baseline_source(const anydelta::Project& project, const FeedSetti
   for (const TargetSettings& target : project.targets_of(feed.name)) {
     if (target.name != from && target.name != cat(from, '/', feed.name)) continue;
     if (target.mode != TargetMode::mirror || !target.rename.empty()) {
-      refuse(
+      throw_usage(
           "--from can read only a mirror target with no `rename`, since others do not hold the feed's rows. Name a "
           "view of it as URL#view");
     }
@@ -42,9 +42,10 @@ Scheduler::Work runner(const anydelta::Project& project, const RunOptions& flags
                        unsigned jobs) {
   Predicate::parse(flags.where);
   if (!flags.where.empty() && (flags.full || flags.baseline))
-    refuse("a repair goes with neither `full` nor `baseline`");
-  if (!flags.from.empty() && !flags.baseline) refuse("`from` goes with `baseline`");
-  if (!flags.activate && (flags.dry_run || flags.baseline)) refuse("neither a dry run nor a baseline can be staged");
+    throw_usage("a repair goes with neither `full` nor `baseline`");
+  if (!flags.from.empty() && !flags.baseline) throw_usage("`from` goes with `baseline`");
+  if (!flags.activate && (flags.dry_run || flags.baseline))
+    throw_usage("neither a dry run nor a baseline can be staged");
   return [&project, &flags, as_of, jobs](const FeedSettings& feed) {
     anydelta::RunOptions options{.full = flags.full,
                                  .where = std::string(trim(flags.where)),
@@ -76,7 +77,7 @@ Project::Project(const std::string& path, std::optional<Time> as_of) : as_of_(as
 Outcome Project::run(const std::string& feed, const RunOptions& options) const {
   return guarded([&] {
     const std::vector<FeedSettings> feeds = require_feeds(*project_, {feed});
-    if (feeds.size() != 1) refuse(shown(feed), " means ", counted(feeds.size(), "feed"), ". Use run_all");
+    if (feeds.size() != 1) throw_usage(shown(feed), " means ", counted(feeds.size(), "feed"), ". Use run_all");
     return outcome_of(runner(*project_, options, as_of_, 1)(feeds.front()));
   });
 }
@@ -95,7 +96,7 @@ void Project::run_all(const std::vector<std::string>& feeds, const RunOptions& o
 void Project::watch(const std::vector<std::string>& feeds, const RunOptions& options, const Report& report,
                     const std::stop_token& stop) const {
   guarded([&] {
-    if (as_of_) refuse("--watch goes by the real clock. Leave out --as-of");
+    if (as_of_) throw_usage("--watch goes by the real clock. Leave out --as-of");
     const unsigned jobs = std::max(options.jobs, 1U);
     Scheduler scheduler(*project_, {.names = feeds, .jobs = jobs, .default_every = 5 * kMinute},
                         runner(*project_, options, {}, jobs),

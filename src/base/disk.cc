@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/planted_bug.h"
 
 namespace anydelta {
 namespace {
@@ -31,7 +32,7 @@ class Descriptor {
 
   int number() const { return number_; }
   void check(bool worked, std::string_view action) const {
-    if (!worked) fail("cannot ", action, ' ', path_, ": ", system_message());
+    if (!worked) throw_fault("cannot ", action, ' ', path_, ": ", system_message());
   }
 
  private:
@@ -145,13 +146,14 @@ class LocalDisk final : public Disk {
     if (fs::is_directory(directory)) {
       // Nothing is put into a directory before its name is durable, so only an empty one is in doubt.
       std::error_code unreadable;
-      if (fs::is_empty(directory, unreadable)) settle_directory(directory + "/..");
+      if (fs::is_empty(directory, unreadable) && !is_planted("existing folder taken for durable"))
+        settle_directory(directory + "/..");
       return;
     }
     const std::string parent = parent_directory(directory);
     make_directory(parent);
     if (::mkdir(directory.c_str(), 0777) != 0 && !(errno == EEXIST && fs::is_directory(directory))) {
-      fail("cannot create the directory ", directory, ": ", system_message());
+      throw_fault("cannot create the directory ", directory, ": ", system_message());
     }
     sync_directory(parent);
   }
@@ -202,7 +204,7 @@ std::string parent_directory(const std::string& path) {
 }
 
 ScratchDirectory::ScratchDirectory() : path_(fs::temp_directory_path() / "anydelta-scratch-XXXXXX") {
-  if (::mkdtemp(path_.data()) == nullptr) fail("cannot create ", path_, ": ", system_message(), ". Set TMPDIR");
+  if (::mkdtemp(path_.data()) == nullptr) throw_fault("cannot create ", path_, ": ", system_message(), ". Set TMPDIR");
   const std::scoped_lock lock(open_scratch().mutex);
   open_scratch().paths.insert(path_);
 }

@@ -20,6 +20,10 @@ Secrets& secrets() {
 
 }  // namespace
 
+void assert_that(bool holds, std::string_view claim) {
+  if (!holds) throw_fault("internal error: it should hold that ", claim, ". Please report this as a bug in anydelta");
+}
+
 Exit exit_of(const std::exception& error) {
   const auto* ours = dynamic_cast<const Error*>(&error);
   return ours != nullptr ? ours->exit() : Exit::fault;

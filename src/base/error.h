@@ -28,15 +28,18 @@ class TransientError : public Error {
 
 /// Stops on a fault in a source, its data or the store.
 template <typename... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
+[[noreturn]] void throw_fault(const Parts&... parts) {
   throw Error(Exit::fault, cat(parts...));
 }
 
 /// Stops on a mistake in the command line or the project file.
 template <typename... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
+[[noreturn]] void throw_usage(const Parts&... parts) {
   throw Error(Exit::usage, cat(parts...));
 }
+
+/// Guards our own reasoning, in every build: it stops the work before a wrong state can be committed.
+void assert_that(bool holds, std::string_view claim);
 
 Exit exit_of(const std::exception& error);
 /// The lowest non-zero status of the two.

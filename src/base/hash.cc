@@ -26,7 +26,7 @@ std::string to_hex(const Fingerprint& fingerprint) { return to_hex(bytes_of(fing
 
 uint64_t random_id() {
   uint64_t id = 0;
-  if (getrandom(&id, sizeof id, 0) != sizeof id) fail("cannot draw a random number: ", system_message());
+  if (getrandom(&id, sizeof id, 0) != sizeof id) throw_fault("cannot draw a random number: ", system_message());
   return std::max<uint64_t>(id >> 1U, 1);
 }
 

@@ -39,7 +39,7 @@ Process::Process(const Names& arguments, const std::string& directory, const Env
                  std::optional<Micros> timeout)
     : program_(arguments.at(0)), timeout_(timeout) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) fail("cannot start ", shown(program_), ": ", system_message());
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_fault("cannot start ", shown(program_), ": ", system_message());
   fcntl(ends[0], F_SETPIPE_SZ, 1 << 20);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -65,8 +65,8 @@ Process::Process(const Names& arguments, const std::string& directory, const Env
   if (error != 0) {
     close(output_);
     errno = error;
-    fail("cannot start ", shown(program_), ": ", system_message(),
-         R"(. A command is a list of the program and its arguments, such as ["sh", "export.sh"])");
+    throw_fault("cannot start ", shown(program_), ": ", system_message(),
+                R"(. A command is a list of the program and its arguments, such as ["sh", "export.sh"])");
   }
 }
 
@@ -85,7 +85,7 @@ size_t Process::read(std::span<char> out) {
         cat("the command ", shown(program_), " wrote nothing for ", describe_duration(*timeout_), ". Raise `timeout`"));
   }
   const ssize_t got = ::read(output_, out.data(), out.size());
-  if (got < 0) fail("cannot read from ", shown(program_), ": ", system_message());
+  if (got < 0) throw_fault("cannot read from ", shown(program_), ": ", system_message());
   if (got > 0) return got;
   int status = 0;
   pid_t ended = 0;
@@ -93,8 +93,9 @@ size_t Process::read(std::span<char> out) {
   }
   id_ = 0;
   if (ended < 0) {
-    fail("cannot tell whether the command ", shown(program_), " has worked: ", system_message(),
-         ". The program that calls anydelta must neither ignore SIGCHLD nor wait for children that are not its own");
+    throw_fault(
+        "cannot tell whether the command ", shown(program_), " has worked: ", system_message(),
+        ". The program that calls anydelta must neither ignore SIGCHLD nor wait for children that are not its own");
   }
   if (status == 0) return 0;
   throw TransientError(cat("the command ", shown(program_),

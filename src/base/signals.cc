@@ -68,7 +68,7 @@ void pause_before_retry(Micros span) {
   StopState& state = stop_state();
   std::unique_lock lock(state.mutex);
   if (state.asked.wait_for(lock, std::chrono::microseconds(span), [&] { return state.stopping; }))
-    fail("stopped by a signal while waiting to retry. Nothing was changed");
+    throw_fault("stopped by a signal while waiting to retry. Nothing was changed");
 }
 
 }  // namespace anydelta

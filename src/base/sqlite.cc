@@ -27,8 +27,8 @@ void Sqlite::check(int code) const {
   const std::string message = cat(path_, ": ", printable(sqlite3_errmsg(handle())));
   if (code == SQLITE_BUSY) throw TransientError(message + ". Another program is using it; try again later");
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-    fail(message, ". If it is the right file, restore it from a backup");
-  fail(message, code == SQLITE_CANTOPEN ? ". Check the path and its permissions" : "");
+    throw_fault(message, ". If it is the right file, restore it from a backup");
+  throw_fault(message, code == SQLITE_CANTOPEN ? ". Check the path and its permissions" : "");
 }
 
 void Sqlite::execute(const std::string& script) const {

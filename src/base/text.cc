@@ -32,6 +32,17 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+void append_signed(std::string& out, int64_t part) { out += std::to_string(part); }
+void append_unsigned(std::string& out, uint64_t part) { out += std::to_string(part); }
+
+void TextPart::append_literal(std::string& out, const void* part) { out += static_cast<const char*>(part); }
+
+std::string TextPart::join(std::initializer_list<TextPart> parts) {
+  std::string out;
+  for (const TextPart& part : parts) part.append_(out, part.part_);
+  return out;
+}
+
 bool all_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
 
 std::string_view trim(std::string_view text) {

@@ -14,17 +14,37 @@ using Names = std::vector<std::string>;
 
 inline void append(std::string& out, std::string_view part) { out += part; }
 inline void append(std::string& out, char part) { out += part; }
+void append_signed(std::string& out, int64_t part);
+void append_unsigned(std::string& out, uint64_t part);
 template <std::integral Number>
 void append(std::string& out, Number part) {
-  out += std::to_string(part);
+  std::signed_integral<Number> ? append_signed(out, part) : append_unsigned(out, part);
 }
+
+/// One argument of `cat`. It keeps the joining out of line, which spares the compiler thousands of copies of it.
+class TextPart {
+ public:
+  template <typename Part>
+  explicit TextPart(const Part& part) : part_(&part), append_(&append_erased<Part>) {}
+  explicit TextPart(const char* part) : part_(part), append_(&append_literal) {}
+
+  static std::string join(std::initializer_list<TextPart> parts);
+
+ private:
+  template <typename Part>
+  static void append_erased(std::string& out, const void* part) {
+    append(out, *static_cast<const Part*>(part));
+  }
+  static void append_literal(std::string& out, const void* part);
+
+  const void* part_;
+  void (*append_)(std::string&, const void*);
+};
 
 /// Joins strings, characters and integers into one string.
 template <typename... Parts>
 std::string cat(const Parts&... parts) {
-  std::string out;
-  (append(out, parts), ...);
-  return out;
+  return TextPart::join({TextPart(parts)...});
 }
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }

@@ -116,7 +116,7 @@ Exit requests_command(const Arguments& arguments) {
 Exit status_command(const Arguments& arguments) {
   Console console(arguments);
   const std::optional<Micros> max_age = parse_duration(arguments.max_age);
-  if (!max_age && !arguments.max_age.empty()) refuse("--max-age takes a number with a unit, such as 90m or 26h");
+  if (!max_age && !arguments.max_age.empty()) throw_usage("--max-age takes a number with a unit, such as 90m or 26h");
   const Project project = console.project();
   const Micros now = project.store.clock();
   Exit exit = Exit::done;

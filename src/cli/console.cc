@@ -23,11 +23,11 @@ std::string paint(std::string_view text, Colour colour, bool colourful) {
 
 Console::Console(const Arguments& arguments) : arguments_(arguments) {
   if (!arguments.memory_limit.empty() && parse_size(arguments.memory_limit).value_or(0) < (64U << 20U)) {
-    refuse("--memory-limit takes a size of at least 64MB, such as 512MB or 2GB");
+    throw_usage("--memory-limit takes a size of at least 64MB, such as 512MB or 2GB");
   }
   if (arguments.as_of.empty()) return;
   const auto moment = parse_moment(arguments.as_of);
-  if (!moment || moment->initial) refuse("--as-of takes an ISO 8601 time, such as 2025-03-01T12:00:00Z");
+  if (!moment || moment->initial) throw_usage("--as-of takes an ISO 8601 time, such as 2025-03-01T12:00:00Z");
   as_of_ = moment->micros();
 }
 

@@ -5,7 +5,7 @@
 #include "anydelta/anydelta.h"
 #include "base/resources.h"
 #include "cli/arguments.h"
-#include "engine/project.h"
+#include "config/project.h"
 #include "engine/reports.h"
 
 namespace anydelta {

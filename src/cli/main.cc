@@ -10,7 +10,7 @@
 #include "base/streams.h"
 #include "cli/arguments.h"
 #include "cli/completions.h"
-#include "connectors/file/file_system.h"
+#include "sources/file/file_system.h"
 
 namespace anydelta {
 namespace {
@@ -60,7 +60,7 @@ class CommandLine {
     try {
       app_.parse(count, words);
     } catch (const CLI::ParseError& error) {
-      if (error.get_exit_code() != 0) refuse(printable(error.what()), ". See --help");
+      if (error.get_exit_code() != 0) throw_usage(printable(error.what()), ". See --help");
       app_.exit(error);
       return Exit::done;
     }

@@ -16,7 +16,7 @@ std::optional<FileFormat> format_of(const Arguments& arguments, Shape shape, boo
   if (lower(arguments.format) == "table") return std::nullopt;
   if (!arguments.format.empty()) {
     const auto format = format_of_name("." + arguments.format);
-    if (!format) refuse("--format is ", shown(arguments.format), ", but takes table, csv, jsonl or parquet");
+    if (!format) throw_usage("--format is ", shown(arguments.format), ", but takes table, csv, jsonl or parquet");
     return format;
   }
   if (const auto format = format_of_name(arguments.output)) return format;
@@ -39,10 +39,10 @@ Output::Output(const Arguments& arguments, Console& console, const Names& inputs
       format_(format_of(arguments, shape_, on_terminal_)),
       limit_(arguments.limit.value_or(on_terminal_ && !format_ ? kTerminalRows : UINT64_MAX)) {
   if (for_spreadsheet_ && format_ != FileFormat::csv && format_ != FileFormat::tsv)
-    refuse("--for-spreadsheet goes with CSV");
-  if (on_terminal_ && format_ == FileFormat::parquet) refuse("Parquet is binary. Add --output FILE");
+    throw_usage("--for-spreadsheet goes with CSV");
+  if (on_terminal_ && format_ == FileFormat::parquet) throw_usage("Parquet is binary. Add --output FILE");
   if (is_compressed_name(arguments.output))
-    refuse("--output writes no gzip or zstd. Write Parquet, or pipe the output through gzip");
+    throw_usage("--output writes no gzip or zstd. Write Parquet, or pipe the output through gzip");
   if (!arguments.output.empty() && arguments.output != "-") open(arguments.output, inputs);
 }
 
@@ -50,12 +50,12 @@ Output::Output(const Arguments& arguments, Console& console, const Names& inputs
 void Output::open(const std::string& path, const Names& inputs) {
   namespace fs = std::filesystem;
   if (lower(path).ends_with(".xlsx") || lower(path).ends_with(".xls")) {
-    refuse("--output writes no workbook. Write a .csv with --for-spreadsheet");
+    throw_usage("--output writes no workbook. Write a .csv with --for-spreadsheet");
   }
   std::error_code absent;
   for (const std::string& input : inputs) {
     if (fs::equivalent(input, path, absent))
-      refuse("--output would overwrite the input ", input, ". Name another file");
+      throw_usage("--output would overwrite the input ", input, ". Name another file");
   }
   if (is_remote(path) || !fs::exists(fs::symlink_status(path, absent)) ||
       fs::is_regular_file(fs::symlink_status(path, absent))) {
@@ -64,7 +64,7 @@ void Output::open(const std::string& path, const Names& inputs) {
     file_.emplace(fs::canonical(path));
   } else {
     descriptor_ = ::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) fail("cannot write ", path, ": ", system_message());
+    if (descriptor_ < 0) throw_fault("cannot write ", path, ": ", system_message());
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/table.h"
-#include "connectors/file/file_system.h"
 #include "engine/change_set.h"
+#include "sources/file/file_system.h"
 
 namespace anydelta {
 

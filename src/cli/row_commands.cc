@@ -23,7 +23,7 @@ api::DiffOptions diff_options(const Arguments& arguments, Console& console) {
                            .limits = console.limits()};
   for (const std::string& assignment : arguments.types) {
     const size_t equals = assignment.rfind('=');
-    if (equals == std::string::npos) refuse("--type takes COLUMN=TYPE, such as \"net=decimal(9,2)\"");
+    if (equals == std::string::npos) throw_usage("--type takes COLUMN=TYPE, such as \"net=decimal(9,2)\"");
     options.types[assignment.substr(0, equals)] = assignment.substr(equals + 1);
   }
   return options;
@@ -31,15 +31,15 @@ api::DiffOptions diff_options(const Arguments& arguments, Console& console) {
 
 void show_inbound(const FeedView& view, const Request& request, Output& output) {
   if (request.inbound == 0) {
-    fail("the inbound rows of request ", request.number,
-         " are not kept. They are while it is staged, or under `keep_inbound = true`");
+    throw_fault("the inbound rows of request ", request.number,
+                " are not kept. They are while it is staged, or under `keep_inbound = true`");
   }
   // Changes need their mode to be understood; current rows speak for themselves.
   Schema columns = request.layout.columns;
   if (request.in_sequence) columns.push_back({.name = "_mode"});
   output.start(columns);
   std::vector<Cell> row;
-  scan_spool(view.area(), request.inbound, request.layout.columns, [&](RowMode mode, Cells cells) {
+  scan_spool(view.data_folder(), request.inbound, request.layout.columns, [&](RowMode mode, Cells cells) {
     if (!request.in_sequence && !is_selected(mode)) return true;
     row.assign(cells.begin(), cells.end());
     row.emplace_back(mode == RowMode::add ? "add" : "put");
@@ -89,7 +89,7 @@ Exit show_command(const Arguments& arguments) {
   if (arguments.source) {
     const auto feeds = require_feeds(project, arguments.names);
     if (feeds.size() != 1)
-      refuse("--source shows one feed, and ", shown(arguments.names.at(0)), " means ", feeds.size());
+      throw_usage("--source shows one feed, and ", shown(arguments.names.at(0)), " means ", feeds.size());
     peek_source(
         feeds.front(), [&](const Layout& layout, const Schema&) { output.start(layout.columns); },
         [&](Cells cells) { return output.write(cells); });

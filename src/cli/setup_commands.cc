@@ -2,10 +2,10 @@
 
 #include "base/embedded.h"
 #include "cli/console.h"
-#include "connectors/file/file_system.h"
-#include "engine/setup/checks.h"
-#include "engine/setup/draft.h"
 #include "server/serve.h"
+#include "setup/checks.h"
+#include "setup/draft.h"
+#include "sources/file/file_system.h"
 
 // The commands that take a project from nothing into production.
 namespace anydelta {
@@ -13,7 +13,7 @@ namespace {
 
 std::string token_from(const char* name) {
   const char* value = std::getenv(name);
-  if (value != nullptr && *value == 0) refuse(name, " is set, but empty. Give it a token, or unset it");
+  if (value != nullptr && *value == 0) throw_usage(name, " is set, but empty. Give it a token, or unset it");
   return value != nullptr ? value : "";
 }
 
@@ -22,7 +22,7 @@ std::string token_from(const char* name) {
 Exit init_command(const Arguments& arguments) try {
   Console console(arguments);
   if (!arguments.dry_run && path_exists(arguments.config))
-    refuse(arguments.config, " exists already. --dry-run prints the proposal, and --config writes it elsewhere");
+    throw_usage(arguments.config, " exists already. --dry-run prints the proposal, and --config writes it elsewhere");
   const Draft draft = draft_project({.source = arguments.names.at(0),
                                      .file_options = arguments.file_options,
                                      .user = arguments.user,
@@ -77,7 +77,7 @@ Exit schema_command(const Arguments& /*arguments*/) {
 
 Exit serve_command(const Arguments& arguments) {
   Console console(arguments);
-  if (console.as_of()) refuse("serve goes by the real clock. Leave out --as-of");
+  if (console.as_of()) throw_usage("serve goes by the real clock. Leave out --as-of");
   const api::Limits limits = console.limits();
   const Tokens tokens{.full = token_from("ANYDELTA_TOKEN"), .read_only = token_from("ANYDELTA_READ_TOKEN")};
   serve(console.project(), {.listen = arguments.listen,

@@ -1,12 +1,12 @@
 #include <unistd.h>
 
 #include "cli/table.h"
-#include "connectors/http/url.h"
-#include "connectors/sql/database.h"
 #include "engine/batch.h"
-#include "engine/discovery.h"
-#include "engine/feed_triggers.h"
-#include "engine/subscriptions.h"
+#include "net/url.h"
+#include "setup/discovery.h"
+#include "setup/feed_triggers.h"
+#include "setup/subscriptions.h"
+#include "sql/database.h"
 
 // The commands that look into a source, or manage what anydelta keeps there.
 namespace anydelta {

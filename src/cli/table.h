@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/console.h"
-#include "delivery/row_writer.h"
+#include "output/row_writer.h"
 
 namespace anydelta {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "delivery/presentation.h"
+#include "targets/presentation.h"
 
 namespace anydelta {
 namespace {
@@ -132,13 +132,14 @@ Position Delivery::start(DeliveryReport& report) {
     }
   }
   if (occupied && report.position > 0) {
-    fail("it had taken request ", report.position, " and has lost ",
-         settings_.connection ? "its row in anydelta_positions" : "_manifest.json",
-         ". Restore that, or empty the target and deliver again");
+    throw_fault("it had taken request ", report.position, " and has lost ",
+                settings_.connection ? "its row in anydelta_positions" : "_manifest.json",
+                ". Restore that, or empty the target and deliver again");
   }
   if (occupied) {
-    fail(settings_.connection ? "the table holds rows" : "the directory holds files",
-         " that anydelta did not write. Empty it, or adopt it with `anydelta run ", settings_.feed, " --baseline`");
+    throw_fault(settings_.connection ? "the table holds rows" : "the directory holds files",
+                " that anydelta did not write. Empty it, or adopt it with `anydelta run ", settings_.feed,
+                " --baseline`");
   }
   if (report.position > 0) {
     report.notes.push_back(
@@ -175,22 +176,22 @@ void Delivery::note_lateness(Micros started) {
 void Delivery::check_position(const Position& at, DeliveryReport& report) const {
   const std::string next_step = cat(". Run `anydelta resend ", settings_.name, "` to rebuild it");
   if (at.feed != settings_.feed)
-    fail("it is loaded by the feed ", shown(at.feed), ". Give each target its own table or directory");
+    throw_fault("it is loaded by the feed ", shown(at.feed), ". Give each target its own table or directory");
   const auto known = view_.request(at.request);
   if (!known && at.request < view_.feed().expired_through)
-    fail("it stands at request ", at.request, ", and the change log no longer reaches that far", next_step);
+    throw_fault("it stands at request ", at.request, ", and the change log no longer reaches that far", next_step);
   if (!known || known->uuid != at.uuid) {
-    fail("it is ahead of the store, at ", known ? "another" : "an unknown", " request ", at.request,
-         ": the store was restored from a backup or replaced", next_step,
-         ", but if the source holds only changes, first load those that the store has missed");
+    throw_fault("it is ahead of the store, at ", known ? "another" : "an unknown", " request ", at.request,
+                ": the store was restored from a backup or replaced", next_step,
+                ", but if the source holds only changes, first load those that the store has missed");
   }
   if (at.meaning != settings_.meaning())
-    fail("its `mode`, `shape`, `group_by`, `rename` or `date_format` has changed", next_step);
+    throw_fault("its `mode`, `shape`, `group_by`, `rename` or `date_format` has changed", next_step);
   if (at.request < report.position) {
     const std::string finding = cat("it had taken request ", report.position, " and is back at ", at.request,
                                     ": it was restored from a backup");
     if (at.request < view_.feed().expired_through)
-      fail(finding, ", and the change log no longer reaches that far", next_step);
+      throw_fault(finding, ", and the change log no longer reaches that far", next_step);
     report.notes.push_back(cat("warning: ", finding, ", and catches up"));
   }
 }
@@ -201,7 +202,7 @@ void Delivery::advance(Position at, DeliveryReport& report) {
   try {
     requests = view_.log_since(at.request);
   } catch (const Error& error) {
-    fail(error.what(), ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
+    throw_fault(error.what(), ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
   }
   const bool is_history = settings_.mode == TargetMode::history;
   Layout earlier = is_history ? view_.request(at.request).value().layout : Layout();
@@ -241,7 +242,7 @@ DeliveryReport Delivery::catch_up() {
 DeliveryReport Delivery::resend(std::optional<int64_t> since) {
   if (since && settings_.mode != TargetMode::history && settings_.mode != TargetMode::upsert &&
       (settings_.mode != TargetMode::mirror || !view_.feed().layout.keyed())) {
-    refuse("--since would count rows twice in this target. Leave it out to rebuild the target from the image");
+    throw_usage("--since would count rows twice in this target. Leave it out to rebuild the target from the image");
   }
   const std::vector<Request> repeated = since ? view_.log_since(*since) : std::vector<Request>();
   return attempt([&](DeliveryReport& report) {
@@ -265,11 +266,11 @@ void Delivery::repeat(const Position& at, const std::vector<Request>& requests, 
     if (request.number > at.request || request.log.changes == 0) continue;
     const Layout& layout = settings_.connection ? at.layout : request.layout;
     if (!layout.continues(request.layout))
-      fail("the key or a type has changed since request ", request.number, ". Leave out --since");
+      throw_fault("the key or a type has changed since request ", request.number, ". Leave out --since");
     if (settings_.mode == TargetMode::history && request.number <= record_.loading &&
         !(request.number == record_.loading && request.log.rows_only)) {
-      fail("it starts from the image of request ", record_.loading, ", which holds all earlier changes. Use --since ",
-           record_.loading, " or later");
+      throw_fault("it starts from the image of request ", record_.loading,
+                  ", which holds all earlier changes. Use --since ", record_.loading, " or later");
     }
     note_lateness(request.started);
     again.push_back(shipment_of(request, layout));

@@ -2,8 +2,8 @@
 
 #include "base/resources.h"
 #include "delivery/feed_rows.h"
-#include "delivery/target.h"
 #include "store/feed_store.h"
+#include "targets/target.h"
 
 namespace anydelta {
 

@@ -1,7 +1,7 @@
 #include "delivery/feed_rows.h"
 
 #include "base/error.h"
-#include "connectors/sql/image_tables.h"
+#include "sql/image_tables.h"
 
 namespace anydelta {
 namespace {
@@ -53,7 +53,7 @@ std::string FeedRows::image_sql() const {
 void FeedRows::stream(const std::string& relation, const Layout& layout,
                       const std::function<bool(const Change&)>& visit) const {
   if (!cluster_ || !cluster_->is_trino())
-    refuse("the feed's image lies in Trino, and its `source` no longer leads there");
+    throw_usage("the feed's image lies in Trino, and its `source` no longer leads there");
   Schema columns;
   Names list;
   for (const std::string_view side : {"if(op <> 'I', b", "if(op <> 'D', a"}) {
@@ -81,7 +81,7 @@ void FeedRows::stream(const std::string& relation, const Layout& layout,
 void FeedRows::play(const Request& request, const Layout& layout,
                     const std::function<bool(const Change&)>& visit) const {
   if (view_.feed().remote.empty()) {
-    LogReader(view_.area(), request.log, layout.columns).play(visit);
+    LogReader(view_.data_folder(), request.log, layout.columns).play(visit);
   } else if (request.log.changes > 0) {
     stream(changes_sql(request, layout), layout, visit);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/sql/database.h"
+#include "sql/database.h"
 #include "store/feed_store.h"
 
 namespace anydelta {

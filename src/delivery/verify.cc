@@ -1,7 +1,7 @@
-#include "activation/binder.h"
-#include "activation/comparison.h"
+#include "compare/binder.h"
+#include "compare/comparison.h"
 #include "delivery/delivery.h"
-#include "delivery/table_writer.h"
+#include "targets/table/table_writer.h"
 
 namespace anydelta {
 namespace {
@@ -26,8 +26,9 @@ Inbound bind_target(Reader& reader, const Layout& layout, const TargetSettings& 
   return binder->stream(reader);
 }
 
-Image image_of(const RowProducer& rows, const Layout& layout, const Area& area, const Resources& resources) {
-  SegmentWriter segment(area, resources);
+Image image_of(const RowProducer& rows, const Layout& layout, const DataFolder& data_folder,
+               const Resources& resources) {
+  SegmentWriter segment(data_folder, resources);
   SegmentPart part(segment.id());
   const auto flush = [&] {
     part.blocks.close();
@@ -40,11 +41,11 @@ Image image_of(const RowProducer& rows, const Layout& layout, const Area& area, 
     append_row(packed, cells, layout.columns);
     layout.append_identity(identity, cells);
     part.add(packed, {}, hash_identity(identity));
-    if (part.prints.size() == 8192) flush();
+    if (part.fingerprints.size() == 8192) flush();
   });
   flush();
   segment.finish({}, nullptr);
-  return {area, {segment.id()}};
+  return {data_folder, {segment.id()}};
 }
 
 /// What an additive target should hold.
@@ -104,9 +105,10 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   const auto at = target().position();
   const TargetRecord record = view_.target(settings_.name).value_or(TargetRecord());
   DeliveryReport report{.position = record.position};
-  if (!record.error.empty() && (!at || at->request < feed.active_request)) fail("its delivery fails: ", record.error);
+  if (!record.error.empty() && (!at || at->request < feed.active_request))
+    throw_fault("its delivery fails: ", record.error);
   if (!at && report.position > 0)
-    fail("it had taken request ", report.position, " and is now gone. Run `anydelta deliver`");
+    throw_fault("it had taken request ", report.position, " and is now gone. Run `anydelta deliver`");
   if (!at) return {.skipped = "it has not been loaded yet"};
   check_position(*at, report);
   for (const Request& request : view_.log_since(at->request)) {
@@ -115,15 +117,15 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   }
 
   const ScratchDirectory scratch;
-  const Area area{.disk = store_.disk, .directory = scratch.path(), .durable = false};
+  const DataFolder data_folder{.disk = store_.disk, .directory = scratch.path(), .durable = false};
   Layout layout = feed.layout;
   Image expected = view_.image();
   if (settings_.mode == TargetMode::additive) {
     const TableDesign design(settings_, feed.layout);
     layout = {.columns = design.columns, .key = design.matched};
-    expected = image_of(sums_of(expected, feed.layout, design), layout, area, resources);
+    expected = image_of(sums_of(expected, feed.layout, design), layout, data_folder, resources);
   } else if (!settings_.options.date_format.empty() && settings_.mode != TargetMode::history) {
-    expected = image_of(as_formatted(expected, layout.columns, settings_), layout, area, resources);
+    expected = image_of(as_formatted(expected, layout.columns, settings_), layout, data_folder, resources);
   }
   Findings findings;
   Delta delta;
@@ -131,7 +133,7 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
     const auto reader = target().read_current();
     if (!reader) return {.skipped = "its position is right, and a history has no current rows to compare"};
     std::unique_ptr<Binder> binder;
-    Comparison comparison(expected, area, resources, false);
+    Comparison comparison(expected, data_folder, resources, false);
     comparison.consume(bind_target(*reader, layout, settings_, binder));
     delta = comparison.finish(layout, {.reach = Scope::Reach::everywhere}, nullptr);
   } catch (const TransientError&) {
@@ -142,7 +144,7 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
     target_.reset();
   }
   findings.differences += delta.counts.changes();
-  LogReader log(area, delta.log, layout.columns);
+  LogReader log(data_folder, delta.log, layout.columns);
   for (const Change* change = nullptr; findings.examples.size() < kExamples && (change = log.next()) != nullptr;) {
     findings.examples.push_back(describe_difference(*change, layout));
   }
@@ -153,7 +155,7 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   } else if (delta.counts.changes() > 0) {
     // A rebuild would lose the D rows or the older versions.
     target().apply(*at, {.position = *at, .time = store_.clock(), .play = [&](const auto& emit) {
-                           LogReader differences(area, delta.log, layout.columns);
+                           LogReader differences(data_folder, delta.log, layout.columns);
                            while (const Change* change = differences.next()) emit(reversed(*change));
                          }});
   } else {

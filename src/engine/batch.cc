@@ -31,7 +31,7 @@ void SessionCount::release(const FeedSettings& feed) { held_[connection_of(feed)
 
 std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
                                        const std::function<void(const FeedOutcome&)>& report) {
-  if (project.feeds.empty()) refuse("the project file has no feed. Add one as [feeds.NAME]");
+  if (project.feeds.empty()) throw_usage("the project file has no feed. Add one as [feeds.NAME]");
   std::vector<FeedSettings> selected;
   Names known;
   Names unmatched = names;
@@ -58,15 +58,15 @@ std::vector<FeedSettings> select_feeds(const Project& project, const Names& name
     }
     for (FeedSettings& feed : feeds) {
       if (std::ranges::count(known, feed.name) > 0)
-        refuse("two stanzas both make the feed ", shown(feed.name), ". Name them apart");
+        throw_usage("two stanzas both make the feed ", shown(feed.name), ". Name them apart");
       known.push_back(feed.name);
       if (take([&](const std::string& name) { return name == stanza.name || selects_feed(name, feed.name); }))
         selected.push_back(std::move(feed));
     }
   }
   if (!unmatched.empty()) {
-    refuse("there is no feed ", shown(unmatched.front()),
-           known.empty() ? "" : ". The nearest is " + shown(nearest(unmatched.front(), known)));
+    throw_usage("there is no feed ", shown(unmatched.front()),
+                known.empty() ? "" : ". The nearest is " + shown(nearest(unmatched.front(), known)));
   }
   return selected;
 }

@@ -14,8 +14,8 @@ ChangeSet from_log(const Project& project, const std::string& feed, bool numbere
   set.layout = set.requests.empty() ? view->feed().layout : set.requests.back().layout;
   for (const Request& request : set.requests) {
     if (request.log.changes > 0 && !set.layout.continues(request.layout)) {
-      fail("the key or a column's type changed after request ", request.number,
-           ". Read the requests one by one with --request");
+      throw_fault("the key or a column's type changed after request ", request.number,
+                  ". Read the requests one by one with --request");
     }
   }
   set.play = [view, cluster = settings.source.connection, layout = set.layout](
@@ -27,7 +27,7 @@ ChangeSet from_log(const Project& project, const std::string& feed, bool numbere
 
 Request require_request(const FeedView& view, int64_t number) {
   auto request = view.request(number);
-  if (!request) refuse("there is no request ", number, ". See `anydelta requests ", view.feed().name, '`');
+  if (!request) throw_usage("there is no request ", number, ". See `anydelta requests ", view.feed().name, '`');
   return *request;
 }
 
@@ -36,8 +36,8 @@ ChangeSet ChangeSet::of_request(const Project& project, const std::string& feed,
     if (!number && view.feed().active_request == 0) return {};
     const Request request = require_request(view, number.value_or(view.feed().active_request));
     if (request.status != Request::Status::green) {
-      refuse("request ", request.number, " is ", status_name(request.status), ", so it has changed nothing",
-             request.error.empty() ? "" : ": " + request.error);
+      throw_usage("request ", request.number, " is ", status_name(request.status), ", so it has changed nothing",
+                  request.error.empty() ? "" : ": " + request.error);
     }
     view.require_logged(request);
     return {request};
@@ -58,7 +58,7 @@ ChangeSet ChangeSet::between(const SourceSettings& old_source, const SourceSetti
           .layout = difference->request().layout,
           .requests = {difference->request()},
           .play = [difference](const Request& request, const Visit& visit) {
-            LogReader(difference->area(), request.log, request.layout.columns).play(visit);
+            LogReader(difference->data_folder(), request.log, request.layout.columns).play(visit);
           }};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "delivery/row_writer.h"
 #include "engine/extraction.h"
+#include "output/row_writer.h"
 
 namespace anydelta {
 

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "activation/restore.h"
+#include "base/planted_bug.h"
+#include "compare/restore.h"
 #include "engine/guard.h"
 #include "engine/remote_extraction.h"
 #include "engine/settings_digests.h"
@@ -22,8 +23,8 @@ void require_distinct_keys(DeltaSettings::Method method, const RowRules& rules, 
   for (const auto& [name, type] : rules.types) {
     const auto column = find_column(columns, name);
     if (column && lists_column(rules.key, name) && columns[*column].type.kind == Kind::text && type.kind != Kind::text)
-      refuse("`types` could make two values of the key column ", shown(name),
-             " equal, which this method would not notice. Leave it as text, or use pushdown");
+      throw_usage("`types` could make two values of the key column ", shown(name),
+                  " equal, which this method would not notice. Leave it as text, or use pushdown");
   }
 }
 
@@ -52,21 +53,21 @@ void raise_doubt(MethodState& state, const std::string& reason) { state["doubt"]
 
 void require_key_for_method(const FeedSettings& settings, bool keyed) {
   if (!keyed && settings.delta.has_pointer() && !settings.append_only) {
-    refuse(
+    throw_usage(
         "with no `key`, a pointer cannot tell a changed row from a new one. Set `key`, or `append_only = true` if rows "
         "never change");
   }
   if (!settings.delta.has_pointer()) return;
   const RowRules& rules = settings.rules;
   if (keyed && rules.on_duplicate == OnDuplicate::first)
-    refuse(R"(a pointer does not see a row's earlier copies, so `on_duplicate` cannot be "first". Use snapshot)");
+    throw_usage(R"(a pointer does not see a row's earlier copies, so `on_duplicate` cannot be "first". Use snapshot)");
   if (keyed) return;
   for (const StampField& field : settings.delta.fields) {
     for (const std::string& name : {field.column, field.time_column}) {
       if (!name.empty() && (lists_column(rules.exclude, name) || lists_column(rules.ignore, name) ||
                             (!rules.columns.empty() && !lists_column(rules.columns, name))))
-        refuse("with no `key`, only the stamp ", shown(name),
-               " tells a new row from an equal old one. Keep it, and do not ignore it");
+        throw_usage("with no `key`, only the stamp ", shown(name),
+                    " tells a new row from an equal old one. Keep it, and do not ignore it");
     }
   }
 }
@@ -86,7 +87,7 @@ struct Extraction::Read {
 
 Extraction::~Extraction() = default;
 
-Extraction::Extraction(const FeedSettings& settings, const FeedRecord& feed, const Area& stored, Area out,
+Extraction::Extraction(const FeedSettings& settings, const FeedRecord& feed, const DataFolder& stored, DataFolder out,
                        const RunOptions& options)
     : settings_(settings),
       feed_(feed),
@@ -107,7 +108,8 @@ RowRules Extraction::rules_for(Source& source) const {
   require_key_for_method(settings_, !rules.key.empty());
   const std::string& split_by = settings_.source.split_by;
   if (!split_by.empty() && !lists_column(rules.key, split_by)) {
-    refuse("`split_by` must be a key column: a row that moved between two ranges during the read would look deleted");
+    throw_usage(
+        "`split_by` must be a key column: a row that moved between two ranges during the read would look deleted");
   }
   if (const auto columns = source.describe()) {
     rules.source_columns = column_names(*columns);
@@ -143,7 +145,7 @@ void Extraction::start_read(const std::string& doubt, const std::string& input_n
   }
   const bool repeatable =
       settings_.source.connection || (!settings_.source.file.empty() && settings_.source.file != "-");
-  if (repeatable && (settings_.delta.has_pointer() || !options_.where.empty()))
+  if (repeatable && !is_planted("leavers not confirmed") && (settings_.delta.has_pointer() || !options_.where.empty()))
     read.method = confirm_leavers(std::move(read.method));
   if (source.may_skip() && options_.where.empty()) read.method = confirm_deletes(std::move(read.method));
   read.now = options_.as_of.value_or(source.clock().value_or(system_time()));
@@ -207,7 +209,7 @@ void Extraction::pump(Request& request, const std::function<void(const Inbound&)
 
 std::optional<FeedRecord> Extraction::extract(Request& request, const std::string& input_name, const Journal& journal) {
   if (feed_.active_request > 0 && settings_.delta.remote == feed_.remote.empty())
-    refuse("an image cannot move between this machine and the cluster. Give the feed a new name");
+    throw_usage("an image cannot move between this machine and the cluster. Give the feed a new name");
   if (settings_.delta.remote) {
     remote_ = std::make_unique<RemoteExtraction>(settings_, feed_, options_);
     return remote_->extract(request, statement_);
@@ -236,12 +238,15 @@ std::optional<FeedRecord> Extraction::extract_once(Request& request, const std::
       state_value(feed_.state, "types") != types || state_value(feed_.state, "doubt") == kForeignBaseline;
   const bool repair = !options_.where.empty();
   if (repair && settings_.delta.method == DeltaSettings::Method::changes) {
-    refuse("--where compares current rows, and this source holds only changes. Send a correcting change, or roll back");
+    throw_usage(
+        "--where compares current rows, and this source holds only changes. Send a correcting change, or roll back");
   }
   if (repair && is_edited()) {
-    refuse("a repair needs an image that was loaded under the present settings. Run the feed without --where first");
+    throw_usage(
+        "a repair needs an image that was loaded under the present settings. Run the feed without --where first");
   }
-  if (repair && options_.behind_staged) refuse("a repair starts from the image. Activate the staged requests first");
+  if (repair && options_.behind_staged)
+    throw_usage("a repair starts from the image. Activate the staged requests first");
   if (doubt.empty()) doubt = find_doubt();
   if (const auto columns = read.source->describe(); columns && doubt.empty() && settings_.delta.reads_partly()) {
     Binder probe(rules, feed_.layout, read.types_edited);

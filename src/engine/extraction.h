@@ -1,8 +1,8 @@
 #pragma once
 
-#include "activation/comparison.h"
-#include "activation/spool.h"
-#include "engine/project.h"
+#include "compare/comparison.h"
+#include "compare/spool.h"
+#include "config/project.h"
 
 namespace anydelta {
 
@@ -36,7 +36,7 @@ struct RunOptions {
 class Extraction {
  public:
   /// `feed` is the state to start from, with its image in `stored`.
-  Extraction(const FeedSettings& settings, const FeedRecord& feed, const Area& stored, Area out,
+  Extraction(const FeedSettings& settings, const FeedRecord& feed, const DataFolder& stored, DataFolder out,
              const RunOptions& options);
   Extraction(const Extraction&) = delete;
   Extraction& operator=(const Extraction&) = delete;
@@ -70,7 +70,7 @@ class Extraction {
 
   const FeedSettings& settings_;
   const FeedRecord& feed_;
-  Area out_;
+  DataFolder out_;
   const RunOptions& options_;
   Resources resources_;
   Image image_;

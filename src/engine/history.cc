@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "activation/restore.h"
-#include "connectors/file/file_source.h"
+#include "compare/restore.h"
+#include "sources/file/file_source.h"
 
 namespace anydelta {
 
-FeedRecord apply_undo(const FeedView& view, const Inbound& undo, Request& request, const Area& out,
+FeedRecord apply_undo(const FeedView& view, const Inbound& undo, Request& request, const DataFolder& out,
                       const Resources& resources) {
   request.layout = view.feed().layout;
   request.in_sequence = true;
@@ -17,23 +17,24 @@ FeedRecord apply_undo(const FeedView& view, const Inbound& undo, Request& reques
           .id;
   const FeedSettings plain;
   const RunOptions options{.allow_mass_delete = true, .resources = resources};
-  return Extraction(plain, view.feed(), view.area(), out, options).activate(request);
+  return Extraction(plain, view.feed(), view.data_folder(), out, options).activate(request);
 }
 
 void with_image_at(const FeedView& view, int64_t number, const Resources& resources,
                    const std::function<void(const Image&, const Layout&)>& use) {
   const ScratchDirectory scratch;
-  const Area out{.disk = view.area().disk, .directory = scratch.path(), .durable = false};
+  const DataFolder out{.disk = view.data_folder().disk, .directory = scratch.path(), .durable = false};
   Request request;
   const FeedRecord then = apply_undo(view, undo_since(view, number), request, out, resources);
   const std::vector<FileId>& stored = view.feed().segments;
-  const Image image(then.segments, [&](FileId id) { return std::ranges::count(stored, id) > 0 ? view.area() : out; });
+  const Image image(then.segments,
+                    [&](FileId id) { return std::ranges::count(stored, id) > 0 ? view.data_folder() : out; });
   use(image, then.layout);
 }
 
 Difference::Difference(const SourceSettings& old_source, const SourceSettings& new_source, RowRules rules,
                        const Resources& resources)
-    : area_{.disk = &local_disk(), .directory = scratch_.path(), .durable = false} {
+    : data_folder_{.disk = &local_disk(), .directory = scratch_.path(), .durable = false} {
   FeedRecord feed;
   // Standard input can be looked at only once, and has types only if it is Parquet.
   for (const SourceSettings* side : {&old_source, &new_source}) {
@@ -58,7 +59,7 @@ Difference::Difference(const SourceSettings& old_source, const SourceSettings& n
     FeedSettings settings{.source = *side, .rules = rules, .key_given = true};
     if (side == &old_source) settings.rules.optional_settings = {"types", "ignore", "measures", "columns", "exclude"};
     request_ = {.number = 1, .started = system_time()};
-    feed = Extraction(settings, feed, area_, area_, options).extract(request_).value();
+    feed = Extraction(settings, feed, data_folder_, data_folder_, options).extract(request_).value();
   }
 }
 

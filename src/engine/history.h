@@ -7,7 +7,7 @@ namespace anydelta {
 
 /// Applies the result of `undo_since` to the active image, writing into `out`. Fills in the request's layout, counts
 /// and log, and returns the feed as it then is.
-FeedRecord apply_undo(const FeedView& view, const Inbound& undo, Request& request, const Area& out,
+FeedRecord apply_undo(const FeedView& view, const Inbound& undo, Request& request, const DataFolder& out,
                       const Resources& resources);
 
 /// Hands `use` the image as it was after request `number`, under the present layout.
@@ -22,11 +22,11 @@ class Difference {
              const Resources& resources);
 
   const Request& request() const { return request_; }
-  const Area& area() const { return area_; }
+  const DataFolder& data_folder() const { return data_folder_; }
 
  private:
   ScratchDirectory scratch_;
-  Area area_;
+  DataFolder data_folder_;
   Request request_;
 };
 

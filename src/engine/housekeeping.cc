@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/planted_bug.h"
+
 namespace anydelta {
 namespace {
 
@@ -20,7 +22,7 @@ int64_t taken_by_all(const Project& project, const FeedView& view) {
         return true;
       });
     }
-    taken = std::min(taken, position);
+    if (!is_planted("housekeeping forgets targets")) taken = std::min(taken, position);
   }
   return taken;
 }
@@ -53,12 +55,12 @@ Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& wr
   }
   const size_t newly_expired = feed.expired_through - writer.feed().expired_through;
   if (feed.segments.size() > 1)
-    feed.segments = compact(writer.image(), feed.layout, writer.area(), resources, thoroughly);
+    feed.segments = compact(writer.image(), feed.layout, writer.data_folder(), resources, thoroughly);
   if (!expired.empty() || feed.segments != writer.feed().segments) writer.commit(feed, expired);
-  // A sweep reads the whole kept request log, so a long one is swept less often.
-  const int64_t sweep_every = ((feed.active_request - feed.expired_through) / 1000) + 1;
-  const bool sweeps = thoroughly || feed.active_request % sweep_every == 0;
-  return {.expired_requests = newly_expired, .removed_files = sweeps ? writer.sweep() : 0};
+  // Finding unlisted files reads the whole kept request log, so with a long one it is done less often.
+  const int64_t removal_every = ((feed.active_request - feed.expired_through) / 1000) + 1;
+  const bool removes = thoroughly || feed.active_request % removal_every == 0;
+  return {.expired_requests = newly_expired, .removed_files = removes ? writer.remove_unlisted_files() : 0};
 }
 
 void check_feed_files(const FeedView& view) {
@@ -66,12 +68,12 @@ void check_feed_files(const FeedView& view) {
   const Image image = view.image();
   for (const Image::Part& part : image.parts()) part.segment->check();
   if (image.live_rows() != view.feed().rows)
-    fail_damaged(view.area().directory, "the image has the wrong number of rows");
+    fail_damaged(view.data_folder().directory, "the image has the wrong number of rows");
   for (const Request& request : view.requests(view.feed().expired_through)) {
-    LogReader log(view.area(), request.log, request.layout.columns);
+    LogReader log(view.data_folder(), request.log, request.layout.columns);
     while (log.next() != nullptr) {
     }
-    if (request.inbound != 0) Segment(view.area(), request.inbound).check();
+    if (request.inbound != 0) Segment(view.data_folder(), request.inbound).check();
   }
 }
 

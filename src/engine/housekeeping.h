@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/project.h"
+#include "config/project.h"
 
 namespace anydelta {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "connectors/file/file_source.h"
 #include "engine/upstream.h"
+#include "sources/file/file_source.h"
 
 namespace anydelta {
 namespace {

@@ -23,7 +23,7 @@ RemoteExtraction::RemoteExtraction(const FeedSettings& settings, const FeedRecor
       stem_(feed.remote.empty() ? ImageTables::stem_for(settings.delta.schema, feed.id)
                                 : TableName::parse(feed.remote)) {
   if (!options.where.empty() || !options.activate || options.baseline)
-    refuse(
+    throw_usage(
         R"(--where, --no-activate and --baseline need the image on this machine, and the feed has image = "remote")");
 }
 
@@ -34,7 +34,7 @@ std::string RemoteExtraction::select_source(const Layout& layout, const Schema& 
   selection.range.collect_columns(tested);
   for (const std::string& name : tested) {
     if (selected[require_column(selected, name, "`where`")].spelled_out)
-      refuse("Trino cannot test the column ", shown(name), " as `where` would. Put that condition in a `query`");
+      throw_usage("Trino cannot test the column ", shown(name), " as `where` would. Put that condition in a `query`");
   }
   Schema kept;
   for (size_t i = 0; i < layout.columns.size(); ++i) {
@@ -72,9 +72,10 @@ void RemoteExtraction::settle(const ImageTables& tables) {
   if (tables.measure(*writer_) != expected) {
     writer_->execute_together(tables.advance(feed_.active_request));
     if (tables.measure(*writer_) != expected) {
-      fail("the table ", tables.image_name().text(), " is not as request ", feed_.active_request,
-           " left it, and the change log cannot mend it. Roll it back to an earlier Iceberg snapshot, or give the feed "
-           "a new name");
+      throw_fault(
+          "the table ", tables.image_name().text(), " is not as request ", feed_.active_request,
+          " left it, and the change log cannot mend it. Roll it back to an earlier Iceberg snapshot, or give the feed "
+          "a new name");
     }
   }
   const std::string request = tables.own("request");
@@ -106,8 +107,8 @@ void RemoteExtraction::reject_duplicates(const std::string& rows, const Layout& 
   if (found.empty()) return;
   std::vector<Cell> cells(layout.columns.size());
   for (size_t i = 0; i < layout.key.size(); ++i) cells[layout.key[i]] = found.front()[i];
-  fail(source_.origin().origin, ": the key ", layout.describe_identity(cells),
-       " comes twice. Add columns to `key`, or remove the duplicates in a `query`");
+  throw_fault(source_.origin().origin, ": the key ", layout.describe_identity(cells),
+              " comes twice. Add columns to `key`, or remove the duplicates in a `query`");
 }
 
 FeedRecord RemoteExtraction::extract(Request& request, std::string& statement) {
@@ -118,7 +119,7 @@ FeedRecord RemoteExtraction::extract(Request& request, std::string& statement) {
   binder.close(true);
   const Layout& layout = request.layout = binder.layout();
   if (feed_.active_request > 0 && (layout.key != feed_.layout.key || layout.ignored != feed_.layout.ignored))
-    refuse("a remote image cannot take another `key` or `ignore`. Give the feed a new name");
+    throw_usage("a remote image cannot take another `key` or `ignore`. Give the feed a new name");
   request.notes.insert(request.notes.end(), binder.notes().begin(), binder.notes().end());
   request.kind = "full";
   request.reason = feed_.active_request == 0 ? "it is the initial load" : kRemoteReason;

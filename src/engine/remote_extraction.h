@@ -1,8 +1,8 @@
 #pragma once
 
-#include "connectors/sql/image_tables.h"
-#include "connectors/sql/sql_source.h"
 #include "engine/extraction.h"
+#include "sources/sql/sql_source.h"
+#include "sql/image_tables.h"
 
 namespace anydelta {
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "activation/restore.h"
+#include "base/planted_bug.h"
+#include "compare/restore.h"
 #include "engine/history.h"
 #include "engine/housekeeping.h"
 #include "engine/inputs.h"
@@ -51,7 +52,8 @@ class FeedRun {
   bool activate_staged() {
     for (Request& request : staged()) {
       try {
-        commit(Extraction(settings_, writer_.feed(), writer_.area(), writer_.area(), options_).activate(request),
+        commit(Extraction(settings_, writer_.feed(), writer_.data_folder(), writer_.data_folder(), options_)
+                   .activate(request),
                request);
       } catch (const std::exception& error) {
         if (writer_.request(request.number).value().status == Status::green) throw;
@@ -172,12 +174,17 @@ class FeedRun {
         [&] {
           request = fresh;
           request.notes = notes;
-          extraction.emplace(input.settings, feed, writer_.area(), writer_.area(), options_);
+          extraction.emplace(input.settings, feed, writer_.data_folder(), writer_.data_folder(), options_);
           next = extraction->extract(request, input.name, [&](const Request& so_far) { writer_.save(so_far); });
         },
         [&](const std::string& note) { notes.push_back(note); });
     for (const auto& [name, value] : input.done) request.state[name] = value;
     if (next) next->state = request.state;
+    if (next && is_planted("pointer moves before commit")) {
+      FeedRecord early = writer_.feed();
+      early.state = request.state;
+      writer_.commit(early, {});
+    }
     if (options_.baseline) {
       for (const TargetSettings& target : project_.targets_of(settings_.name))
         request.adopted_targets.push_back(target.name);
@@ -291,7 +298,7 @@ FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const
 FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, const RunOptions& options) try {
   const FeedView view(project.store, settings.name);
   const ScratchDirectory scratch;
-  const Area out{.disk = project.store.disk, .directory = scratch.path(), .durable = false};
+  const DataFolder out{.disk = project.store.disk, .directory = scratch.path(), .durable = false};
   FeedOutcome outcome{.feed = settings.name};
   const std::vector<Request> later = view.requests(view.feed().active_request);
   if (std::ranges::count(later, Status::staged, &Request::status) > 0) {
@@ -308,7 +315,7 @@ FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, c
     RunOptions harmless = options;
     harmless.preview = true;
     harmless.pattern = inputs.front().name.empty() ? "" : settings.source.file;
-    Extraction extraction(inputs.front().settings, view.feed(), view.area(), out, harmless);
+    Extraction extraction(inputs.front().settings, view.feed(), view.data_folder(), out, harmless);
     try {
       extraction.extract(request, inputs.front().name);
     } catch (const std::exception& error) {
@@ -342,7 +349,7 @@ FeedOutcome rollback_feed(const Project& project, const FeedSettings& settings, 
   const RunOptions options{.allow_mass_delete = true, .resources = resources};
   return with_feed(project, settings, options, [&](FeedRun& run, FeedOutcome&) {
     if (!run.staged().empty())
-      refuse("there are staged requests. Activate them, or drop them with `anydelta activate --discard`");
+      throw_usage("there are staged requests. Activate them, or drop them with `anydelta activate --discard`");
     const FeedWriter& writer = run.writer();
     const Inbound undo = undo_since(writer, number);
     run.attempt([&](Request& request) {
@@ -353,7 +360,7 @@ FeedOutcome rollback_feed(const Project& project, const FeedSettings& settings, 
       request.state = subscribes ? writer.feed().state : writer.request(number).value().state;
       request.state["types"] = state_value(writer.feed().state, "types");
       raise_doubt(request.state, cat("the feed was rolled back to request ", number));
-      return apply_undo(writer, undo, request, writer.area(), resources);
+      return apply_undo(writer, undo, request, writer.data_folder(), resources);
     });
   });
 }

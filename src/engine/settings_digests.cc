@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "base/planted_bug.h"
+
 namespace anydelta {
 
 std::string meaning_of(const FeedSettings& feed, const RowRules& rules) {
   const DeltaSettings& delta = feed.delta;
   const TextFormat format = feed.source.options.text_format();
-  Names parts{rules.where,
+  Names parts{is_planted("edit of where unnoticed") ? "" : rules.where,
               pack_strings(rules.key),
               pack_strings(rules.columns),
               pack_strings(rules.exclude),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/project.h"
+#include "config/project.h"
 
 // A feed's state keeps these digests, so that a run notices which of its settings were edited. Stores hold them: a
 // change to what they cover makes each feed's next read full.

@@ -4,7 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "connectors/file/file_system.h"
+#include "base/planted_bug.h"
+#include "sources/file/file_system.h"
 
 namespace anydelta {
 namespace {
@@ -15,9 +16,10 @@ std::string folder_of(const std::string& name) {
 }
 
 [[noreturn]] void stop(const std::string& folder, const Manifest& manifest, const std::string& cause, bool merges) {
-  fail(printable(folder), ", which the feed ", shown(manifest.feed), " writes, ", cause,
-       merges ? ". This feed cannot tell its rows from those of other directories: resend all, and give it a new name"
-              : ". `anydelta resend` that target, and this feed will compare in full");
+  throw_fault(
+      printable(folder), ", which the feed ", shown(manifest.feed), " writes, ", cause,
+      merges ? ". This feed cannot tell its rows from those of other directories: resend all, and give it a new name"
+             : ". `anydelta resend` that target, and this feed will compare in full");
 }
 
 }  // namespace
@@ -46,8 +48,8 @@ Upstream::Upstream(const FeedSettings& settings, const MethodState& state, const
     auto manifest = Manifest::read(path);
     const auto is_followed = [&](const auto& known) { return known.second.folder == folder; };
     if (!manifest && delivered.contains(folder) && std::ranges::any_of(places_, is_followed)) {
-      fail(Manifest::path_in(path), " is gone, so this feed cannot tell which files it has read. Restore it, ",
-           "or empty the directory and deliver again");
+      throw_fault(Manifest::path_in(path), " is gone, so this feed cannot tell which files it has read. Restore it, ",
+                  "or empty the directory and deliver again");
     }
     if (!manifest) continue;
     manifests_[folder] = std::move(*manifest);
@@ -124,7 +126,8 @@ std::vector<Input> Upstream::inputs(const Names& names) {
       place.mark = manifest.recent.contains(place.request) ? manifest.recent.at(place.request) : "";
       places_[manifest.load] = place;
       Input& input = inputs.emplace_back(one_file(settings_, file->second));
-      input.settings.delta.whole_image = place.request == manifest.image && !merges_;
+      input.settings.delta.whole_image =
+          place.request == manifest.image && !merges_ && !is_planted("image file read as changes");
       input.done["upstream"] = packed_places();
       input.notes = std::exchange(notes, {});
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "delivery/manifest.h"
 #include "engine/inputs.h"
+#include "output/manifest.h"
 
 namespace anydelta {
 

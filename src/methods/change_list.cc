@@ -62,7 +62,7 @@ class ShadowTable final : public ChangeList {
     writer->begin(true);
     if (writer->execute(cat("update ", mark, " set ", triggers_.own("mark"), " = ", dialect_.text(new_mark_), " where ",
                             triggers_.own("mark"), " = ", dialect_.text(found_mark_))) != 1) {
-      fail("the mark in ", mark, " has changed. If two stores read this table, give each its own `delta.table`");
+      throw_fault("the mark in ", mark, " has changed. If two stores read this table, give each its own `delta.table`");
     }
     for (size_t i = 0; i < ranges_.size();) {
       Names tests;
@@ -133,8 +133,8 @@ class PointerTable final : public ChangeList {
     const bool counts =
         is_number() || (column_.type.kind == Kind::text && all_digits(pointer) && settings_.safety_is_span != true);
     if (settings_.safety_is_span == counts)
-      refuse("`safety_lower` must be ", counts ? "a number of steps" : R"(a span such as "30m")", " for the sequence ",
-             shown(column_.name));
+      throw_usage("`safety_lower` must be ", counts ? "a number of steps" : R"(a span such as "30m")",
+                  " for the sequence ", shown(column_.name));
     const int64_t safety = settings_.safety_is_span ? settings_.safety_lower : (counts ? 100 : 30 * kMinute);
     if (counts) {
       std::string number;
@@ -147,8 +147,8 @@ class PointerTable final : public ChangeList {
     }
     const auto moment = parse_moment(pointer);
     if (!moment || is_number())
-      fail("the sequence ", shown(column_.name), " holds ", shown(pointer),
-           ", which is neither a number nor an ISO 8601 time");
+      throw_fault("the sequence ", shown(column_.name), " holds ", shown(pointer),
+                  ", which is neither a number nor an ISO 8601 time");
     const Micros limit = moment->micros() - safety;
     if (column_.type.kind == Kind::timestamp) return timestamp_text(limit);
     return format_moment(limit, all_digits(pointer) ? "YYYYMMDD" : "YYYY-MM-DD");
@@ -181,7 +181,7 @@ Schema identifying_columns(const RowRules& rules, const Schema& selected) {
                       !lists_column(rules.exclude, column.name);
     if (kept && !lists_column(rules.ignore, column.name)) columns.push_back(column);
   }
-  if (columns.empty()) refuse("`ignore` leaves no column to compare");
+  if (columns.empty()) throw_usage("`ignore` leaves no column to compare");
   return columns;
 }
 

@@ -1,9 +1,9 @@
 // A table that lists the keys of changed rows: our triggers' shadow table, or an application's own.
 #pragma once
 
-#include "connectors/sql/sql_source.h"
-#include "connectors/sql/triggers.h"
 #include "methods/method.h"
+#include "sources/sql/sql_source.h"
+#include "sql/triggers.h"
 
 namespace anydelta {
 

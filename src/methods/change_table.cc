@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "connectors/sql/image_tables.h"
 #include "methods/change_list.h"
+#include "sql/image_tables.h"
 
 namespace anydelta {
 namespace {
@@ -36,7 +36,7 @@ class ChangeTable final : public Method {
     return plan;
   }
 
-  void finish(Request& request, const Area& /*area*/) override { list_->finish(request); }
+  void finish(Request& request, const DataFolder& /*data_folder*/) override { list_->finish(request); }
 
   void after_commit(const Request& /*request*/) override { list_->after_commit(); }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
-#include "activation/spool.h"
 #include "base/error.h"
+#include "compare/spool.h"
 #include "methods/method.h"
 
 namespace anydelta {
@@ -73,8 +73,8 @@ class ModeReader final : public Inspector {
       if (keyed_ && has_measures_) return RowMode::add;
       if (count == "1") return RowMode::put;
     }
-    fail(chunk_.header()->place(chunk_.position(row_)), ", column ", shown(chunk_.header()->columns[mode_column_].name),
-         ": ", explain(code));
+    throw_fault(chunk_.header()->place(chunk_.position(row_)), ", column ",
+                shown(chunk_.header()->columns[mode_column_].name), ": ", explain(code));
   }
 
   std::string explain(const std::string& code) const {
@@ -113,7 +113,7 @@ class ChangesMethod final : public Method {
     if (context.meaning_edited || context.spelling_edited) refuse_unseen_repeats("the settings were edited");
     if (context.doubt == kForeignBaseline && !context.allow_repeats &&
         (context.rules->key.empty() || !context.rules->measures.empty())) {
-      refuse(
+      throw_usage(
           "rows that the baseline already holds would count twice. Take them out of the source, and run once with "
           "--allow-repeats");
     }
@@ -131,13 +131,13 @@ class ChangesMethod final : public Method {
     return plan;
   }
 
-  void finish(Request& request, const Area& area) override {
+  void finish(Request& request, const DataFolder& data_folder) override {
     if (settings_.whole_image) {
       for (const char* name : {"applied_inputs", "plain_inputs", "overtaken_inputs", "last_input"})
         request.state.erase(name);
       return;
     }
-    pass_over_repeats(request, area);
+    pass_over_repeats(request, data_folder);
     const Layout& before = *context_.layout;
     if (request.layout.columns.size() != before.columns.size() || request.layout.dropped != before.dropped)
       refuse_unseen_repeats(kChangedColumns);
@@ -152,13 +152,13 @@ class ChangesMethod final : public Method {
     const bool new_file =
         !input_name_.empty() && !unpack_map(state_value(context_.state, "files")).contains(input_name_);
     if (new_file && !context_.spelling_edited) return;
-    refuse(cause, ", so rows that the feed has already added might not be recognised, and count twice. ",
-           "Undo that, or take those rows out of the source and run once with --allow-repeats");
+    throw_usage(cause, ", so rows that the feed has already added might not be recognised, and count twice. ",
+                "Undo that, or take those rows out of the source and run once with --allow-repeats");
   }
 
   /// Additions, and any row of a keyless feed, count again when repeated. So the digest of each such input is kept,
   /// and rows at the start of this one that repeat earlier inputs whole, in any order, are passed over.
-  void pass_over_repeats(Request& request, const Area& area) const {
+  void pass_over_repeats(Request& request, const DataFolder& data_folder) const {
     const Digests applied = recall(request.state, "applied_inputs");
     const Digests plain = recall(request.state, "plain_inputs");
     const uint64_t seed = hash64(input_name_);
@@ -168,13 +168,13 @@ class ChangesMethod final : public Method {
     uint64_t rows = 0;
     bool cumulative = !request.layout.keyed();
     std::string record;
-    scan_spool(area, request.inbound, request.layout.columns, [&](RowMode mode, Cells cells) {
+    scan_spool(data_folder, request.inbound, request.layout.columns, [&](RowMode mode, Cells cells) {
       record.assign(1, static_cast<char>(mode));
       request.layout.append_compared(record, cells);
-      const Fingerprint print = hash128(record, seed);
-      whole += print;
-      fresh += print;
-      in_order += hash128(bytes_of(print), ++rows);
+      const Fingerprint fingerprint = hash128(record, seed);
+      whole += fingerprint;
+      fresh += fingerprint;
+      in_order += hash128(bytes_of(fingerprint), ++rows);
       cumulative = cumulative || mode == RowMode::add;
       if (applied.contains(bytes_of(whole)) || applied.contains(bytes_of(fresh))) {
         request.repeated_rows = rows;
@@ -198,7 +198,7 @@ class ChangesMethod final : public Method {
       request.state["overtaken_inputs"] = state_value(request.state, "plain_inputs");
     } else if (!request.layout.measures.empty()) {
       if (!context_.allow_repeats && recall(request.state, "overtaken_inputs").contains(bytes_of(whole))) {
-        refuse(
+        throw_usage(
             "this input came before, and applying it again could undo the additions since. If it was only sent "
             "again, go on with the next; if it is meant, add --allow-repeats");
       }

@@ -2,9 +2,9 @@
 // the sum that each bucket had, no state can fall out of step with it, and anydelta never formats a value for hashing.
 #include <algorithm>
 
-#include "connectors/sql/digests.h"
-#include "connectors/sql/sql_source.h"
 #include "methods/method.h"
+#include "sources/sql/sql_source.h"
+#include "sql/digests.h"
 
 namespace anydelta {
 namespace {
@@ -20,7 +20,7 @@ constexpr size_t kOracleList = 1000;
 
 uint64_t number_in(const Cell& cell) {
   const auto number = parse_integer(cell.value_or(""));
-  if (!number) fail("the database could not hash a row, which may be too long for it. Use the method snapshot");
+  if (!number) throw_fault("the database could not hash a row, which may be too long for it. Use the method snapshot");
   return *number;
 }
 
@@ -28,8 +28,9 @@ class DigestMarker final : public Inspector {
  public:
   RowMode judge(Cells /*raw*/, Cells /*typed*/) override { return RowMode::put; }
   /// What is left of our own hash ties the fingerprint to the settings, as any other is.
-  void mark(Cells raw, Fingerprint& print) override {
-    print = {.low = number_in(raw.back()), .high = number_in(raw[raw.size() - 2]) << 32U | (print.high & UINT32_MAX)};
+  void mark(Cells raw, Fingerprint& fingerprint) override {
+    fingerprint = {.low = number_in(raw.back()),
+                   .high = number_in(raw[raw.size() - 2]) << 32U | (fingerprint.high & UINT32_MAX)};
   }
 };
 
@@ -85,8 +86,8 @@ class Checksum final : public Method {
     scope_ = {.reach = Scope::Reach::buckets, .bucket_count = count};
     std::vector<uint64_t> difference(count);
     image.dead().for_each_clear(image.end(), [&](RowId id) {
-      const Fingerprint print = image.print(id);
-      difference[bucket_of(print, count)] += print.low;
+      const Fingerprint fingerprint = image.fingerprint(id);
+      difference[bucket_of(fingerprint, count)] += fingerprint.low;
     });
     const BucketSums sums = bucket_sums_sql(dialect_, bucket(), digest_, source.rows_of(context.everything));
     sums_ = sums.query;

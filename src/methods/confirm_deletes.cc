@@ -53,8 +53,8 @@ class ConfirmDeletes final : public Method {
     return Selection();
   }
 
-  void finish(Request& request, const Area& area) override { inner_->finish(request, area); }
-  void review(Request& request, const Area& area) override { inner_->review(request, area); }
+  void finish(Request& request, const DataFolder& data_folder) override { inner_->finish(request, data_folder); }
+  void review(Request& request, const DataFolder& data_folder) override { inner_->review(request, data_folder); }
   void after_commit(const Request& request) override { inner_->after_commit(request); }
 
  private:

@@ -45,8 +45,8 @@ class ConfirmLeavers final : public Method {
     return look_ups_.value().next(context_.source->selects() ? KeyLookUps::kMostReads : 0);
   }
 
-  void finish(Request& request, const Area& area) override { inner_->finish(request, area); }
-  void review(Request& request, const Area& area) override { inner_->review(request, area); }
+  void finish(Request& request, const DataFolder& data_folder) override { inner_->finish(request, data_folder); }
+  void review(Request& request, const DataFolder& data_folder) override { inner_->review(request, data_folder); }
 
  private:
   class Judge final : public Inspector {

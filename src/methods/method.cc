@@ -37,7 +37,7 @@ Schema deciding_columns(Schema selected, const RowRules& rules) {
   std::erase_if(selected, [&](const Column& column) {
     return lists_column(rules.ignore, column.name) && !lists_column(tested, column.name);
   });
-  if (selected.empty()) refuse("`ignore` leaves no column to compare");
+  if (selected.empty()) throw_usage("`ignore` leaves no column to compare");
   return selected;
 }
 

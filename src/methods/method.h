@@ -1,7 +1,7 @@
 #pragma once
 
-#include "activation/binder.h"
-#include "connectors/source.h"
+#include "compare/binder.h"
+#include "sources/source.h"
 #include "store/image.h"
 #include "store/records.h"
 
@@ -109,10 +109,11 @@ class Method {
   virtual std::string explain(Source& source, const Selection& selection) { return source.explain(selection); }
   /// Asked after each read has been fully inspected: one more to make in the same snapshot, if any.
   virtual std::optional<Selection> follow_up() { return std::nullopt; }
-  /// Sets the request's `state` and adds notes. If the rows were spooled, they are in `area` as `request.inbound`.
-  virtual void finish(Request& /*request*/, const Area& /*area*/) {}
+  /// Sets the request's `state` and adds notes. If the rows were spooled, they are in `data_folder` as
+  /// `request.inbound`.
+  virtual void finish(Request& /*request*/, const DataFolder& /*data_folder*/) {}
   /// May add notes once the request's changes are known.
-  virtual void review(Request& /*request*/, const Area& /*area*/) {}
+  virtual void review(Request& /*request*/, const DataFolder& /*data_folder*/) {}
   /// Tidies up in the source once the request is active. A crash may keep it from being called, so the next read must
   /// not depend on it.
   virtual void after_commit(const Request& /*request*/) {}

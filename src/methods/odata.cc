@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <atomic>
 
-#include "connectors/odata/entities.h"
-#include "connectors/odata/odata_source.h"
-#include "connectors/odata/sac.h"
 #include "methods/method.h"
+#include "sources/odata/entities.h"
+#include "sources/odata/odata_source.h"
+#include "sources/odata/sac.h"
 
 namespace anydelta {
 namespace {
@@ -64,9 +64,9 @@ class ODataMethod final : public Method {
     context_ = context;
     source_ = &dynamic_cast<ODataSource&>(*context.source);
     if (source_->service().sac_root() && source_->entity_set().name == "FactDataDifference")
-      refuse(R"(read FactData instead: anydelta works out the differences, and shape = "additive" delivers them)");
+      throw_usage(R"(read FactData instead: anydelta works out the differences, and shape = "additive" delivers them)");
     if (context.rules->key.empty())
-      refuse("the service declares no key that a change could be matched by. Set `key` to the business key");
+      throw_usage("the service declares no key that a change could be matched by. Set `key` to the business key");
     const bool same_service = state_value(context.state, "service") == source_->identity();
     if (same_service) link_ = state_value(context.state, "link");
     std::string reason = context.doubt.empty() ? reconcile_reason(settings_, context) : context.doubt;
@@ -94,11 +94,11 @@ class ODataMethod final : public Method {
     return plan;
   }
 
-  void finish(Request& request, const Area& /*area*/) override {
+  void finish(Request& request, const DataFolder& /*data_folder*/) override {
     if (context_.preview) return;
     if (source_->next_link().empty() && full_) {
-      fail("the service sent no delta link, so it does not track changes of ", source_->entity_set().name,
-           R"(. Use method = "snapshot")");
+      throw_fault("the service sent no delta link, so it does not track changes of ", source_->entity_set().name,
+                  R"(. Use method = "snapshot")");
     }
     if (source_->next_link().empty())
       request.notes.emplace_back("the service sent no new link, so the next read is full");

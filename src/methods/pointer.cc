@@ -3,11 +3,13 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/planted_bug.h"
 #include "methods/stamps.h"
 #include "rows/calendar.h"
 
 // The methods `timestamp`, `day` and `counter`. Overlap is free, since the image absorbs it, so every doubt is
 // settled by reading more.
+
 namespace anydelta {
 namespace {
 
@@ -60,7 +62,7 @@ class PointerMethod final : public Method {
 
     ReadPlan plan{.reason = why_full(context)};
     if (plan.reason.empty() && pointer_) {
-      lower_ = *pointer_ - settings_.safety_lower;
+      lower_ = *pointer_ - (is_planted("no safety interval") ? 0 : settings_.safety_lower);
       plan.kind = "delta";
       plan.reason = cat("the pointer stands at ", describe(*pointer_));
       plan.selection_text = "from " + describe(*lower_);
@@ -84,7 +86,7 @@ class PointerMethod final : public Method {
     return plan;
   }
 
-  void finish(Request& request, const Area& /*area*/) override {
+  void finish(Request& request, const DataFolder& /*data_folder*/) override {
     const std::optional<int64_t> newest = settings_.method == Axis::counter ? believed_counter(seen_) : seen_.newest;
     const std::optional<int64_t> pointer = lower_ ? std::max(pointer_, newest) : newest;
     request.state["pointer"] = pointer ? cat(*pointer) : "";
@@ -100,7 +102,7 @@ class PointerMethod final : public Method {
     }
   }
 
-  void review(Request& request, const Area& area) override {
+  void review(Request& request, const DataFolder& data_folder) override {
     if (lower_ || !pointer_ || !reconciling_) return;
     uint64_t missed = request.counts.deleted;
     const Header header{.columns = request.layout.columns, .format = format_};
@@ -110,7 +112,7 @@ class PointerMethod final : public Method {
     });
     if (stamps_kept) {
       StampReader stamps(settings_, header, false);
-      LogReader log(area, request.log, header.columns);
+      LogReader log(data_folder, request.log, header.columns);
       while (const Change* change = log.next()) {
         if (change->operation == Operation::remove) continue;
         if (!reaches(stamps.read(change->after), *pointer_ - settings_.safety_lower)) ++missed;
@@ -160,7 +162,7 @@ class PointerMethod final : public Method {
         ++row_;
         return stamps;
       } catch (const Error& error) {
-        fail(chunk_.header()->place(chunk_.position(row_)), ", ", error.what());
+        throw_fault(chunk_.header()->place(chunk_.position(row_)), ", ", error.what());
       }
     }
 

@@ -2,9 +2,9 @@
 #include <atomic>
 #include <utility>
 
-#include "connectors/sql/image_tables.h"
-#include "connectors/sql/sql_source.h"
 #include "methods/method.h"
+#include "sources/sql/sql_source.h"
+#include "sql/image_tables.h"
 
 namespace anydelta {
 namespace {
@@ -92,14 +92,14 @@ class Pushdown final : public Method {
     return expand_copies(database().query(sql, source_->origin()), columns_);
   }
 
-  void finish(Request& request, const Area& /*area*/) override {
+  void finish(Request& request, const DataFolder& /*data_folder*/) override {
     request.state["rows"] = cat(rows_.load());
     request.state["image_request"] = cat(request.number);
     request.state["image_sums"] = sums_.text();
     request.state["image_shape"] = shape();
   }
 
-  void review(Request& request, const Area& /*area*/) override {
+  void review(Request& request, const DataFolder& /*data_folder*/) override {
     const uint64_t rows = context_.image->live_rows() + request.counts.inserted - request.counts.deleted;
     if (!full_ && std::cmp_not_equal(rows, rows_.load())) throw NeedsFullRead(std::string(kDoesNotAddUp));
   }

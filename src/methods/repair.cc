@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/planted_bug.h"
 #include "methods/key_look_ups.h"
 
 namespace anydelta {
@@ -38,19 +39,19 @@ class Repair final : public Method {
 
   std::optional<Selection> follow_up() override {
     if (!source_selects_) return std::nullopt;
-    if (read_++ == 0) look_ups_.value().start(stored_.missing());
+    if (read_++ == 0) look_ups_.value().start(is_planted("repair looks up no key") ? Names() : stored_.missing());
     return look_ups_.value().next(KeyLookUps::kMostReads);
   }
 
  private:
   static void require_testable(const std::string& column, const RowRules& rules) {
     if (rules.key.empty() && lists_column(rules.ignore, column)) {
-      refuse("with no `key`, --where cannot test the ignored column ", shown(column),
-             ": its stored values may be old. Use --full");
+      throw_usage("with no `key`, --where cannot test the ignored column ", shown(column),
+                  ": its stored values may be old. Use --full");
     }
     if (!rules.key.empty() && rules.on_duplicate != OnDuplicate::fail && !lists_column(rules.key, column)) {
-      refuse("under `on_duplicate`, --where can test only the key, since ", shown(column),
-             " could select the wrong copy of a row. Use --full");
+      throw_usage("under `on_duplicate`, --where can test only the key, since ", shown(column),
+                  " could select the wrong copy of a row. Use --full");
     }
   }
 

@@ -63,7 +63,7 @@ Zone::Zone(const std::string& name) {
   try {
     zone_ = std::chrono::locate_zone(name);
   } catch (const std::runtime_error&) {
-    refuse("the time zone ", shown(name), R"( is unknown. Use an IANA name such as "Europe/Berlin")");
+    throw_usage("the time zone ", shown(name), R"( is unknown. Use an IANA name such as "Europe/Berlin")");
   }
 }
 
@@ -108,7 +108,7 @@ StampReader::StampReader(const DeltaSettings& settings, const Header& header, bo
 }
 
 void StampReader::fail_value(size_t column, std::string_view value) const {
-  fail(
+  throw_fault(
       "column ", shown(header_->columns[column].name), ": ", shown(value),
       settings_->method == Axis::counter
           ? " is not a whole number of at most 18 digits, which a counter must be"

@@ -45,7 +45,7 @@ void append_json(std::string& out, const arrow::Array& array, int64_t row) {
   const bool present = append_canonical(value, array, row);
   Type type = type_of(*array.type());
   type.scale = 0;  // so that 1.5 is 1.50
-  if (type.kind == Kind::text && !is_utf8(value)) fail("nested text is not UTF-8: ", shown(value));
+  if (type.kind == Kind::text && !is_utf8(value)) throw_fault("nested text is not UTF-8: ", shown(value));
   append_json_value(out, present ? Cell(value) : Cell(), type);
 }
 
@@ -148,7 +148,7 @@ bool append_canonical(std::string& out, const arrow::Array& array, int64_t row) 
       const auto& coded = as<arrow::DictionaryArray>(array);
       return append_canonical(out, *coded.dictionary(), coded.GetValueIndex(row));
     }
-    default: fail("the Arrow type ", type.ToString(), " cannot be read. Leave the column out with `exclude`");
+    default: throw_fault("the Arrow type ", type.ToString(), " cannot be read. Leave the column out with `exclude`");
   }
   // clang-format on
   return true;

@@ -19,8 +19,8 @@ class BatchChunk final : public Chunk {
     for (size_t i = 0; i < arrays.size(); ++i) {
       const int64_t invalid = columns_.emplace_back(arrays[i]).find_invalid_text();
       if (invalid >= 0) {
-        fail(header()->place(position(invalid)), ", column ", shown(header()->columns[i].name),
-             ": the text is not UTF-8, which its type requires. Export the column again, or as binary");
+        throw_fault(header()->place(position(invalid)), ", column ", shown(header()->columns[i].name),
+                    ": the text is not UTF-8, which its type requires. Export the column again, or as binary");
       }
     }
     return arrays.empty() ? 0 : arrays.front()->length();

@@ -11,7 +11,7 @@ inline void check(const arrow::Status& status, std::string_view context) {
   if (status.ok()) return;
   const std::string message = cat(context, ": ", printable(status.message()));
   if (message.find("NETWORK_CONNECTION") != std::string::npos) throw TransientError(message);
-  fail(message);
+  throw_fault(message);
 }
 
 template <typename Value>

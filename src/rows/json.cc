@@ -15,12 +15,13 @@ using ondemand::json_type;
 std::string_view number_text(ondemand::value value) {
   const std::string_view text = trim(value.raw_json_token());
   std::string canonical;
-  if (text.ends_with('-') || !append_number(canonical, text)) fail(shown(text), " is not a number");
+  if (text.ends_with('-') || !append_number(canonical, text)) throw_fault(shown(text), " is not a number");
   return text;
 }
 
 void append_compact(std::string& out, ondemand::value value, int depth) {
-  if (depth > JsonParser::kMaxDepth) fail("it is nested deeper than the limit of ", JsonParser::kMaxDepth, " levels");
+  if (depth > JsonParser::kMaxDepth)
+    throw_fault("it is nested deeper than the limit of ", JsonParser::kMaxDepth, " levels");
   Names parts;
   switch (value.type().value()) {
     case json_type::object:
@@ -45,7 +46,7 @@ void append_compact(std::string& out, ondemand::value value, int depth) {
       out += value.get_bool().value() ? "true" : "false";
       break;
     default:
-      if (!value.is_null().value()) fail(shown(value.raw_json_token()), " is not a value");
+      if (!value.is_null().value()) throw_fault(shown(value.raw_json_token()), " is not a value");
       out += "null";
   }
 }
@@ -80,9 +81,9 @@ void JsonParser::read_object(std::string_view text, const Visit& visit) {
       const bool is_number = value.type() == json_type::number;
       visit(name, is_number ? number_text(value) : json_cell(value, state_->compact), is_number);
     }
-    if (!document.at_end()) fail("more text follows the object");
+    if (!document.at_end()) throw_fault("more text follows the object");
   } catch (const simdjson::simdjson_error& error) {
-    fail(error.error() == simdjson::INCORRECT_TYPE ? "it is not a JSON object" : "it is not valid JSON");
+    throw_fault(error.error() == simdjson::INCORRECT_TYPE ? "it is not a JSON object" : "it is not valid JSON");
   }
 }
 

@@ -82,7 +82,8 @@ std::string Layout::serialize() const {
 
 Layout Layout::deserialize(std::string_view bytes) {
   const auto require = [](bool holds) {
-    if (!holds) fail("a stored description of columns is damaged. Restore the store, or the target, from a backup");
+    if (!holds)
+      throw_fault("a stored description of columns is damaged. Restore the store, or the target, from a backup");
   };
   Layout layout;
   for (uint64_t count = take_varint(bytes); count > 0 && !bytes.empty(); --count) {

@@ -30,7 +30,7 @@ class Parser {
   }
 
   [[noreturn]] void expected(std::string_view what) const {
-    refuse("where ", shown(whole_), ": expected ", what, rest_.empty() ? " at the end" : " at " + shown(rest_));
+    throw_usage("where ", shown(whole_), ": expected ", what, rest_.empty() ? " at the end" : " at " + shown(rest_));
   }
 
   std::string_view advance(size_t count) {
@@ -168,8 +168,8 @@ Truth evaluate(const Predicate& predicate, Cells cells) {
 
 std::string canonical_literal(const Predicate::Literal& literal, const Column& column) {
   if (column.type.kind == Kind::text && !literal.quoted) {
-    refuse("where: the column ", shown(column.name), " is text. Write '", literal.text,
-           "' in quotes, or give the column a type in `types`");
+    throw_usage("where: the column ", shown(column.name), " is text. Write '", literal.text,
+                "' in quotes, or give the column a type in `types`");
   }
   // A literal may be finer than its column: `amount > 0.005` is a fair question.
   Type type = column.type.is_exact_number() ? Type{.kind = Kind::decimal} : column.type;
@@ -178,8 +178,8 @@ std::string canonical_literal(const Predicate::Literal& literal, const Column& c
   value.resize(1);
   const Cell& cell = value[0];
   if (!parse_value(literal.text, type, {}, value, 0) || !cell) {
-    refuse("where: ", shown(literal.text), " is no value for the column ", shown(column.name), " of type ",
-           type_name(column.type), ". Write dates as 'YYYY-MM-DD', and use `is null` for missing values");
+    throw_usage("where: ", shown(literal.text), " is no value for the column ", shown(column.name), " of type ",
+                type_name(column.type), ". Write dates as 'YYYY-MM-DD', and use `is null` for missing values");
   }
   return std::string(*cell);
 }

@@ -45,8 +45,8 @@ Type parse_type(std::string_view name) {
   if (kind < Kind::json) {
     if (const auto type = with_arguments(kind, arguments)) return *type;
   }
-  refuse(shown(name), " is not a type. Use text, int, decimal(p,s) with p up to ", kMaxPrecision,
-         ", float, bool, date, time, timestamp or binary");
+  throw_usage(shown(name), " is not a type. Use text, int, decimal(p,s) with p up to ", kMaxPrecision,
+              ", float, bool, date, time, timestamp or binary");
 }
 
 std::string type_name(const Type& type) {
@@ -97,8 +97,8 @@ std::optional<size_t> find_column(const Schema& schema, std::string_view name) {
 
 size_t require_column(const Schema& schema, std::string_view name, std::string_view who) {
   if (const auto index = find_column(schema, name)) return *index;
-  fail(who, " names the column ", shown(name), ", which is not there. The nearest is ",
-       shown(nearest(name, column_names(schema))));
+  throw_fault(who, " names the column ", shown(name), ", which is not there. The nearest is ",
+              shown(nearest(name, column_names(schema))));
 }
 
 bool lists_column(const Names& names, std::string_view name) {
@@ -113,7 +113,7 @@ Names column_names(const Schema& schema) {
 }
 
 void check_column_count(size_t count, std::string_view origin) {
-  if (count > kMaxColumns) fail(origin, " has more than the limit of ", counted(kMaxColumns, "column"));
+  if (count > kMaxColumns) throw_fault(origin, " has more than the limit of ", counted(kMaxColumns, "column"));
 }
 
 void check_column_names(const Schema& schema, std::string_view origin) {
@@ -125,8 +125,8 @@ void check_distinct_names(const Schema& schema, std::string_view origin) {
   std::set<std::string> seen;
   for (const Column& column : schema) {
     if (!seen.insert(fold_name(column.name)).second) {
-      fail(origin, " has two columns named ", shown(column.name),
-           " (letter case and padding do not count). Rename one of them");
+      throw_fault(origin, " has two columns named ", shown(column.name),
+                  " (letter case and padding do not count). Rename one of them");
     }
   }
 }

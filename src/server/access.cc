@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "connectors/http/url.h"
+#include "net/url.h"
 #include "server/listener.h"
 
 namespace anydelta {
@@ -34,13 +34,13 @@ std::string token_in(const std::string& authorization) {
 Access::Access(Tokens tokens, bool on_loopback) : tokens_(std::move(tokens)), on_loopback_(on_loopback) {
   for (const std::string& token : {tokens_.full, tokens_.read_only}) {
     if (!token.empty() && token.size() < kShortestToken)
-      refuse("a token needs at least ", kShortestToken, " characters. Make one with `openssl rand -hex 24`");
+      throw_usage("a token needs at least ", kShortestToken, " characters. Make one with `openssl rand -hex 24`");
     hide_secret(token);
   }
   if (!tokens_.full.empty() && tokens_.full == tokens_.read_only)
-    refuse("ANYDELTA_TOKEN and ANYDELTA_READ_TOKEN must differ");
+    throw_usage("ANYDELTA_TOKEN and ANYDELTA_READ_TOKEN must differ");
   if (!on_loopback && tokens_.full.empty() && tokens_.read_only.empty()) {
-    refuse(
+    throw_usage(
         "other machines could reach this address, so it needs a token. Set ANYDELTA_TOKEN, or ANYDELTA_READ_TOKEN for "
         "reading only");
   }

@@ -1,7 +1,7 @@
 #include "server/http.h"
 
 #include "base/json_line.h"
-#include "connectors/http/url.h"
+#include "net/url.h"
 
 namespace anydelta {
 namespace {

@@ -24,7 +24,7 @@ void send(ServerReply reply, httplib::Response& out) {
                                      try {
                                        stream([&](std::string_view bytes) {
                                          if (!bytes.empty() && !sink.write(bytes.data(), bytes.size()))
-                                           fail("the client has gone");
+                                           throw_fault("the client has gone");
                                        });
                                      } catch (const std::exception&) {
                                        return false;
@@ -50,7 +50,7 @@ ServerRequest received(const httplib::Request& in, bool tls) {
 ListenAddress ListenAddress::parse(const std::string& text) {
   const size_t colon = text.rfind(':');
   const int64_t port = colon == std::string::npos ? -1 : parse_integer(text.substr(colon + 1)).value_or(-1);
-  if (port < 0 || port > 65'535 || colon == 0) refuse("--listen takes HOST:PORT, such as 127.0.0.1:8470");
+  if (port < 0 || port > 65'535 || colon == 0) throw_usage("--listen takes HOST:PORT, such as 127.0.0.1:8470");
   const bool bracketed = text.starts_with('[') && text[colon - 1] == ']';
   return {.host = bracketed ? text.substr(1, colon - 2) : text.substr(0, colon), .port = static_cast<int>(port)};
 }
@@ -74,8 +74,8 @@ Listener::Listener(const ListenAddress& address, const std::string& certificate,
                        : std::make_unique<httplib::Server>();
   httplib::Server& server = *state_->server;
   if (!server.is_valid())
-    refuse("cannot use ", certificate, " with ", key,
-           ". --tls-cert takes a PEM chain, and --tls-key its PEM key with no passphrase");
+    throw_usage("cannot use ", certificate, " with ", key,
+                ". --tls-cert takes a PEM chain, and --tls-key its PEM key with no passphrase");
   server.new_task_queue = [] { return new httplib::ThreadPool(4, kMostConnections, kMostWaiting); };
   // The library's default would let a second server share the port unnoticed.
   server.set_socket_options([](socket_t socket) {
@@ -105,8 +105,8 @@ Listener::Listener(const ListenAddress& address, const std::string& certificate,
   }
   const std::string host = address.host.find(':') == std::string::npos ? address.host : cat('[', address.host, ']');
   if (port < 0)
-    fail("cannot listen on ", printable(host), ':', address.port,
-         ": the port is taken, or the address is not this machine's. Choose another with --listen");
+    throw_fault("cannot listen on ", printable(host), ':', address.port,
+                ": the port is taken, or the address is not this machine's. Choose another with --listen");
   url_ = cat(tls ? "https://" : "http://", host, ':', port);
   state_->thread = std::jthread([&server] { server.listen_after_bind(); });
   server.wait_until_ready();

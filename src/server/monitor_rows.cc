@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/json_line.h"
-#include "connectors/http/url.h"
 #include "delivery/feed_rows.h"
 #include "engine/change_set.h"
 #include "engine/reports.h"
+#include "net/url.h"
 #include "server/cursor.h"
 #include "server/routes.h"
 
@@ -82,7 +82,7 @@ Row wanted_key(const Layout& layout, const ServerRequest& request) {
 
 ServerReply changes_reply(const FeedView& view, const Request& of, const ServerRequest& request) {
   view.require_local("Paging through changes");
-  LogReader log(view.area(), of.log, of.layout.columns);
+  LogReader log(view.data_folder(), of.log, of.layout.columns);
   if (request.query.contains("cursor")) {
     const auto numbers = read_token(request.option("cursor"), 3, of.uuid);
     log.seek({.block = numbers[0], .in_block = numbers[1], .done = numbers[2]});
@@ -127,7 +127,7 @@ ServerReply history_reply(const FeedView& view, const ServerRequest& request) {
         past.number > feed.expired_through && (past.log.changes == 0 || layout.continues(past.layout));
     next = reachable && past.number > feed.expired_through + 1 ? past.number : 0;
     if (!reachable) break;
-    LogReader(view.area(), past.log, layout.columns).play([&](const Change& change) {
+    LogReader(view.data_folder(), past.log, layout.columns).play([&](const Change& change) {
       const Cells cells = change.latest();
       if (!std::ranges::all_of(layout.key, [&](size_t i) { return cells[i] == key[i]; })) return true;
       changes.push_back(change_json(change, layout.columns)

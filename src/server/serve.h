@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/resources.h"
-#include "engine/project.h"
+#include "config/project.h"
 #include "server/access.h"
 
 namespace anydelta {

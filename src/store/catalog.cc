@@ -12,8 +12,8 @@ constexpr int64_t kApplicationId = 0x616E7964;  // "anyd"
 Catalog::Catalog(const std::string& path, Sqlite::Access access) : database_(path, access, kMinute) {
   const int64_t format = database_.integer("pragma user_version");
   if (format > kStoreFormat) {
-    fail("the store ", path, " has format ", format, ", and this anydelta reads up to ", kStoreFormat,
-         ". Use a newer anydelta");
+    throw_fault("the store ", path, " has format ", format, ", and this anydelta reads up to ", kStoreFormat,
+                ". Use a newer anydelta");
   }
   // EXTRA also syncs the removal of the journal, which is the moment of commit.
   database_.execute("pragma synchronous = extra");

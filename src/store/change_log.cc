@@ -11,8 +11,9 @@ void add_change(Blocks& log, Operation operation, std::string_view before, std::
   log.add(record.append(before).append(after));
 }
 
-LogReader::LogReader(const Area& area, const Log& log, Schema columns) : log_(log), columns_(std::move(columns)) {
-  if (log.changes > 0) file_.emplace(area, log.file);
+LogReader::LogReader(const DataFolder& data_folder, const Log& log, Schema columns)
+    : log_(log), columns_(std::move(columns)) {
+  if (log.changes > 0) file_.emplace(data_folder, log.file);
 }
 
 LogReader::Place LogReader::place() const { return {.block = block_start_, .in_block = in_block_, .done = done_}; }
@@ -21,7 +22,8 @@ void LogReader::seek(const Place& place) {
   if (!file_ || place.done == 0) return;
   block_start_ = place.block;
   block_end_ = file_->read(block_start_, block_);
-  if (place.in_block > block_.records.size() || place.done > log_.changes) refuse("the change log has no such place");
+  if (place.in_block > block_.records.size() || place.done > log_.changes)
+    throw_usage("the change log has no such place");
   in_block_ = place.in_block;
   done_ = place.done;
 }

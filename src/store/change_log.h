@@ -34,7 +34,7 @@ void add_change(Blocks& log, Operation operation, std::string_view before, std::
 class LogReader {
  public:
   /// `columns` are those of the request, or of a later layout that continues it.
-  LogReader(const Area& area, const Log& log, Schema columns);
+  LogReader(const DataFolder& data_folder, const Log& log, Schema columns);
 
   /// Where the next change stands.
   struct Place {

@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "base/planted_bug.h"
+
 namespace anydelta {
 namespace {
 
@@ -26,11 +28,11 @@ void refuse_lost_feed(const Store& store, const Catalog& catalog, const std::str
   if (!path_exists(feeds)) return;
   Names directories = store.disk->list(feeds);
   for (const auto& [known, id] : catalog.feed_ids()) {
-    if (known != name) std::erase(directories, Area::stem(id));
+    if (known != name) std::erase(directories, DataFolder::stem(id));
   }
   for (const std::string& directory : directories) {
     const auto holds_rows = [](const std::string& file) { return !file.ends_with(".lock"); };
-    if (directory.size() == Area::stem(0).size() &&
+    if (directory.size() == DataFolder::stem(0).size() &&
         std::ranges::any_of(store.disk->list(cat(feeds, '/', directory)), holds_rows))
       fail_damaged(catalog_path(store), cat("it has lost the feed whose files are in feeds/", directory));
   }
@@ -45,28 +47,28 @@ std::unique_ptr<Catalog> Store::open_catalog() const {
 }
 
 std::string FeedView::directory_of(FileId feed_id) const {
-  return cat(store_.directory, "/feeds/", Area::stem(feed_id));
+  return cat(store_.directory, "/feeds/", DataFolder::stem(feed_id));
 }
 
-Area FeedView::area_of(FileId feed_id) const {
-  Area area{.disk = store_.disk, .directory = directory_of(feed_id), .durable = true};
-  if (!path_exists(area.directory)) fail_damaged(area.directory, "it is missing");
-  return area;
+DataFolder FeedView::data_folder_of(FileId feed_id) const {
+  DataFolder data_folder{.disk = store_.disk, .directory = directory_of(feed_id), .durable = true};
+  if (!path_exists(data_folder.directory)) fail_damaged(data_folder.directory, "it is missing");
+  return data_folder;
 }
 
 FeedView::FeedView(const Store& store, const std::string& name)
     : store_(store), catalog_(store.open_catalog()), feed_{.name = name} {
   const auto known = catalog_ ? catalog_->feed(name) : std::nullopt;
   if (!known) return;
-  area_ = area_of(known->id);
-  lock_ = store.disk->lock(area_.directory + "/readers.lock", LockMode::shared);
+  data_folder_ = data_folder_of(known->id);
+  lock_ = store.disk->lock(data_folder_.directory + "/readers.lock", LockMode::shared);
   // Only what the catalog lists after the lock is held is sure to be spared.
   feed_ = catalog_->feed(name).value_or(*known);
 }
 
 void FeedView::require_local(std::string_view what) const {
   if (!feed_.remote.empty())
-    refuse(
+    throw_usage(
         what,
         R"( needs the image on this machine, and the feed has image = "remote". Its tables in the cluster begin with )",
         printable(feed_.remote));
@@ -117,8 +119,8 @@ std::optional<Request> FeedView::request(int64_t number) const {
 }
 
 void FeedView::fail_expired(int64_t number) const {
-  fail("request ", number, " has left the change log, so the earliest state within reach is that after request ",
-       feed_.expired_through, ". Raise `keep` to hold requests longer");
+  throw_fault("request ", number, " has left the change log, so the earliest state within reach is that after request ",
+              feed_.expired_through, ". Raise `keep` to hold requests longer");
 }
 
 void FeedView::require_logged(const Request& request) const {
@@ -160,8 +162,8 @@ FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(s
     store.disk->make_directory(directory_of(feed_.id));
     catalog_->save(feed_);
   });
-  area_ = area_of(feed_.id);
-  lock_ = store.disk->lock(area_.directory + "/writer.lock", LockMode::exclusive_if_free);
+  data_folder_ = data_folder_of(feed_.id);
+  lock_ = store.disk->lock(data_folder_.directory + "/writer.lock", LockMode::exclusive_if_free);
   if (!lock_) throw Error(Exit::busy, "the feed is busy: another anydelta is working on it. Try again when it is done");
   feed_ = catalog_->feed(name).value_or(feed_);
   if (auto last = catalog_->last_request(name); last && last->status == Request::Status::running) {
@@ -182,13 +184,14 @@ Request FeedWriter::begin() {
 }
 
 void FeedWriter::save(const Request& request) {
-  if (request.inbound != 0) store_.disk->sync_directory(area_.directory);
+  if (request.inbound != 0) store_.disk->sync_directory(data_folder_.directory);
   catalog_->save(feed_.name, request);
 }
 
 void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requests) {
-  if (std::exchange(in_doubt_, true)) fail("an earlier commit has failed, so this one is left for the next run");
-  store_.disk->sync_directory(area_.directory);
+  if (std::exchange(in_doubt_, true)) throw_fault("an earlier commit has failed, so this one is left for the next run");
+  if (!is_planted("folder not synced before commit")) store_.disk->sync_directory(data_folder_.directory);
+  if (is_planted("commit in two steps")) catalog_->transaction([&] { catalog_->save(feed); });
   catalog_->transaction([&] {
     catalog_->save(feed);
     for (const Request& request : requests) catalog_->save(feed.name, request);
@@ -200,26 +203,26 @@ void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requ
   in_doubt_ = false;
 }
 
-size_t FeedWriter::sweep() {
-  const auto no_readers = store_.disk->lock(area_.directory + "/readers.lock", LockMode::exclusive_if_free);
+size_t FeedWriter::remove_unlisted_files() {
+  const auto no_readers = store_.disk->lock(data_folder_.directory + "/readers.lock", LockMode::exclusive_if_free);
   if (!no_readers) return 0;
   // Asks the catalog, not `feed_`: a commit that reported failure may still have happened.
   const FeedRecord stored = catalog_->feed(feed_.name).value_or(feed_);
   std::set<std::string> listed{"readers.lock", "writer.lock"};
   const auto keep_segment = [&](FileId id) {
-    for (const char* extension : {".rows", ".prints", ".index"}) listed.insert(Area::stem(id) + extension);
+    for (const char* extension : {".rows", ".prints", ".index"}) listed.insert(DataFolder::stem(id) + extension);
   };
   for (const FileId id : stored.segments) keep_segment(id);
   scan_requests(stored.expired_through, [&](const Request& request) {
-    listed.insert(Area::stem(request.log.file) + ".rows");
+    listed.insert(DataFolder::stem(request.log.file) + ".rows");
     keep_segment(request.inbound);
     return true;
   });
   size_t removed = 0;
-  for (const std::string& name : store_.disk->list(area_.directory)) {
+  for (const std::string& name : store_.disk->list(data_folder_.directory)) {
     if (listed.contains(name)) continue;
     if (removed == 0) make_durable();
-    store_.disk->remove(cat(area_.directory, '/', name));
+    store_.disk->remove(cat(data_folder_.directory, '/', name));
     ++removed;
   }
   return removed;

@@ -26,8 +26,8 @@ class FeedView {
   ~FeedView() = default;
 
   const FeedRecord& feed() const { return feed_; }
-  const Area& area() const { return area_; }
-  Image image() const { return {area_, feed_.segments}; }
+  const DataFolder& data_folder() const { return data_folder_; }
+  Image image() const { return {data_folder_, feed_.segments}; }
   /// Refuses `what`, such as "a rollback", if the feed's image lies in a cluster.
   void require_local(std::string_view what) const;
 
@@ -54,13 +54,13 @@ class FeedView {
  protected:
   explicit FeedView(Store store) : store_(std::move(store)) {}
   std::string directory_of(FileId feed_id) const;
-  Area area_of(FileId feed_id) const;
+  DataFolder data_folder_of(FileId feed_id) const;
   [[noreturn]] void fail_expired(int64_t number) const;
 
   Store store_;
   std::unique_ptr<Catalog> catalog_;
   FeedRecord feed_;
-  Area area_{};
+  DataFolder data_folder_{};
   std::unique_ptr<FileLock> lock_;
 };
 
@@ -76,7 +76,7 @@ class FeedWriter : public FeedView {
   /// The atomic step: the feed becomes `feed` and the requests are saved, or nothing happens.
   void commit(const FeedRecord& feed, const std::vector<Request>& requests);
   /// Removes the files that the catalog does not list, unless a reader may hold them. Returns how many.
-  size_t sweep();
+  size_t remove_unlisted_files();
 
  private:
   /// A commit that reports a failure may have happened, and another one built on `feed()` would then undo it.

@@ -21,9 +21,9 @@ size_t first_to_merge(const Image& image) {
 
 }  // namespace
 
-Image::Image(const std::vector<FileId>& segments, const std::function<Area(FileId)>& area_of) {
+Image::Image(const std::vector<FileId>& segments, const std::function<DataFolder(FileId)>& data_folder_of) {
   for (const FileId id : segments) {
-    parts_.push_back({.first = end_, .segment = std::make_unique<Segment>(area_of(id), id)});
+    parts_.push_back({.first = end_, .segment = std::make_unique<Segment>(data_folder_of(id), id)});
     end_ += parts_.back().segment->rows();
   }
   dead_ = Bitmap(end_);
@@ -31,7 +31,7 @@ Image::Image(const std::vector<FileId>& segments, const std::function<Area(FileI
   for (const auto& [first, segment] : parts_) {
     for (const RowId id : segment->kills()) {
       if (id >= first || dead_[id])
-        fail_damaged(area_of(segment->id()).path(segment->id(), "index"), "it does not fit the image");
+        fail_damaged(data_folder_of(segment->id()).path(segment->id(), "index"), "it does not fit the image");
       dead_.set(id);
       --live_rows_;
     }
@@ -69,7 +69,7 @@ void Image::prefetch(std::span<const uint64_t> key_hashes) const {
   for (const uint64_t hash : key_hashes) base.keys().prefetch_entries(hash);
   for (const uint64_t hash : key_hashes) {
     const auto entries = base.keys().find(hash, room);
-    if (!entries.empty()) base.prefetch_print(entries.front().row);
+    if (!entries.empty()) base.prefetch_fingerprint(entries.front().row);
   }
 }
 
@@ -89,8 +89,8 @@ void Image::scan(const Schema& columns, const std::function<bool(Cells)>& visit)
   }
 }
 
-void Image::scan_prints(unsigned threads,
-                        const std::function<void(std::span<const Fingerprint>, RowId first)>& visit) const {
+void Image::scan_fingerprints(unsigned threads,
+                              const std::function<void(std::span<const Fingerprint>, RowId first)>& visit) const {
   RowId next = 0;
   Pipeline::run(threads, [&]() -> Pipeline::Task {
     if (next == end_) return {};
@@ -99,7 +99,7 @@ void Image::scan_prints(unsigned threads,
     const size_t count = std::min<size_t>(1 << 19, part.first + part.segment->rows() - first);
     next += count;
     return [&visit, &part, first, count](Pipeline::Turn&) {
-      visit(part.segment->prints(first - part.first, count), first);
+      visit(part.segment->fingerprints(first - part.first, count), first);
       part.segment->release_pages();
     };
   });
@@ -121,13 +121,13 @@ void Image::release_pages() const {
   for (const Part& part : parts_) part.segment->release_pages();
 }
 
-std::vector<FileId> compact(const Image& image, const Layout& layout, const Area& area, const Resources& resources,
-                            bool everything) {
+std::vector<FileId> compact(const Image& image, const Layout& layout, const DataFolder& data_folder,
+                            const Resources& resources, bool everything) {
   std::vector<FileId> segments = image.segment_ids();
   const size_t kept = everything && segments.size() > 1 ? 0 : first_to_merge(image);
   if (kept == segments.size()) return segments;
   const RowId start = image.parts()[kept].first;
-  SegmentWriter merged(area, resources, start);
+  SegmentWriter merged(data_folder, resources, start);
   uint64_t next = start;
   Pipeline::run(resources.threads, [&]() -> Pipeline::Task {
     if (next == image.end()) return {};
@@ -144,7 +144,7 @@ std::vector<FileId> compact(const Image& image, const Layout& layout, const Area
         unpack_row(packed, layout.columns, row);
         identity.clear();
         layout.append_identity(identity, row.cells());
-        part.add(packed, image.print(id), hash_identity(identity));
+        part.add(packed, image.fingerprint(id), hash_identity(identity));
       }
       part.blocks.close();
       turn.in_order([&] {

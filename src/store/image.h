@@ -18,8 +18,9 @@ class Image {
     std::unique_ptr<Segment> segment;
   };
 
-  Image(const Area& area, const std::vector<FileId>& segments) : Image(segments, [&](FileId) { return area; }) {}
-  Image(const std::vector<FileId>& segments, const std::function<Area(FileId)>& area_of);
+  Image(const DataFolder& data_folder, const std::vector<FileId>& segments)
+      : Image(segments, [&](FileId) { return data_folder; }) {}
+  Image(const std::vector<FileId>& segments, const std::function<DataFolder(FileId)>& data_folder_of);
 
   const std::vector<Part>& parts() const { return parts_; }
   std::vector<FileId> segment_ids() const;
@@ -37,14 +38,14 @@ class Image {
     for (const Part& part : parts_) begun += part.first <= id ? 1 : 0;
     return parts_[begun - 1];
   }
-  Fingerprint print(RowId id) const {
+  Fingerprint fingerprint(RowId id) const {
     const Part& part = part_of(id);
-    return part.segment->prints(id - part.first, 1).front();
+    return part.segment->fingerprints(id - part.first, 1).front();
   }
   /// The same, for a row whose neighbours will not be needed.
-  Fingerprint stray_print(RowId id) const {
+  Fingerprint stray_fingerprint(RowId id) const {
     const Part& part = part_of(id);
-    return part.segment->stray_print(id - part.first);
+    return part.segment->stray_fingerprint(id - part.first);
   }
   /// The packed row, valid until the cursor is used again.
   std::string_view row(RowId id, Segment::Cursor& cursor) const {
@@ -79,7 +80,8 @@ class Image {
   /// Visits the live rows in order until `visit` returns false.
   void scan(const Schema& columns, const std::function<bool(Cells)>& visit) const;
   /// Visits all fingerprints, those of dead rows too, a stretch at a time and on several threads.
-  void scan_prints(unsigned threads, const std::function<void(std::span<const Fingerprint>, RowId first)>& visit) const;
+  void scan_fingerprints(unsigned threads,
+                         const std::function<void(std::span<const Fingerprint>, RowId first)>& visit) const;
 
   /// These keep mapped files from pushing the process past its memory limit. `fit_into` prepares for look-ups at
   /// random places, and `trim_to` is called as reading goes on.
@@ -100,7 +102,7 @@ inline uint64_t hash_identity(std::string_view identity) { return hash64(identit
 
 /// Merges the short segments at the end into one, so that look-ups stay cheap; `everything` merges all of them.
 /// Returns the new list of segments, which holds the same live rows.
-std::vector<FileId> compact(const Image& image, const Layout& layout, const Area& area, const Resources& resources,
-                            bool everything);
+std::vector<FileId> compact(const Image& image, const Layout& layout, const DataFolder& data_folder,
+                            const Resources& resources, bool everything);
 
 }  // namespace anydelta

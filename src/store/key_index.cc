@@ -17,8 +17,8 @@ uint32_t tag_of(uint64_t hash, unsigned bits) { return (hash << bits) >> 32U; }
 
 }  // namespace
 
-KeyIndexWriter::KeyIndexWriter(Area area, FileId id, const Resources& resources)
-    : area_(std::move(area)),
+KeyIndexWriter::KeyIndexWriter(DataFolder data_folder, FileId id, const Resources& resources)
+    : data_folder_(std::move(data_folder)),
       id_(id),
       threads_(resources.threads),
       // A vector that grows may take twice the room of what it holds.
@@ -30,7 +30,7 @@ void KeyIndexWriter::add(std::span<const uint64_t> hashes) {
 }
 
 void KeyIndexWriter::spill() {
-  if (!spill_) spill_ = area_.disk->create(area_.path(id_, "spill"));
+  if (!spill_) spill_ = data_folder_.disk->create(data_folder_.path(id_, "spill"));
   for (auto& [held, spilled] : partitions_) {
     spill_->append({reinterpret_cast<const char*>(held.data()), held.size() * sizeof(Entry)});
     spilled.push_back({.offset = spilled_rows_ * sizeof(Entry), .count = held.size()});
@@ -68,7 +68,7 @@ std::vector<KeyIndexWriter::Entry> KeyIndexWriter::take_sorted(Partition& partit
 }
 
 void KeyIndexWriter::write(SealedWriter& out, Collisions* collisions) {
-  const auto spill_file = spill_ ? area_.open(id_, "spill") : nullptr;
+  const auto spill_file = spill_ ? data_folder_.open(id_, "spill") : nullptr;
   const unsigned bits = fan_out_bits(rows_);
   std::vector<uint32_t> fan_out(fan_out_length(bits));
   const auto emit = [&](const std::vector<Entry>& sorted) {
@@ -95,7 +95,7 @@ void KeyIndexWriter::write(SealedWriter& out, Collisions* collisions) {
   });
   std::partial_sum(fan_out.begin(), fan_out.end(), fan_out.begin());
   out.append_all<uint32_t>(fan_out);
-  if (spill_) area_.disk->remove(area_.path(id_, "spill"));
+  if (spill_) data_folder_.disk->remove(data_folder_.path(id_, "spill"));
 }
 
 KeyIndex::KeyIndex(const SealedFile& file, uint64_t rows) : file_(&file), rows_(rows), bits_(fan_out_bits(rows)) {}

@@ -30,7 +30,7 @@ class Collisions {
 class KeyIndexWriter {
  public:
   /// Past a quarter of the memory limit, hashes wait in a file.
-  KeyIndexWriter(Area area, FileId id, const Resources& resources);
+  KeyIndexWriter(DataFolder data_folder, FileId id, const Resources& resources);
 
   /// The hashes of the next rows.
   void add(std::span<const uint64_t> hashes);
@@ -54,7 +54,7 @@ class KeyIndexWriter {
   void spill();
   static std::vector<Entry> take_sorted(Partition& partition, const ReadableFile* spill_file);
 
-  Area area_;
+  DataFolder data_folder_;
   FileId id_;
   unsigned threads_;
   uint64_t most_held_;

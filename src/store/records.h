@@ -62,8 +62,8 @@ struct Scope {
 };
 
 /// The method checksum keeps the source's hash of each row's key in the top half of `high`.
-inline uint64_t bucket_of(const Fingerprint& print, uint64_t bucket_count) {
-  return (print.high >> 32U) % bucket_count;
+inline uint64_t bucket_of(const Fingerprint& fingerprint, uint64_t bucket_count) {
+  return (fingerprint.high >> 32U) % bucket_count;
 }
 
 struct Request {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/hash.h"
+#include "base/planted_bug.h"
 #include "rows/row.h"
 
 namespace anydelta {
@@ -51,11 +52,11 @@ void Blocks::close() {
   open_records_ = 0;
 }
 
-RowFileWriter::RowFileWriter(Area area) : area_(std::move(area)), id_(random_id()) {}
+RowFileWriter::RowFileWriter(DataFolder data_folder) : data_folder_(std::move(data_folder)), id_(random_id()) {}
 
 void RowFileWriter::append(const Blocks& blocks) {
   if (blocks.bytes_.empty()) return;
-  if (!file_) file_ = area_.disk->create(area_.path(id_, "rows"));
+  if (!file_) file_ = data_folder_.disk->create(data_folder_.path(id_, "rows"));
   file_->append(blocks.bytes_);
   const BlockStart base = starts_.back();
   for (const BlockStart& next : blocks.starts_) {
@@ -64,10 +65,11 @@ void RowFileWriter::append(const Blocks& blocks) {
 }
 
 void RowFileWriter::finish() {
-  if (file_) file_->flush(area_.durable);
+  if (file_) file_->flush(data_folder_.durable && !is_planted("row file not synced"));
 }
 
-RowFile::RowFile(const Area& area, FileId id) : path_(area.path(id, "rows")), id_(id), file_(area.open(id, "rows")) {}
+RowFile::RowFile(const DataFolder& data_folder, FileId id)
+    : path_(data_folder.path(id, "rows")), id_(id), file_(data_folder.open(id, "rows")) {}
 
 uint64_t RowFile::read(uint64_t offset, Block& out, uint64_t end) const {
   BlockHeader header{};

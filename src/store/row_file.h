@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "store/area.h"
+#include "store/data_folder.h"
 
 // A row file is a run of small blocks. Each has a checksum and holds length-prefixed records, compressed with LZ4.
 // Blocks are small so that fetching one changed row decompresses little else.
@@ -37,7 +37,7 @@ class Blocks {
 class RowFileWriter {
  public:
   /// The file appears with its first record.
-  explicit RowFileWriter(Area area);
+  explicit RowFileWriter(DataFolder data_folder);
 
   FileId id() const { return id_; }
   uint64_t records() const { return starts_.back().record; }
@@ -47,7 +47,7 @@ class RowFileWriter {
   void finish();
 
  private:
-  Area area_;
+  DataFolder data_folder_;
   FileId id_;
   std::unique_ptr<WritableFile> file_;
   std::vector<BlockStart> starts_{1};
@@ -63,7 +63,7 @@ struct Block {
 /// Safe to share between threads.
 class RowFile {
  public:
-  RowFile(const Area& area, FileId id);
+  RowFile(const DataFolder& data_folder, FileId id);
 
   uint64_t size() const { return file_->size(); }
   const std::string& path() const { return path_; }

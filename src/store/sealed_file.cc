@@ -15,8 +15,8 @@ uint64_t load(const char* bytes) {
 
 }  // namespace
 
-SealedWriter::SealedWriter(const Area& area, FileId id, std::string_view extension)
-    : file_(area.disk->create(area.path(id, extension))), id_(id), durable_(area.durable) {}
+SealedWriter::SealedWriter(const DataFolder& data_folder, FileId id, std::string_view extension)
+    : file_(data_folder.disk->create(data_folder.path(id, extension))), id_(id), durable_(data_folder.durable) {}
 
 void SealedWriter::seal(std::string_view page) { checksums_.push_back(hash64(page, id_ + checksums_.size())); }
 
@@ -42,8 +42,8 @@ void SealedWriter::finish() {
   file_->flush(durable_);
 }
 
-SealedFile::SealedFile(const Area& area, FileId id, std::string_view extension)
-    : path_(area.path(id, extension)), id_(id), file_(area.open(id, extension)) {
+SealedFile::SealedFile(const DataFolder& data_folder, FileId id, std::string_view extension)
+    : path_(data_folder.path(id, extension)), id_(id), file_(data_folder.open(id, extension)) {
   const std::string_view bytes = file_->map();
   const uint64_t size = bytes.size() < 8 ? UINT64_MAX : load(bytes.end() - 8);
   const uint64_t pages = (size + kSealedPage - 1) / kSealedPage;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "store/area.h"
+#include "store/data_folder.h"
 
 // A sealed file is a body, a checksum for each page of it, and the body's size. It is mapped, and a page is checked
 // when first touched, so a small delta pays only for the pages that it needs.
@@ -15,7 +15,7 @@ constexpr size_t kSealedPage = 16 << 10;
 
 class SealedWriter {
  public:
-  SealedWriter(const Area& area, FileId id, std::string_view extension);
+  SealedWriter(const DataFolder& data_folder, FileId id, std::string_view extension);
 
   void append(std::string_view bytes);
   template <typename Plain>
@@ -38,7 +38,7 @@ class SealedWriter {
 /// Safe to share between threads.
 class SealedFile {
  public:
-  SealedFile(const Area& area, FileId id, std::string_view extension);
+  SealedFile(const DataFolder& data_folder, FileId id, std::string_view extension);
 
   uint64_t size() const { return body_.size(); }
   const std::string& path() const { return path_; }

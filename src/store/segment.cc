@@ -7,44 +7,49 @@
 
 namespace anydelta {
 
-SegmentWriter::SegmentWriter(const Area& area, const Resources& resources, uint64_t earlier_rows)
-    : area_(area), earlier_rows_(earlier_rows), rows_(area), keys_(area, rows_.id(), resources) {}
+SegmentWriter::SegmentWriter(const DataFolder& data_folder, const Resources& resources, uint64_t earlier_rows)
+    : data_folder_(data_folder),
+      earlier_rows_(earlier_rows),
+      rows_(data_folder),
+      keys_(data_folder, rows_.id(), resources) {}
 
-SealedWriter& SegmentWriter::prints() { return prints_ ? *prints_ : prints_.emplace(area_, id(), "prints"); }
+SealedWriter& SegmentWriter::fingerprints() {
+  return fingerprints_ ? *fingerprints_ : fingerprints_.emplace(data_folder_, id(), "prints");
+}
 
 void SegmentWriter::append(const SegmentPart& part) {
-  if (part.prints.empty()) return;
-  if (earlier_rows_ + rows() + part.prints.size() > kMaxRows) {
-    fail("the image would pass the limit of ", counted(kMaxRows, "row"), ". Split the feed with `where`");
+  if (part.fingerprints.empty()) return;
+  if (earlier_rows_ + rows() + part.fingerprints.size() > kMaxRows) {
+    throw_fault("the image would pass the limit of ", counted(kMaxRows, "row"), ". Split the feed with `where`");
   }
   rows_.append(part.blocks);
-  prints().append_all<Fingerprint>(part.prints);
+  fingerprints().append_all<Fingerprint>(part.fingerprints);
   keys_.add(part.key_hashes);
 }
 
 void SegmentWriter::finish(std::span<const RowId> kills, Collisions* collisions) {
-  SealedWriter index(area_, id(), "index");
+  SealedWriter index(data_folder_, id(), "index");
   keys_.write(index, collisions);
   index.append_all<BlockStart>(rows_.starts());
   index.append_all(kills);
   if (kills.size() % 2 != 0) index.append(bytes_of(kNoRow));
   index.append(bytes_of(Segment::Sizes{.rows = rows(), .block_starts = rows_.starts().size(), .kills = kills.size()}));
   index.finish();
-  prints().finish();
+  fingerprints().finish();
   rows_.finish();
 }
 
-Segment::Segment(const Area& area, FileId id)
+Segment::Segment(const DataFolder& data_folder, FileId id)
     : id_(id),
-      index_(area, id, "index"),
-      prints_(area, id, "prints"),
+      index_(data_folder, id, "index"),
+      fingerprints_(data_folder, id, "prints"),
       sizes_(index_.view<Sizes>(index_.size() - sizeof(Sizes), 1).front()),
       keys_(index_, std::min(sizes_.rows, kMaxRows)) {
   if (std::max({sizes_.rows, sizes_.block_starts, sizes_.kills}) > index_.size() ||
-      prints_.size() != rows() * sizeof(Fingerprint))
+      fingerprints_.size() != rows() * sizeof(Fingerprint))
     fail_index();
   if (rows() == 0) return;
-  const RowFile& file = rows_.emplace(area, id);
+  const RowFile& file = rows_.emplace(data_folder, id);
   if (file.size() != block_start(sizes_.block_starts - 1).offset) fail_damaged(file.path(), "its length is wrong");
 }
 
@@ -73,7 +78,7 @@ std::string_view Segment::row(uint64_t row, Cursor& cursor) const {
 
 void Segment::check() const {
   index_.check_all();
-  prints_.check_all();
+  fingerprints_.check_all();
   release_pages();
   Block block;
   for (uint64_t offset = 0; rows_ && offset < rows_->size();) offset = rows_->read(offset, block);
@@ -81,12 +86,12 @@ void Segment::check() const {
 
 void Segment::spare_mappings(bool spared) const {
   index_.spare_mapping(spared);
-  prints_.spare_mapping(spared);
+  fingerprints_.spare_mapping(spared);
 }
 
 void Segment::release_pages() const {
   index_.release_pages();
-  prints_.release_pages();
+  fingerprints_.release_pages();
 }
 
 }  // namespace anydelta

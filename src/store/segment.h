@@ -19,21 +19,21 @@ constexpr uint64_t kMaxRows = 4'000'000'000;
 struct SegmentPart {
   explicit SegmentPart(FileId id) : blocks(id) {}
 
-  void add(std::string_view packed, Fingerprint print, uint64_t key_hash) {
+  void add(std::string_view packed, Fingerprint fingerprint, uint64_t key_hash) {
     blocks.add(packed);
-    prints.push_back(print);
+    fingerprints.push_back(fingerprint);
     key_hashes.push_back(key_hash);
   }
 
   Blocks blocks;
-  std::vector<Fingerprint> prints;
+  std::vector<Fingerprint> fingerprints;
   std::vector<uint64_t> key_hashes;
 };
 
 class SegmentWriter {
  public:
   /// `earlier_rows` counts the segments that this one will follow.
-  SegmentWriter(const Area& area, const Resources& resources, uint64_t earlier_rows = 0);
+  SegmentWriter(const DataFolder& data_folder, const Resources& resources, uint64_t earlier_rows = 0);
 
   FileId id() const { return rows_.id(); }
   uint64_t rows() const { return rows_.records(); }
@@ -42,13 +42,13 @@ class SegmentWriter {
   void finish(std::span<const RowId> kills, Collisions* collisions);
 
  private:
-  SealedWriter& prints();
+  SealedWriter& fingerprints();
 
-  Area area_;
+  DataFolder data_folder_;
   uint64_t earlier_rows_;
   RowFileWriter rows_;
   KeyIndexWriter keys_;
-  std::optional<SealedWriter> prints_;
+  std::optional<SealedWriter> fingerprints_;
 };
 
 /// Safe to share between threads, each with its own cursor.
@@ -61,7 +61,7 @@ class Segment {
     Block block;
   };
 
-  Segment(const Area& area, FileId id);
+  Segment(const DataFolder& data_folder, FileId id);
   Segment(const Segment&) = delete;
   Segment& operator=(const Segment&) = delete;
   ~Segment() = default;
@@ -70,20 +70,20 @@ class Segment {
   uint64_t rows() const { return sizes_.rows; }
   const KeyIndex& keys() const { return keys_; }
   std::span<const RowId> kills() const;
-  std::span<const Fingerprint> prints(uint64_t row, size_t count) const {
-    return prints_.view<Fingerprint>(row * sizeof(Fingerprint), count);
+  std::span<const Fingerprint> fingerprints(uint64_t row, size_t count) const {
+    return fingerprints_.view<Fingerprint>(row * sizeof(Fingerprint), count);
   }
-  Fingerprint stray_print(uint64_t row) const {
+  Fingerprint stray_fingerprint(uint64_t row) const {
     std::array<Fingerprint, 1> room;
-    return prints_.stray_view<Fingerprint>(row * sizeof(Fingerprint), 1, room).front();
+    return fingerprints_.stray_view<Fingerprint>(row * sizeof(Fingerprint), 1, room).front();
   }
-  void prefetch_print(uint64_t row) const { prints_.prefetch(row * sizeof(Fingerprint)); }
+  void prefetch_fingerprint(uint64_t row) const { fingerprints_.prefetch(row * sizeof(Fingerprint)); }
   /// Valid until the cursor is used again.
   std::string_view row(uint64_t row, Cursor& cursor) const;
 
   /// Reads every byte and throws if any is damaged.
   void check() const;
-  uint64_t mapped_bytes() const { return index_.size() + prints_.size(); }
+  uint64_t mapped_bytes() const { return index_.size() + fingerprints_.size(); }
   /// See `SealedFile::spare_mapping`.
   void spare_mappings(bool spared) const;
   bool is_spared() const { return index_.is_spared(); }
@@ -102,7 +102,7 @@ class Segment {
 
   FileId id_;
   SealedFile index_;
-  SealedFile prints_;
+  SealedFile fingerprints_;
   Sizes sizes_;
   KeyIndex keys_;
   std::optional<RowFile> rows_;

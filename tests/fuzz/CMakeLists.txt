@@ -3,9 +3,9 @@ set(source ${PROJECT_SOURCE_DIR}/src)
 file(GLOB parsers CONFIGURE_DEPENDS *.cc ${source}/rows/*.cc ${source}/store/*.cc)
 list(FILTER parsers EXCLUDE REGEX "arrow_|catalog|feed_store")
 foreach(file base/clock base/error base/hash base/pipeline base/resources base/text
-    connectors/http/url connectors/odata/literals
-    connectors/file/csv connectors/file/json_lines connectors/file/options connectors/file/parquet_text
-    connectors/file/record_splitter connectors/file/sap_list connectors/file/snappy)
+    net/url sources/odata/literals
+    sources/file/csv sources/file/json_lines sources/file/options sources/file/parquet_text
+    sources/file/record_splitter sources/file/sap_list sources/file/snappy)
   list(APPEND parsers ${source}/${file}.cc)
 endforeach()
 add_executable(fuzz ${parsers})

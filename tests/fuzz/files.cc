@@ -4,10 +4,10 @@
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 
-#include "connectors/file/formats.h"
-#include "connectors/file/parquet_text.h"
-#include "connectors/file/snappy.h"
 #include "fuzz.h"
+#include "sources/file/formats.h"
+#include "sources/file/parquet_text.h"
+#include "sources/file/snappy.h"
 
 namespace anydelta {
 namespace {
@@ -22,11 +22,11 @@ Table read_all(Reader& reader) {
   Table rows;
   Row row;
   while (const auto chunk = reader.next()) {
-    std::vector<Fingerprint> prints(chunk->load());
+    std::vector<Fingerprint> fingerprints(chunk->load());
     std::vector<bool> used(chunk->header()->columns.size(), true);
     if (used.size() > 2) used[1] = false;
-    chunk->fingerprint(0, used, prints);
-    for (size_t i = 0; i < prints.size(); ++i) {
+    chunk->fingerprint(0, used, fingerprints);
+    for (size_t i = 0; i < fingerprints.size(); ++i) {
       chunk->read(i, row);
       for (const Cell& cell : row.cells()) must(is_utf8(cell.value_or("")), "text is UTF-8");
       rows.emplace_back(row.cells().begin(), row.cells().end());
@@ -117,7 +117,7 @@ void fuzz_parquet_pages(std::string_view bytes) try {
   const auto column = decode_text_pages(pages, rows, nullable, false);
   must(!column || (column->length() == rows && column->Validate().ok()), "a column has its rows");
 } catch (const std::out_of_range& damage) {
-  fail(damage.what());
+  throw_fault(damage.what());
 }
 
 }  // namespace anydelta

@@ -1,7 +1,7 @@
-#include "connectors/http/url.h"
-#include "connectors/odata/literals.h"
 #include "fuzz.h"
+#include "net/url.h"
 #include "rows/predicate.h"
+#include "sources/odata/literals.h"
 
 namespace anydelta {
 namespace {
@@ -24,7 +24,7 @@ void fuzz_values(std::string_view bytes) {
   const TextFormat& format = formats[take_choice(bytes, formats.size())];
   Row row;
   row.resize(2);
-  if (!parse_value(bytes, type, format, row, 0)) fail(explain_misfit(bytes, type, format));
+  if (!parse_value(bytes, type, format, row, 0)) throw_fault(explain_misfit(bytes, type, format));
   const Cell value = row[0];
   if (!value || value->empty()) return;
   must(parse_value(value_text(*value, type), type, {}, row, 1) && row[1] == value, "canonical text reads as itself");

@@ -16,7 +16,7 @@ class MemoryDisk final : public Disk {
     return std::make_unique<File>(files[path].erase());
   }
   std::unique_ptr<ReadableFile> open(const std::string& path) override {
-    if (!files.contains(path)) fail("there is no ", path);
+    if (!files.contains(path)) throw_fault("there is no ", path);
     return std::make_unique<File>(files.at(path));
   }
   void remove(const std::string& path) override { files.erase(path); }
@@ -45,13 +45,13 @@ class MemoryDisk final : public Disk {
 
 struct Sample {
   MemoryDisk disk;
-  Area area{.disk = &disk, .directory = "store", .durable = false};
+  DataFolder data_folder{.disk = &disk, .directory = "store", .durable = false};
   Layout layout{.columns = {{.name = "id"}, {.name = "v"}}, .key = {0}};
   FileId id = 0;
 
   /// `first` stands in for the first packed row.
   explicit Sample(std::string_view first) {
-    SegmentWriter writer(area, {});
+    SegmentWriter writer(data_folder, {});
     id = writer.id();
     SegmentPart part(id);
     for (uint64_t n = 0; n < 40; ++n) {
@@ -65,7 +65,7 @@ struct Sample {
 
   /// All that a run could learn from it. With no memory, the index is read and not mapped.
   std::string read(bool with_memory) const {
-    const Image image(area, {id});
+    const Image image(data_folder, {id});
     image.fit_into(with_memory ? UINT32_MAX : 0);
     std::string seen;
     image.scan(layout.columns, [&](Cells cells) {
@@ -76,7 +76,7 @@ struct Sample {
     Row row;
     for (int n = 0; n < 50; ++n) {
       const RowId found = image.find(pack_strings({cat(n)}), layout, cursor, row);
-      seen += cat(found, found == kNoRow ? 0 : image.stray_print(found).low);
+      seen += cat(found, found == kNoRow ? 0 : image.stray_fingerprint(found).low);
     }
     return seen;
   }
@@ -98,8 +98,8 @@ void fuzz_damaged_store(std::string_view bytes) {
   sample.disk.files = undamaged;
   const bool with_memory = take_choice(bytes, 2) == 0;
   while (!bytes.empty()) {
-    std::string& file =
-        sample.disk.files.at(sample.area.path(sample.id, Names{"rows", "prints", "index"}[take_choice(bytes, 3)]));
+    std::string& file = sample.disk.files.at(
+        sample.data_folder.path(sample.id, Names{"rows", "prints", "index"}[take_choice(bytes, 3)]));
     overwrite(file, bytes);
   }
   must(sample.read(with_memory) == whole, "damage is noticed");
@@ -118,13 +118,13 @@ void fuzz_forged_store(std::string_view bytes) {
     return;
   }
   Sample sample(part == 1 ? bytes : "");
-  if (part == 1) LogReader(sample.area, {.file = sample.id, .changes = 1}, sample.layout.columns).next();
+  if (part == 1) LogReader(sample.data_folder, {.file = sample.id, .changes = 1}, sample.layout.columns).next();
   if (part == 2) {
     std::string body;
-    const SealedFile index(sample.area, sample.id, "index");
+    const SealedFile index(sample.data_folder, sample.id, "index");
     body.assign(index.view<char>(0, index.size()).data(), index.size());
     while (!bytes.empty()) overwrite(body, bytes);
-    SealedWriter forged(sample.area, sample.id, "index");
+    SealedWriter forged(sample.data_folder, sample.id, "index");
     forged.append(body);
     forged.finish();
   }

@@ -31,7 +31,7 @@ Bag undo(const FeedView& view, Bag image, int64_t to) {
   for (const Request& request : std::views::reverse(later)) {
     const Schema& columns = request.layout.columns;
     Bag restored;
-    LogReader(view.area(), request.log, columns).play([&](const Change& change) {
+    LogReader(view.data_folder(), request.log, columns).play([&](const Change& change) {
       if (change.operation != Operation::remove)
         take(image, record_of(change.after, columns), "promise 2: the image lacks a logged row");
       if (change.operation != Operation::insert) restored.insert(record_of(change.before, columns));

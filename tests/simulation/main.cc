@@ -7,10 +7,11 @@
 #include <filesystem>
 #include <iostream>
 
-#include "engine/feed_triggers.h"
+#include "base/planted_bug.h"
 #include "engine/housekeeping.h"
 #include "faulty_disk.h"
 #include "judge.h"
+#include "setup/feed_triggers.h"
 
 namespace simulation {
 namespace {
@@ -214,6 +215,7 @@ int main(int count, char** words) try {
   const std::vector<std::string> arguments(words, words + count);
   const uint64_t first = std::stoull(arguments.at(1));
   const uint64_t seeds = std::stoull(arguments.at(2));
+  if (const char* bug = std::getenv("PLANTED_BUG")) anydelta::planted_bug = bug;
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   simulation::Tally tally;

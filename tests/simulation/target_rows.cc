@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/disk.h"
-#include "connectors/sql/database.h"
 #include "faulty_disk.h"
+#include "sql/database.h"
 
 namespace simulation {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "delivery/target.h"
 #include "rows.h"
+#include "targets/target.h"
 
 namespace simulation {
 

@@ -1,4 +1,4 @@
-#include "connectors/sql/dialect.h"
+#include "sql/dialect.h"
 
 #include <gtest/gtest.h>
 

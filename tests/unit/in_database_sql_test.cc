@@ -3,9 +3,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "connectors/sql/digests.h"
-#include "connectors/sql/image_tables.h"
-#include "connectors/sql/triggers.h"
+#include "sql/digests.h"
+#include "sql/image_tables.h"
+#include "sql/triggers.h"
 
 // HANA, Oracle and SQL Server do not run here. The files in tests/sql hold what they would get, for review by eye.
 namespace anydelta {

@@ -7,10 +7,10 @@
 #include <set>
 #include <sstream>
 
-#include "connectors/http/url.h"
-#include "connectors/odata/literals.h"
+#include "net/url.h"
 #include "rows/values.h"
 #include "server/http.h"
+#include "sources/odata/literals.h"
 
 namespace anydelta {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/odata/metadata.h"
+#include "sources/odata/metadata.h"
 #include "store/image.h"
 
 namespace anydelta {

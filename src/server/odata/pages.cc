@@ -5,11 +5,11 @@
 namespace anydelta {
 namespace {
 
-constexpr size_t kPageBytes = 8 << 20;
+constexpr size_t kODataPageBytes = 8 << 20;
 
 }  // namespace
 
-bool EntityPage::is_full() const { return entities_ >= most_entities_ || json_.size() >= kPageBytes; }
+bool EntityPage::is_full() const { return entities_ >= most_entities_ || json_.size() >= kODataPageBytes; }
 
 void EntityPage::add_entity(Cells cells, uint64_t copies) {
   json_ += entities_++ > 0 ? ",{" : "{";
@@ -83,7 +83,7 @@ std::optional<EntityPage::LogPlace> EntityPage::add_changes(const FeedView& view
   std::optional<LogPlace> next;
   view.scan_requests(from.after, [&](const Request& request) {
     if (request.number > state_.request) return false;
-    LogReader log(view.area(), request.log, state_.layout.columns);
+    LogReader log(view.data_folder(), request.log, state_.layout.columns);
     log.seek(std::exchange(from.in_next, {}));
     for (LogReader::Place place = log.place(); const Change* change = log.next(); place = log.place()) {
       if (is_full() && (state_.layout.keyed() || !sent_.contains(model_.entity_id(change->latest())))) {

@@ -18,7 +18,7 @@ uint64_t stamp_of(const Request& request, const std::vector<FileId>& segments) {
 
 std::shared_ptr<const Pinned> open(const FeedView& view, const Request& request, const std::vector<FileId>& segments) {
   return std::make_shared<Pinned>(request.number, request.uuid, stamp_of(request, segments), request.layout,
-                                  Image(view.area(), segments));
+                                  Image(view.data_folder(), segments));
 }
 
 }  // namespace

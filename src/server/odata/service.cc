@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/json_line.h"
-#include "connectors/http/url.h"
+#include "net/url.h"
 #include "server/cursor.h"
 #include "server/odata/pages.h"
 

@@ -1,0 +1,210 @@
+#include "compare/comparison.h"
+
+#include "compare/reverse_join.h"
+#include "rows/predicate.h"
+
+namespace anydelta {
+
+using Verdict = Matcher::Verdict;
+
+Comparison::Comparison(const Image& image, const DataFolder& out, const Resources& resources, bool rewrite)
+    : image_(image),
+      out_(out),
+      resources_(resources),
+      rewrite_(rewrite),
+      first_load_(image.live_rows() == 0),
+      table_(image, resources),
+      segment_(out, resources, rewrite || first_load_ ? 0 : image.end()),
+      log_(out),
+      claimed_(image.dead()) {
+  image.fit_into(resources.memory_limit);
+}
+
+void Comparison::consume(const Inbound& inbound) {
+  bool more = true;
+  compare_all([&]() -> std::unique_ptr<InboundChunk> {
+    if (reverse_joining_) return nullptr;
+    auto chunk = inbound();
+    more = chunk != nullptr;
+    return chunk;
+  });
+  while (more) {
+    ReverseJoin reverse_join(image_, out_, resources_);
+    more = reverse_join.fill(inbound, counts_.read);
+    reverse_join.replay([&](const Inbound& batch) { compare_all(batch); });
+  }
+}
+
+void Comparison::compare_all(const Inbound& inbound) {
+  std::vector<Matcher> matchers;
+  matchers.reserve(resources_.threads);
+  while (matchers.size() < resources_.threads) matchers.emplace_back(image_, table_, rewrite_);
+  Pipeline::run(resources_.threads, [&]() -> Pipeline::Task {
+    const std::shared_ptr<InboundChunk> chunk = inbound();
+    if (!chunk) return {};
+    return [&, chunk](Pipeline::Turn& turn) { compare(*chunk, matchers[turn.worker()], turn); };
+  });
+}
+
+void Comparison::compare(InboundChunk& chunk, Matcher& matcher, Pipeline::Turn& turn) {
+  matcher.match(chunk);
+  // Claims can change what a keyless row means, so they come before the writing. With a key they can share its turn.
+  const bool keyed = chunk.layout().keyed();
+  if (!keyed) turn.in_order([&] { claim(chunk, matcher); });
+
+  SegmentPart part(segment_.id());
+  Blocks changes(log_.id());
+  std::vector<uint64_t> positions;
+  std::vector<RowId> kills;
+  Counts counts{.read = matcher.ids().size() - matcher.unselected()};
+  for (const Matcher::Pending& row : matcher.pending()) {
+    const std::string_view before = matcher.before(row);
+    const std::string_view after = matcher.after(row);
+    if (row.verdict != Verdict::insert) kills.push_back(matcher.ids()[row.row]);
+    if (row.verdict != Verdict::remove) {
+      part.add(row.verdict == Verdict::refresh ? before : after, matcher.fingerprints()[row.row], row.key_hash);
+      positions.push_back(chunk.position(row.row));
+    }
+    if (row.verdict == Verdict::insert) {
+      ++counts.inserted;
+      if (!first_load_) add_change(changes, Operation::insert, {}, after);
+    } else if (row.verdict == Verdict::update) {
+      ++counts.updated;
+      add_change(changes, Operation::update, before, after);
+    } else if (row.verdict == Verdict::remove) {
+      ++counts.deleted;
+      add_change(changes, Operation::remove, before, {});
+    }
+  }
+  part.blocks.close();
+  changes.close();
+
+  turn.in_order([&] {
+    if (keyed) {
+      claim(chunk, matcher);
+      places_.add(chunk.header(), positions);
+    }
+    segment_.append(part);
+    log_.append(changes);
+    if (!rewrite_) kills_.insert(kills_.end(), kills.begin(), kills.end());
+    counts_ += counts;
+    incomplete_ += matcher.incomplete();
+    unmatched_ += matcher.unmatched();
+    image_.trim_to(resources_.memory_limit);
+    if (reverse_joining_) return;
+    reverse_joining_ = table_.is_outgrown(counts_.read);
+    if (resources_.progress) resources_.progress(counts_.read, -1);
+  });
+}
+
+void Comparison::claim(InboundChunk& chunk, Matcher& matcher) {
+  if (first_load_) return;
+  std::vector<RowId>& ids = matcher.ids();
+  std::vector<Matcher::Pending>& pending = matcher.pending();
+  const size_t first_round = pending.size();
+  std::vector<bool> rematched;
+  for (size_t row = 0; row < ids.size(); ++row) {
+    if (ids[row] != kNoRow && claimed_[ids[row]]) [[unlikely]] {
+      if (chunk.layout().keyed()) {
+        Row cells;
+        chunk.read(row, cells);
+        fail_duplicate(chunk.layout(), cells.cells(), chunk.header()->place(chunk.position(row)));
+      }
+      rematched.resize(ids.size());
+      rematched[row] = true;
+      matcher.match_other_copy(row, claimed_, [&](uint64_t hash) -> RowId& { return next_copy_[hash]; });
+    }
+    if (ids[row] != kNoRow) claimed_.set(ids[row]);
+  }
+  if (rematched.empty()) return;
+  const auto second_round = pending.begin() + static_cast<ptrdiff_t>(first_round);
+  pending.erase(std::remove_if(pending.begin(), second_round, [&](const auto& row) { return rematched[row.row]; }),
+                second_round);
+  std::ranges::sort(pending, {}, &Matcher::Pending::row);
+}
+
+std::vector<RowId> Comparison::find_missing(const Layout& layout, const Scope& scope) const {
+  std::vector<RowId> missing;
+  if (scope.reach == Scope::Reach::nowhere || first_load_) return missing;
+  Segment::Cursor cursor;
+  Row row;
+  if (scope.reach == Scope::Reach::identities) {
+    std::string stored;
+    for (const std::string& identity : scope.identities) {
+      image_.find(hash_identity(identity), 0, [&](RowId id) {
+        if (claimed_[id]) return false;
+        unpack_row(image_.row(id, cursor), layout.columns, row);
+        stored.clear();
+        layout.append_identity(stored, row.cells());
+        if (stored == identity) missing.push_back(id);
+        return false;
+      });
+    }
+    std::ranges::sort(missing);
+    return missing;
+  }
+  Bitmap buckets(scope.bucket_count);
+  for (const uint64_t bucket : scope.buckets) buckets.set(bucket);
+  const Predicate within = Predicate::parse(scope.where).bind(layout.columns);
+  claimed_.for_each_clear(image_.end(), [&](RowId id) {
+    if (scope.reach == Scope::Reach::buckets && !buckets[bucket_of(image_.fingerprint(id), scope.bucket_count)]) return;
+    if (!within.is_trivial()) unpack_row(image_.row(id, cursor), layout.columns, row);
+    if (within.accepts(row.cells())) missing.push_back(id);
+  });
+  return missing;
+}
+
+void Comparison::log_deletes(const std::vector<RowId>& missing) {
+  std::span<const RowId> rest = missing;
+  Pipeline::run(resources_.threads, [&]() -> Pipeline::Task {
+    if (rest.empty()) return {};
+    const auto ids = rest.first(std::min<size_t>(rest.size(), 4096));
+    rest = rest.subspan(ids.size());
+    return [&, ids](Pipeline::Turn& turn) {
+      Blocks changes(log_.id());
+      Segment::Cursor cursor;
+      for (const RowId id : ids) add_change(changes, Operation::remove, image_.row(id, cursor), {});
+      changes.close();
+      turn.in_order([&] { log_.append(changes); });
+    };
+  });
+}
+
+Delta Comparison::finish(const Layout& layout, const Scope& scope, const std::function<void(const Counts&)>& guard) {
+  const std::vector<RowId> missing = find_missing(layout, scope);
+  counts_.deleted += missing.size();
+  if (guard) guard(counts_);
+  log_deletes(missing);
+  log_.finish();
+  kills_.insert(kills_.end(), missing.begin(), missing.end());
+
+  Delta delta{.counts = counts_,
+              .incomplete = incomplete_,
+              .unmatched = unmatched_,
+              .rows = image_.live_rows() + counts_.inserted - counts_.deleted};
+  if (counts_.changes() > 0) {
+    delta.log = {
+        .file = first_load_ ? segment_.id() : log_.id(), .changes = counts_.changes(), .rows_only = first_load_};
+  }
+  if (rewrite_ || kills_.size() == image_.live_rows()) {
+    kills_.clear();
+  } else {
+    delta.segments = image_.segment_ids();
+  }
+  if (segment_.rows() > 0 || !kills_.empty()) {
+    Collisions collisions;
+    segment_.finish(kills_, layout.keyed() ? &collisions : nullptr);
+    if (collisions.size() > 0) {
+      const Segment written(out_, segment_.id());
+      Segment::Cursor cursor;
+      reject_duplicates(layout, collisions, places_, [&](uint32_t at, Row& out) {
+        unpack_row(written.row(at, cursor), layout.columns, out);
+        return true;
+      });
+    }
+    delta.segments.push_back(segment_.id());
+  }
+  return delta;
+}
+
+}  // namespace anydelta

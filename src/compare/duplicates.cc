@@ -1,0 +1,59 @@
+#include "compare/duplicates.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+
+namespace anydelta {
+
+void Places::add(const HeaderPtr& header, std::span<const uint64_t> positions) {
+  if (headers_.empty() || headers_.back() != header) headers_.push_back(header);
+  const auto index = static_cast<uint32_t>(headers_.size() - 1);
+  for (const uint64_t position : positions) {
+    if (runs_.empty() || runs_.back().header != index ||
+        runs_.back().position + (rows_ - runs_.back().first_row) != position) {
+      runs_.push_back({.first_row = rows_, .header = index, .position = position});
+    }
+    ++rows_;
+  }
+}
+
+std::string Places::describe(uint64_t row) const {
+  const Run& run = *std::prev(std::ranges::upper_bound(runs_, row, {}, &Run::first_row));
+  return headers_[run.header]->place(run.position + (row - run.first_row));
+}
+
+void fail_duplicate(const Layout& layout, Cells row, const std::string& where) {
+  throw_fault(where, ": duplicate key ", layout.describe_identity(row),
+              R"(. Add the columns that tell these rows apart to the key, or set `on_duplicate` to "first" or "last")");
+}
+
+std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions& collisions, const FetchRow& fetch) {
+  Row row;
+  std::optional<Duplicate> found;
+  for (size_t group = 0; group < collisions.size(); ++group) {
+    std::map<std::string, uint32_t> seen;
+    for (const uint32_t at : collisions[group]) {
+      if (found && at > found->repeat) break;
+      if (!fetch(at, row)) continue;
+      std::string identity;
+      layout.append_identity(identity, row.cells());
+      if (const auto [earlier, fresh] = seen.emplace(identity, at); !fresh)
+        found = {.first = earlier->second, .repeat = at};
+    }
+  }
+  return found;
+}
+
+void reject_duplicates(const Layout& layout, const Collisions& collisions, const Places& places,
+                       const FetchRow& fetch) {
+  const auto duplicate = first_duplicate(layout, collisions, fetch);
+  if (!duplicate) return;
+  Row row;
+  fetch(duplicate->repeat, row);
+  fail_duplicate(layout, row.cells(),
+                 cat(places.describe(duplicate->first), " and ", places.describe(duplicate->repeat)));
+}
+
+}  // namespace anydelta

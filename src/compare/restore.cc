@@ -1,0 +1,125 @@
+#include "compare/restore.h"
+
+#include <algorithm>
+
+#include "compare/duplicates.h"
+
+namespace anydelta {
+namespace {
+
+class UndoChunk final : public InboundChunk {
+ public:
+  using InboundChunk::InboundChunk;
+
+  void add(const Change& change) {
+    const bool inserted = change.operation == Operation::insert;
+    rows_.add(inserted ? change.after : change.before, 0);
+    modes_.push_back(inserted ? RowMode::remove : RowMode::put);
+  }
+  const PackedRows& rows() const { return rows_; }
+
+  std::span<const Fingerprint> prepare() override {
+    fingerprints_.resize(rows_.size());
+    return fingerprints_;
+  }
+  RowMode read(size_t row, Row& out) override {
+    unpack_row(rows_[row], layout().columns, out);
+    return modes_[row];
+  }
+  uint64_t position(size_t row) const override { return row + 1; }
+
+ private:
+  PackedRows rows_;
+  std::vector<RowMode> modes_;
+  std::vector<Fingerprint> fingerprints_;
+};
+
+}  // namespace
+
+std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout& to, const TextFormat& format,
+                            bool before_full_read, const DataFolder& out, const Resources& resources) {
+  if (image.live_rows() == 0) return {};
+  SegmentWriter segment(out, resources);
+  SegmentPart part(segment.id());
+  const auto flush = [&] {
+    part.blocks.close();
+    segment.append(part);
+    part = SegmentPart(segment.id());
+  };
+  Row row;
+  row.resize(to.columns.size());
+  std::string packed;
+  std::string identity;
+  image.scan(from.columns, [&](Cells cells) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      const Column& column = to.columns[i];
+      // A blank stays a blank, whatever that means under the new type.
+      if (i >= cells.size() || (!cells[i] && !from.columns[i].blank_is_text)) {
+        row[i] = blank_of(column);
+      } else if (!convert_value(cells[i], from.columns[i].type, column.type, format, row, i)) {
+        throw_fault("the stored row ", from.describe_identity(cells), ", column ", shown(column.name), ": ",
+                    shown(cells[i].value_or("")), " does not fit the new type ", type_name(column.type),
+                    ". Load corrected data under the old `types` first");
+      }
+    }
+    packed.clear();
+    identity.clear();
+    append_row(packed, row.cells(), to.columns);
+    to.append_identity(identity, row.cells());
+    part.add(packed, {}, hash_identity(identity));
+    if (part.fingerprints.size() == 8192) flush();
+    return true;
+  });
+  flush();
+  Collisions collisions;
+  segment.finish({}, to.keyed() && !before_full_read ? &collisions : nullptr);
+  const Segment written(out, segment.id());
+  Segment::Cursor cursor;
+  const auto fetch = [&](uint32_t at, Row& cells) {
+    unpack_row(written.row(at, cursor), to.columns, cells);
+    return true;
+  };
+  if (const auto duplicate = first_duplicate(to, collisions, fetch)) {
+    fetch(duplicate->repeat, row);
+    throw_fault("under the new `key` or `types`, two stored rows would have the key ",
+                to.describe_identity(row.cells()), ". Undo the edit, and delete one of them first");
+  }
+  return {segment.id()};
+}
+
+Inbound undo_since(const FeedView& view, int64_t number) {
+  view.require_local("going back to an earlier request");
+  const FeedRecord& feed = view.feed();
+  const auto wanted = view.request(number);
+  if (!wanted || wanted->status != Request::Status::green) {
+    throw_usage("request ", number, wanted ? cat(" is ", status_name(wanted->status)) : " does not exist",
+                ". Pick a green one from `anydelta requests ", feed.name, '`');
+  }
+  std::vector<Request> later = view.log_since(number);
+  if (wanted->state.empty() && number < feed.expired_through) {
+    throw_fault("request ", number, " has left the change log. Raise `keep` to hold requests longer");
+  }
+  for (const Request& request : later) {
+    if (!feed.layout.continues(request.layout) || !feed.layout.continues(wanted->layout)) {
+      throw_fault("the key or a column's type has changed since request ", number, ", so its rows cannot be restored");
+    }
+  }
+  const auto layout = std::make_shared<const Layout>(feed.layout);
+  const auto header = std::make_shared<const Header>(Header{.origin = "the change log"});
+  return [&view, layout, header, later, log = std::shared_ptr<LogReader>()]() mutable -> std::unique_ptr<InboundChunk> {
+    auto chunk = std::make_unique<UndoChunk>(layout, header);
+    while (!chunk->rows().full() && (log || !later.empty())) {
+      if (!log) {
+        log = std::make_shared<LogReader>(view.data_folder(), later.back().log, layout->columns);
+        later.pop_back();
+      } else if (const Change* change = log->next()) {
+        chunk->add(*change);
+      } else {
+        log.reset();
+      }
+    }
+    return chunk->rows().empty() ? nullptr : std::move(chunk);
+  };
+}
+
+}  // namespace anydelta

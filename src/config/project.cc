@@ -1,0 +1,111 @@
+#include "config/project.h"
+
+#include <algorithm>
+
+#include "sources/sql/sql_source.h"
+
+namespace anydelta {
+
+bool selects_feed(const std::string& wanted, const std::string& feed) {
+  return wanted == feed || matches_name(wanted, feed);
+}
+
+bool FeedSettings::covers(const std::string& feed) const {
+  return is_pattern() ? selects_feed(replace_all(name, "{table}", "*"), feed) : name == feed;
+}
+
+const ConnectionSettings& Project::connection(const std::string& name) const {
+  Names known;
+  for (const ConnectionSettings& candidate : connections) {
+    if (candidate.name == name) return candidate;
+    known.push_back(candidate.name);
+  }
+  throw_usage("there is no connection ", shown(name),
+              known.empty() ? ". Add it as [connections.NAME]" : ". The nearest is " + shown(nearest(name, known)));
+}
+
+Names Project::known_feeds() const {
+  const auto catalog = store.open_catalog();
+  const Names stored = catalog ? catalog->feed_names() : Names();
+  Names names;
+  for (const FeedSettings& settings : feeds) {
+    for (const std::string& name : settings.is_pattern() ? stored : Names{settings.name}) {
+      if (settings.covers(name) && std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return names;
+}
+
+FeedSettings Project::feed(const std::string& name) const {
+  const auto written = std::ranges::find(feeds, name, &FeedSettings::name);
+  if (written != feeds.end() && !written->is_pattern()) return *written;
+  const Names known = known_feeds();
+  if (std::ranges::count(known, name) == 0) {
+    throw_usage("there is no feed ", shown(name),
+                known.empty() ? "" : ". The nearest is " + shown(nearest(name, known)));
+  }
+  FeedSettings settings = *std::ranges::find_if(feeds, [&](const FeedSettings& other) { return other.covers(name); });
+  settings.name = name;
+  return settings;
+}
+
+std::vector<FeedSettings> Project::expand(const FeedSettings& pattern) const {
+  std::vector<FeedSettings> expanded;
+  for (const TableName& table : matching_tables(pattern.source)) {
+    FeedSettings settings = pattern;
+    settings.name = replace_all(pattern.name, "{table}", table.table);
+    settings.source.table = table.text();
+    settings.source.tables.clear();
+    if (std::ranges::count(expanded, settings.name, &FeedSettings::name) > 0) {
+      throw_usage("two tables named ", shown(table.table), " match `tables`. Give each schema a stanza of its own");
+    }
+    // A feed that is written out overrides its pattern.
+    if (std::ranges::count(feeds, settings.name, &FeedSettings::name) == 0) expanded.push_back(std::move(settings));
+  }
+  return expanded;
+}
+
+std::vector<TargetSettings> Project::targets_of(const std::string& feed) const {
+  std::vector<TargetSettings> found;
+  for (TargetSettings target : targets) {
+    if (!selects_feed(target.feed, feed)) continue;
+    if (target.feed != feed) target.name += '/' + feed;
+    target.feed = feed;
+    for (const FeedSettings& source : feeds) {
+      if (source.delta.remote && source.covers(feed)) target.cluster = source.source.connection;
+    }
+    if (target.connection) {
+      TableName table = TableName::parse(target.table);
+      table.table = replace_all(table.table, "{feed}", feed);
+      target.table = table.text();
+    }
+    // A table's name must not lead out of the directory.
+    const std::string folder = replace_all(feed, "/", "_");
+    target.directory = replace_all(target.directory, "{feed}", folder == ".." ? "__" : folder);
+    found.push_back(std::move(target));
+  }
+  return found;
+}
+
+std::vector<TargetSettings> Project::select_targets(const Names& names) const {
+  std::vector<TargetSettings> all;
+  Names known;
+  for (const TargetSettings& target : targets) known.push_back(target.name);
+  for (const std::string& feed : known_feeds()) {
+    for (TargetSettings& target : targets_of(feed)) {
+      known.push_back(target.name);
+      const auto wanted = [&](const std::string& name) {
+        return name == target.name || cat(name, '/', feed) == target.name;
+      };
+      if (names.empty() || std::ranges::any_of(names, wanted)) all.push_back(std::move(target));
+    }
+  }
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) > 0) continue;
+    throw_usage("there is no target ", shown(name),
+                known.empty() ? "" : ". The nearest is " + shown(nearest(name, known)));
+  }
+  return all;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "config/schedule.h"
+#include "methods/method.h"
+#include "store/feed_store.h"
+#include "targets/target.h"
+
+namespace anydelta {
+
+/// How many deletes a run may make before the guard stops it.
+struct DeleteLimit {
+  /// Of the image's rows, in hundredths of a percent; unset if `rows` is the limit.
+  std::optional<int64_t> share = 2500;
+  uint64_t rows = 0;
+  std::string text = "25%";
+};
+
+struct FeedSettings {
+  std::string name;
+  SourceSettings source;
+  RowRules rules;
+  /// If not, a table's primary key is taken.
+  bool key_given = false;
+  DeltaSettings delta;
+  DeleteLimit max_delete;
+  Micros keep = 7 * kDay;
+  bool keep_inbound = false;
+  bool append_only = false;
+  Names on_success;
+  Names on_failure;
+  Schedule schedule;
+
+  /// Stands for one feed per matching table.
+  bool is_pattern() const { return !source.tables.empty(); }
+  bool covers(const std::string& feed) const;
+};
+
+/// A checked project file. Nothing here touches a source, except `expand`.
+struct Project {
+  Store store;
+  std::string directory;
+  std::vector<ConnectionSettings> connections;
+  std::vector<FeedSettings> feeds;
+  /// Their `feed` may be a pattern.
+  std::vector<TargetSettings> targets;
+
+  static Project load(const std::string& path);
+
+  /// Throws for an unknown name.
+  const ConnectionSettings& connection(const std::string& name) const;
+
+  /// The feeds that are written out, and those of a pattern that have run.
+  Names known_feeds() const;
+  /// The settings of one of `known_feeds`; for a feed of a pattern, without its table. Throws for an unknown name.
+  FeedSettings feed(const std::string& name) const;
+  /// Asks the database for the tables of a pattern.
+  std::vector<FeedSettings> expand(const FeedSettings& pattern) const;
+
+  /// A target whose `feed` is a pattern is named TARGET/FEED for each feed.
+  std::vector<TargetSettings> targets_of(const std::string& feed) const;
+  /// All targets if `names` is empty. Throws for an unknown name.
+  std::vector<TargetSettings> select_targets(const Names& names) const;
+};
+
+/// Whether a name on the command line, which may be a pattern, means this feed.
+bool selects_feed(const std::string& wanted, const std::string& feed);
+
+}  // namespace anydelta

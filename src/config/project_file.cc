@@ -1,0 +1,301 @@
+#include <algorithm>
+
+#include "base/setting.h"
+#include "config/delta_settings.h"
+#include "methods/stamps.h"
+#include "net/url.h"
+#include "rows/calendar.h"
+#include "sources/file/file_system.h"
+#include "sql/database.h"
+
+// Turns the project file into checked settings.
+namespace anydelta {
+namespace {
+
+using Axis = DeltaSettings::Method;
+
+Names feed_setting_names() {
+  return {"source",      "key",          "measures",         "types",      "ignore",     "columns",
+          "exclude",     "on_duplicate", "on_schema_change", "max_delete", "keep",       "keep_inbound",
+          "append_only", "retries",      "timeout",          "on_success", "on_failure", "delta",
+          "every",       "cron"};
+}
+
+Names both(Names names, const Names& more) {
+  names.insert(names.end(), more.begin(), more.end());
+  return names;
+}
+
+Names with_file_options(Names names) { return both(std::move(names), FileOptions::names()); }
+
+FileOptions read_file_options(const Setting& table) {
+  FileOptions options;
+  for (const std::string& name : FileOptions::names()) {
+    const Setting* setting = table.find(name);
+    if (setting == nullptr) continue;
+    const bool bare = setting->form == Setting::Form::number || setting->form == Setting::Form::flag;
+    setting->located([&] { options.set(name, bare ? setting->raw : setting->text()); });
+  }
+  return options;
+}
+
+WebSettings read_web(const Setting& table, const std::string& directory) {
+  WebSettings web{.token = text_of(table, "token"),
+                  .token_url = text_of(table, "token_url"),
+                  .client_id = text_of(table, "client_id"),
+                  .client_secret = text_of(table, "client_secret"),
+                  .proxy = text_of(table, "proxy")};
+  if (table.find("ca_file") != nullptr) web.ca_file = resolve_path(directory, text_of(table, "ca_file"));
+  if (const Setting* params = table.find("params")) {
+    for (const Setting& param : params->members())
+      web.params[param.name] = param.form == Setting::Form::text ? param.text() : param.raw;
+  }
+  return web;
+}
+
+ConnectionSettings read_connection(const Setting& table, const std::string& directory) {
+  const Names oauth_names{"token_url", "client_id", "client_secret"};
+  const Names web_names = both(oauth_names, {"token", "params", "ca_file", "proxy", "allow_http"});
+  table.allow(both(web_names, {"url", "user", "password", "max_parallel"}));
+  ConnectionSettings connection{.name = table.name, .directory = directory};
+  const Setting& url = required(table, "url");
+  if (const Setting* limit = table.find("max_parallel")) connection.max_parallel = limit->count(1);
+  if (std::ranges::any_of(oauth_names, [&](const std::string& name) { return table.find(name) != nullptr; })) {
+    for (const std::string& name : oauth_names) required(table, name);
+  }
+  if (const Setting* params = table.find("params")) params->members();
+  try {
+    connection.url = url.text();
+    connection.user = text_of(table, "user");
+    connection.password = text_of(table, "password");
+    connection.web = read_web(table, directory);
+  } catch (const Error& error) {
+    connection.problem = error.what();
+    return connection;
+  }
+  if (const Setting* allow = table.find("allow_http")) connection.web.allow_http = allow->flag();
+  if (connection.is_odata()) {
+    url.located([&] { Url::parse(connection.url); });
+    return connection;
+  }
+  if (!is_database_url(connection.url))
+    url.reject("`url` must start with sqlite:, postgresql://, odbc:, trino:// or https://");
+  if (!connection.is_trino()) reject_if_set(table, web_names, "goes with a connection over HTTP");
+  return connection;
+}
+
+ConnectionSettings find_connection(const Setting& setting, const Project& project) {
+  ConnectionSettings found;
+  setting.located([&] { found = project.connection(setting.text()); });
+  return found;
+}
+
+void require_one_of(const Setting& table, const Names& names) {
+  if (std::ranges::count_if(names, [&](const std::string& name) { return table.find(name) != nullptr; }) != 1) {
+    table.reject(printable(table.name), " needs exactly one of: ", join(names));
+  }
+}
+
+void read_source(const Setting& table, const Project& project, FeedSettings& feed) {
+  table.allow(with_file_options(
+      {"file", "command", "connection", "table", "tables", "query", "entity", "where", "split_by", "pick", "ready"}));
+  require_one_of(table, {"file", "command", "connection"});
+  SourceSettings& source = feed.source;
+  source.options = read_file_options(table);
+  if (const Setting* connection = table.find("connection")) {
+    require_one_of(table, {"table", "tables", "query", "entity"});
+    const ConnectionSettings& reached = source.connection.emplace(find_connection(*connection, project));
+    if (reached.is_odata()) {
+      reject_if_set(table, {"table", "tables", "query", "split_by"},
+                    "goes with a database. An OData service takes `entity`");
+    } else if (!reached.url.empty()) {
+      reject_if_set(table, {"entity"}, "goes with an OData service. A database takes `table`");
+    }
+  } else {
+    reject_if_set(table, {"table", "tables", "query", "entity", "split_by"}, "goes with `connection`");
+  }
+  if (table.find("file") == nullptr) reject_if_set(table, {"pick", "ready"}, "goes with `file`");
+  source.file = text_of(table, "file");
+  source.ready = text_of(table, "ready");
+  source.command = texts_of(table, "command");
+  source.table = text_of(table, "table") + text_of(table, "entity");
+  source.tables = text_of(table, "tables");
+  source.query = text_of(table, "query");
+  source.split_by = text_of(table, "split_by");
+  if (source.file.empty() && source.command.empty() && (source.table + source.tables + source.query).empty()) {
+    table.reject("the source is empty. Name a file, a command, a table or a query");
+  }
+  if (const Setting* pick = table.find("pick"))
+    source.pick = static_cast<Pick>(pick->choice({"all", "latest", "each"}));
+  if (const Setting* where = table.find("where")) {
+    feed.rules.where = where->text();
+    where->located([&] { Predicate::parse(feed.rules.where); });
+  }
+}
+
+DeleteLimit read_delete_limit(const Setting& setting) {
+  const std::string text = setting.form == Setting::Form::text ? std::string(trim(setting.text())) : setting.raw;
+  if (all_digits(text)) return {.share = std::nullopt, .rows = static_cast<uint64_t>(setting.count()), .text = text};
+  std::string hundredths;
+  const bool percent =
+      text.ends_with('%') && append_number(hundredths, cat(trim(text.substr(0, text.size() - 1)), "e2"));
+  const int64_t share = percent ? parse_integer(hundredths).value_or(-1) : -1;
+  if (share < 0 || share > 10'000)
+    setting.reject(R"(`max_delete` takes a percentage such as "10%" or "0.5%", or a number of rows)");
+  return {.share = share, .text = text};
+}
+
+FeedSettings read_feed(const Setting& table, const Project& project) {
+  FeedSettings feed{
+      .name = table.name, .source = {.directory = project.directory}, .key_given = table.find("key") != nullptr};
+  read_source(required(table, "source"), project, feed);
+  if (feed.is_pattern() != (feed.name.find("{table}") != std::string::npos)) {
+    table.reject(R"(`tables` and a name with {table} go together, as in [feeds."erp_{table}"])");
+  }
+  RowRules& rules = feed.rules;
+  rules.key = texts_of(table, "key");
+  rules.columns = texts_of(table, "columns");
+  rules.exclude = texts_of(table, "exclude");
+  rules.ignore = texts_of(table, "ignore");
+  rules.measures = texts_of(table, "measures");
+  if (const Setting* types = table.find("types")) {
+    for (const Setting& type : types->members())
+      type.located([&] { rules.types.emplace_back(type.name, parse_type(type.text())); });
+  }
+  if (const Setting* setting = table.find("on_duplicate"))
+    rules.on_duplicate = static_cast<OnDuplicate>(setting->choice({"fail", "first", "last"}));
+  if (const Setting* setting = table.find("on_schema_change")) rules.evolve = setting->choice({"evolve", "fail"}) == 0;
+  if (const Setting* setting = table.find("delta")) read_delta(*setting, feed);
+  if (const Setting* setting = table.find("max_delete")) feed.max_delete = read_delete_limit(*setting);
+  if (const Setting* setting = table.find("keep")) feed.keep = setting->duration();
+  if (const Setting* setting = table.find("keep_inbound")) feed.keep_inbound = setting->flag();
+  if (const Setting* setting = table.find("append_only")) feed.append_only = setting->flag();
+  if (const Setting* setting = table.find("retries")) feed.source.retries = setting->count();
+  if (const Setting* setting = table.find("timeout"); setting != nullptr && setting->duration() > 0)
+    feed.source.timeout = setting->duration();
+  if (const Setting* setting = table.find("every")) {
+    feed.schedule.every = setting->duration();
+    if (feed.schedule.every < kSecond) setting->reject(R"(`every` must be at least "1s")");
+    reject_if_set(table, {"cron"}, "and `every` are two schedules. Keep one");
+  }
+  if (const Setting* setting = table.find("cron"))
+    setting->located([&] { feed.schedule.cron.emplace(setting->text()); });
+  feed.on_success = texts_of(table, "on_success");
+  feed.on_failure = texts_of(table, "on_failure");
+  if (feed.delta.method == Axis::counter && feed.delta.safety_upper && !feed.source.connection &&
+      (feed.source.file.empty() || feed.source.file == "-")) {
+    table.reject("`safety_upper` on a counter needs a source that can be read twice: a file or a database");
+  }
+  if (feed.delta.safety_upper && feed.source.pick == Pick::each) {
+    table.reject(
+        R"(`pick = "each"` reads a file once, so rows that `safety_upper` held back would never come. Drop one)");
+  }
+  return feed;
+}
+
+TargetSettings read_target(const Setting& table, const Project& project) {
+  table.allow(with_file_options(
+      {"feed", "connection", "table", "directory", "mode", "shape", "group_by", "rename", "keep", "timeout"}));
+  require_one_of(table, {"connection", "directory"});
+  reject_if_set(table, {"skip_rows", "thousands", "trim"}, "is for reading, not for a target");
+  const Setting& feed = required(table, "feed");
+  TargetSettings target{.name = table.name, .feed = feed.text(), .options = read_file_options(table)};
+  Names known;
+  for (const FeedSettings& settings : project.feeds) known.push_back(settings.name);
+  if (std::ranges::none_of(project.feeds, [&](const FeedSettings& settings) {
+        return settings.covers(target.feed) || selects_feed(target.feed, settings.name) ||
+               (settings.is_pattern() && is_glob(target.feed));
+      })) {
+    feed.reject("there is no feed ", shown(target.feed), ". The nearest is ", shown(nearest(target.feed, known)));
+  }
+  const Setting* mode = table.find("mode");
+  if (mode != nullptr) target.mode = static_cast<TargetMode>(mode->choice(target_mode_names()));
+  if (const Setting* shape = table.find("shape")) shape->located([&] { target.shape = parse_shape(shape->text()); });
+  if (const Setting* connection = table.find("connection")) {
+    reject_if_set(table, {"format", "delimiter", "quote", "encoding", "null", "decimal"}, "goes with `directory`");
+    target.connection = find_connection(*connection, project);
+    if (target.connection->is_odata())
+      connection->reject("an OData service is only read. A target is a database or a directory");
+    const Setting& name = required(table, "table");
+    name.located([&] { TableName::parse(target.table = name.text()); });
+  } else {
+    reject_if_set(table, {"table"}, "goes with `connection`");
+    if (mode != nullptr && target.mode != TargetMode::history) mode->reject("history is the only mode of a directory");
+    target.mode = TargetMode::history;
+    target.directory = resolve_path(project.directory, text_of(table, "directory"));
+    while (target.directory.size() > 1 && target.directory.ends_with('/')) target.directory.pop_back();
+    if (target.directory.empty()) table.reject("`directory` is empty");
+    if (!target.options.format)
+      target.options.format = target.shape == Shape::debezium ? FileFormat::jsonl : FileFormat::parquet;
+    if (target.options.format == FileFormat::sap_list) table.reject("a directory holds parquet, csv or jsonl");
+  }
+  if (is_glob(target.feed) && (target.table + target.directory).find("{feed}") == std::string::npos) {
+    feed.reject("a pattern of feeds needs {feed} in `table` or `directory`, so that each has its own");
+  }
+  if (target.mode != TargetMode::history) reject_if_set(table, {"shape"}, R"(goes with mode = "history")");
+  if (target.mode != TargetMode::additive) reject_if_set(table, {"group_by"}, R"(goes with mode = "additive")");
+  if (target.mode == TargetMode::mirror || target.mode == TargetMode::additive) {
+    reject_if_set(table, {"keep"}, "goes with the modes history, upsert and scd2");
+  }
+  target.group_by = texts_of(table, "group_by");
+  if (const Setting* rename = table.find("rename")) {
+    for (const Setting& column : rename->members()) target.rename.emplace_back(column.name, column.text());
+    std::ranges::sort(target.rename);
+  }
+  if (const Setting* keep = table.find("keep")) target.keep = keep->duration();
+  if (const Setting* timeout = table.find("timeout"); timeout != nullptr && timeout->duration() > 0)
+    target.timeout = timeout->duration();
+  return target;
+}
+
+/// Two targets in one place would share a position, and each would get only some of the requests.
+void reject_shared_place(const Setting& table, const TargetSettings& target,
+                         const std::vector<TargetSettings>& others) {
+  const auto place = [](const TargetSettings& of) {
+    return pack_strings(
+        {of.connection ? of.connection->name : "", replace_all(of.table + of.directory, "{feed}", of.feed)});
+  };
+  for (const TargetSettings& other : others) {
+    if (place(other) == place(target))
+      table.reject("the target ", shown(other.name), " writes to the same place. Give each its own");
+  }
+}
+
+}  // namespace
+
+Project Project::load(const std::string& path) {
+  const Setting root = Setting::parse_file(path);
+  root.allow({"store", "defaults", "connections", "feeds", "targets"});
+  const auto section = [&](std::string_view name) {
+    const Setting* found = root.find(name);
+    return found != nullptr ? found->members() : std::vector<Setting>();
+  };
+  Project project{.directory = parent_directory(path)};
+  const std::string store = text_of(root, "store");
+  project.store.directory = resolve_path(project.directory, store.empty() ? ".anydelta" : store);
+  if (is_remote(store)) required(root, "store").reject("the store must be a local directory");
+  for (const Setting& table : section("connections"))
+    project.connections.push_back(read_connection(table, project.directory));
+  if (const Setting* defaults = root.find("defaults")) defaults->allow(feed_setting_names());
+  for (Setting table : section("feeds")) {
+    table.allow(feed_setting_names());
+    Names borrowed;
+    for (const Setting& fallback : section("defaults")) {
+      const bool is_schedule = fallback.name == "every" || fallback.name == "cron";
+      const bool has_schedule = table.find("every") != nullptr || table.find("cron") != nullptr;
+      if (table.find(fallback.name) != nullptr || (is_schedule && has_schedule)) continue;
+      table.children.push_back(fallback);
+      borrowed.push_back(fallback.name);
+    }
+    FeedSettings& feed = project.feeds.emplace_back(read_feed(table, project));
+    feed.rules.optional_settings = feed.is_pattern() ? feed_setting_names() : borrowed;
+  }
+  for (const Setting& table : section("targets")) {
+    TargetSettings target = read_target(table, project);
+    reject_shared_place(table, target, project.targets);
+    project.targets.push_back(std::move(target));
+  }
+  return project;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,169 @@
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_decimal.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/array/builder_time.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/decimal.h>
+#include <parquet/arrow/writer.h>
+
+#include "output/row_writer.h"
+#include "rows/arrow_status.h"
+#include "rows/calendar.h"
+
+namespace anydelta {
+namespace {
+
+constexpr std::string_view kContext = "cannot write Parquet";
+
+class SinkStream final : public arrow::io::OutputStream {
+ public:
+  explicit SinkStream(ByteSink sink) : sink_(std::move(sink)) {}
+
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+  arrow::Result<int64_t> Tell() const override { return written_; }
+  using OutputStream::Write;
+  arrow::Status Write(const void* data, int64_t size) override try {
+    if (sink_) sink_({static_cast<const char*>(data), static_cast<size_t>(size)});
+    written_ += size;
+    return arrow::Status::OK();
+  } catch (const std::exception& error) {
+    return arrow::Status::IOError(error.what());
+  }
+  /// Parquet's destructors write a footer, which must not make an unfinished file look whole.
+  void abandon() { sink_ = nullptr; }
+
+ private:
+  ByteSink sink_;
+  int64_t written_ = 0;
+};
+
+/// Nested values and decimals of no fixed scale are written as text.
+std::shared_ptr<arrow::DataType> arrow_type(const Type& type) {
+  const auto unit = type.scale > 6 ? arrow::TimeUnit::NANO : arrow::TimeUnit::MICRO;
+  // clang-format off
+  switch (type.kind) {
+    case Kind::integer: return arrow::int64();
+    case Kind::real: return arrow::float64();
+    case Kind::boolean: return arrow::boolean();
+    case Kind::date: return arrow::date32();
+    case Kind::time: return arrow::time64(unit);
+    case Kind::timestamp: return arrow::timestamp(unit, type.zoned ? "UTC" : "");
+    case Kind::binary: return arrow::binary();
+    case Kind::decimal:
+      if (type.precision == 0) return arrow::utf8();
+      return type.precision <= 38 ? arrow::decimal128(type.precision, type.scale) : arrow::decimal256(type.precision, type.scale);
+    default: return arrow::utf8();
+  }
+  // clang-format on
+}
+
+template <typename Builder, typename Value>
+arrow::Status append_to(arrow::ArrayBuilder& builder, const Value& value) {
+  return static_cast<Builder&>(builder).Append(value);
+}
+
+template <typename Builder, typename Decimal>
+arrow::Status append_decimal(arrow::ArrayBuilder& builder, std::string_view value, int scale) {
+  std::string digits;
+  append_padded(digits, value, scale);
+  std::erase(digits, '.');
+  const auto number = Decimal::FromString(digits);
+  return number.ok() ? append_to<Builder>(builder, *number) : number.status();
+}
+
+arrow::Status append_moment(arrow::ArrayBuilder& builder, std::string_view value, const Type& type) {
+  const auto moment = parse_moment(value);
+  if (!moment) return arrow::Status::Invalid("out of range");
+  if (type.kind == Kind::date) return append_to<arrow::Date32Builder>(builder, static_cast<int32_t>(moment->days));
+  int64_t ticks = moment->micros();
+  if (type.scale > 6 &&
+      (__builtin_mul_overflow(ticks, 1000, &ticks) || __builtin_add_overflow(ticks, moment->nanos % 1000, &ticks))) {
+    return arrow::Status::Invalid("out of range");
+  }
+  return append_to<arrow::TimestampBuilder>(builder, ticks);
+}
+
+arrow::Status append_typed(arrow::ArrayBuilder& builder, arrow::Type::type id, std::string_view value,
+                           const Type& type) {
+  // clang-format off
+  switch (id) {
+    case arrow::Type::INT64: return append_to<arrow::Int64Builder>(builder, parse_integer(value).value());
+    case arrow::Type::DOUBLE: return append_to<arrow::DoubleBuilder>(builder, to_double(value));
+    case arrow::Type::BOOL: return append_to<arrow::BooleanBuilder>(builder, value == "true");
+    case arrow::Type::DECIMAL128: return append_decimal<arrow::Decimal128Builder, arrow::Decimal128>(builder, value, type.scale);
+    case arrow::Type::DECIMAL256: return append_decimal<arrow::Decimal256Builder, arrow::Decimal256>(builder, value, type.scale);
+    case arrow::Type::TIME64: return append_to<arrow::Time64Builder>(builder, parse_time_of_day(value).value() / (type.scale > 6 ? 1 : 1000));
+    case arrow::Type::DATE32: case arrow::Type::TIMESTAMP: return append_moment(builder, value, type);
+    default: return append_to<arrow::BinaryBuilder>(builder, value);
+  }
+  // clang-format on
+}
+
+class ParquetWriter final : public RowWriter {
+ public:
+  ParquetWriter(ByteSink sink, Schema columns)
+      : columns_(std::move(columns)), stream_(std::make_shared<SinkStream>(std::move(sink))) {
+    arrow::FieldVector fields;
+    for (const Column& column : columns_) {
+      fields.push_back(arrow::field(column.name, arrow_type(column.type)));
+      builders_.push_back(unwrap(arrow::MakeBuilder(fields.back()->type()), kContext));
+    }
+    schema_ = arrow::schema(fields);
+    const auto properties =
+        parquet::WriterProperties::Builder().compression(parquet::Compression::SNAPPY)->enable_page_checksum()->build();
+    file_ =
+        unwrap(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), stream_, properties), kContext);
+  }
+  ParquetWriter(const ParquetWriter&) = delete;
+  ParquetWriter& operator=(const ParquetWriter&) = delete;
+  ~ParquetWriter() override { stream_->abandon(); }
+
+  void write(Cells cells) override {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const Cell& cell = cells[i];
+      if (!cell) {
+        check(builders_[i]->AppendNull(), kContext);
+      } else if (!append_typed(*builders_[i], schema_->field(static_cast<int>(i))->type()->id(), *cell,
+                               columns_[i].type)
+                      .ok()) {
+        throw_fault("Parquet cannot hold ", shown(*cell), " in the column ", shown(columns_[i].name), " of type ",
+                    type_name(columns_[i].type), ". Write CSV or JSON Lines, or make the column text in `types`");
+      }
+      bytes_ += 8 + cell.value_or("").size();
+    }
+    if (++rows_ == 131'072 || bytes_ >= (32 << 20)) write_group();
+  }
+
+  void finish() override {
+    if (rows_ > 0) write_group();
+    check(file_->Close(), kContext);
+  }
+
+ private:
+  void write_group() {
+    arrow::ArrayVector arrays;
+    for (const auto& builder : builders_) arrays.push_back(unwrap(builder->Finish(), kContext));
+    check(file_->NewBufferedRowGroup(), kContext);
+    check(file_->WriteRecordBatch(*arrow::RecordBatch::Make(schema_, rows_, arrays)), kContext);
+    rows_ = 0;
+    bytes_ = 0;
+  }
+
+  Schema columns_;
+  std::shared_ptr<SinkStream> stream_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<std::unique_ptr<arrow::ArrayBuilder>> builders_;
+  std::unique_ptr<parquet::arrow::FileWriter> file_;
+  int64_t rows_ = 0;
+  size_t bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowWriter> make_parquet_writer(ByteSink sink, Schema columns) {
+  return std::make_unique<ParquetWriter>(std::move(sink), std::move(columns));
+}
+
+}  // namespace anydelta

@@ -1,0 +1,196 @@
+#include "setup/checks.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "engine/batch.h"
+#include "engine/peek.h"
+#include "setup/feed_triggers.h"
+#include "sources/file/file_source.h"
+#include "sql/database.h"
+
+namespace anydelta {
+namespace {
+
+using Way = DeltaSettings::Method;
+
+constexpr Micros kPatience = 20 * kSecond;
+constexpr uint64_t kTriedRows = 1000;
+
+/// The path itself, or the nearest folder above it if it is yet to be made.
+void require_writable(const std::string& path) {
+  std::string existing = path;
+  while (!path_exists(existing) && parent_directory(existing) != existing) existing = parent_directory(existing);
+  if (access((existing == path ? existing : existing + '/').c_str(), W_OK) != 0)
+    throw_fault("cannot write ", path, ": ", system_message(), ". Check the path and its rights");
+}
+
+void try_creating(Database& database, Names schema, Names& notes) {
+  if (!database.dialect().has_transactional_ddl()) {
+    notes.emplace_back("the right to create a table was not tried, since this database cannot roll that back");
+    return;
+  }
+  const TableName probe{.schema = std::move(schema), .table = "anydelta_check_" + DataFolder::stem(random_id())};
+  database.begin(true);
+  database.execute(cat("create table ", database.dialect().quote(probe), " (n integer)"));
+}
+
+void check_columns(const FeedSettings& feed, const Schema& columns, const Layout& layout) {
+  for (const StampField& field : feed.delta.fields) {
+    require_column(columns, field.column, "`fields`");
+    if (!field.time_column.empty()) require_column(columns, field.time_column, "`fields`");
+  }
+  if (!feed.delta.mode_field.empty()) require_column(columns, feed.delta.mode_field, "`mode_field`");
+  require_key_for_method(feed, layout.keyed());
+}
+
+void check_feed(FeedSettings feed, Names& notes, Schema& columns) {
+  SourceSettings& source = feed.source;
+  source.timeout =
+      source.connection ? std::optional(std::min(source.timeout.value_or(kPatience), kPatience)) : std::nullopt;
+  source.split_by.clear();
+  if (!source.command.empty() || source.file == "-") {
+    notes.emplace_back(source.command.empty() ? "standard input was not read"
+                                              : "its command was not run; `run --dry-run` does that");
+    return;
+  }
+  if (source.pick == Pick::each && ready_files(source).empty()) {
+    notes.emplace_back("there is no file to read yet");
+    return;
+  }
+  if (!std::exchange(source.ready, "").empty()) notes.emplace_back("the `ready` marker was not waited for");
+  uint64_t rows = 0;
+  peek_source(
+      feed,
+      [&](const Layout& layout, const Schema& source_columns) {
+        check_columns(feed, source_columns, layout);
+        columns = layout.columns;
+      },
+      [&](Cells) { return ++rows < kTriedRows; });
+  notes.push_back(cat(counted(columns.size(), "column"), "; ", rows < kTriedRows ? "its " : "the first ",
+                      counted(rows, "row"), " can be read"));
+  if (feed.delta.method == Way::pushdown) {
+    const Names schema = feed.delta.schema.empty() ? Names() : split(feed.delta.schema, '.');
+    try_creating(*connect(source.connection.value(), {.timeout = kPatience, .writes_file = true}), schema, notes);
+  }
+  if (feed.delta.method != Way::change_table) return;
+  if (!feed.delta.sequence.empty()) {
+    const auto database = connect(source.connection.value(), {.timeout = kPatience});
+    require_column(database->describe(database->dialect().quote(TableName::parse(feed.delta.table))),
+                   feed.delta.sequence, "`sequence`");
+  } else if (const std::string flaw = trigger_status(feed).flaw; !flaw.empty()) {
+    throw_fault(flaw, ". Run `anydelta trigger install ", printable(feed.name), '`');
+  }
+}
+
+/// The file of a SQLite connection that is yet to be created.
+std::optional<std::string> missing_file(const ConnectionSettings& connection) {
+  const auto path = sqlite_path(connection);
+  return path && !path_exists(*path) ? path : std::nullopt;
+}
+
+void check_position(Target& opened, const TargetSettings& target, const Project& project, Names& notes) {
+  if (const auto position = opened.position()) {
+    if (position->feed != target.feed)
+      throw_fault("it is loaded by the feed ", shown(position->feed), ". Give each target its own table or directory");
+    notes.push_back(cat("it stands at request ", position->request));
+  } else if (opened.has_rows() && FeedView(project.store, target.feed).feed().active_request == 0) {
+    throw_fault("it holds rows that anydelta did not write. Empty it, or adopt it with `anydelta run ", target.feed,
+                " --baseline`");
+  }
+}
+
+void check_target(const Project& project, TargetSettings target, const Schema& columns, Names& notes) {
+  for (const std::string& name : columns.empty() ? Names() : target.group_by)
+    require_column(columns, name, "`group_by`");
+  target.timeout = kPatience;
+  if (!target.connection) {
+    if (is_remote(target.directory)) {
+      notes.emplace_back("the right to write was not tried");
+    } else {
+      require_writable(target.directory);
+    }
+    if (is_remote(target.directory) || path_exists(target.directory))
+      check_position(*open_directory_target(target), target, project, notes);
+    return;
+  }
+  if (const auto path = missing_file(*target.connection)) {
+    require_writable(*path);
+    return;
+  }
+  if (target.connection->is_trino()) {
+    notes.emplace_back("the right to write was not tried, since Trino cannot roll back");
+    return;
+  }
+  check_position(*open_table_target(target), target, project, notes);
+  const auto database = connect(*target.connection, {.timeout = kPatience, .writes_file = true});
+  const TableName name = TableName::parse(target.table);
+  if (!database->has_table(name)) {
+    try_creating(*database, name.schema, notes);
+    return;
+  }
+  const std::string table = database->dialect().quote(name);
+  const std::string column = database->dialect().quote(database->describe(table).at(0).name);
+  database->begin(true);
+  database->execute(cat("insert into ", table, " (", column, ") select ", column, " from ", table, " where 1 = 0"));
+  database->execute(cat("delete from ", table, " where 1 = 0"));
+  if (target.mode != TargetMode::history)
+    database->execute(cat("update ", table, " set ", column, " = ", column, " where 1 = 0"));
+}
+
+void check_connection(const ConnectionSettings& connection, Names& notes) {
+  if (!connection.problem.empty()) throw_usage(connection.problem);
+  if (connection.is_odata()) {
+    notes.emplace_back("it is tried by its feeds");
+  } else if (missing_file(connection)) {
+    notes.emplace_back("its file does not exist yet");
+  } else {
+    connect(connection, {.timeout = kPatience})->has_table({.table = "anydelta_positions"});
+  }
+}
+
+}  // namespace
+
+void check_project(const Project& project, const Names& feeds, const std::function<void(const Finding&)>& report) {
+  const auto attempt = [&](const std::string& kind, const std::string& name, const std::function<void(Names&)>& work) {
+    Finding finding{.kind = kind, .name = name};
+    try {
+      work(finding.notes);
+    } catch (const std::exception& error) {
+      finding.error = redact(error.what());
+      finding.exit = kind == "target" ? Exit::target : exit_of(error);
+    }
+    report(finding);
+    return finding.error.empty();
+  };
+  attempt("store", project.store.directory, [&](Names&) {
+    require_writable(project.store.directory);
+    project.store.open_catalog();
+  });
+  // A server that does not answer is waited for once, and not again for each of its feeds.
+  std::set<std::string> down;
+  for (const ConnectionSettings& connection : feeds.empty() ? project.connections : std::vector<ConnectionSettings>()) {
+    if (!attempt("connection", connection.name, [&](Names& notes) { check_connection(connection, notes); }))
+      down.insert(connection.name);
+  }
+  const auto is_down = [&](const std::optional<ConnectionSettings>& connection) {
+    return connection && down.contains(connection->name);
+  };
+  const auto failed_pattern = [&](const FeedOutcome& outcome) {
+    report({.kind = "feed", .name = outcome.feed, .error = outcome.first_error(), .exit = outcome.exit});
+  };
+  for (const FeedSettings& feed : select_feeds(project, feeds, failed_pattern)) {
+    Schema columns;
+    if (!is_down(feed.source.connection))
+      attempt("feed", feed.name, [&](Names& notes) { check_feed(feed, notes, columns); });
+    for (const TargetSettings& target : project.targets_of(feed.name)) {
+      if (!is_down(target.connection))
+        attempt("target", target.name, [&](Names& notes) { check_target(project, target, columns, notes); });
+    }
+  }
+}
+
+}  // namespace anydelta

@@ -1,0 +1,68 @@
+#include "setup/discovery.h"
+
+#include "sources/odata/sac.h"
+#include "sources/sql/sql_source.h"
+
+namespace anydelta {
+namespace {
+
+std::string describe_delta(const Service& service, const EntitySet& set) {
+  if (set.is_odp()) return R"(ODP: method = "odata", with the business key in `key`)";
+  if (!service.sac_root()) return set.tracks_changes ? R"(method = "odata")" : "";
+  if (set.name == "FactDataDifference") return "read FactData instead";
+  return set.name.starts_with("FactData") ? R"(method = "odata")" : R"(no delta: method = "snapshot")";
+}
+
+std::vector<Discovered> discover_service(const ConnectionSettings& connection, std::string path) {
+  while (path.ends_with('/')) path.pop_back();
+  Service service(connection, path, kMinute);
+  std::vector<Discovered> found;
+  if (service.sac_root() && !sac_model_of(service)) {
+    if (!path.empty())
+      throw_usage(shown(path), " is no model. Name one in full, as `discover` lists it: providers/NAMESPACE/ID");
+    for (const SacModel& model : list_sac_models(service, [&](const std::string& id, const std::string& description) {
+           found.push_back({.kind = "namespace", .name = id, .description = description});
+         })) {
+      found.push_back(
+          {.kind = "model", .name = cat("providers/", model.space, '/', model.id), .description = model.name});
+    }
+    return found;
+  }
+  for (const EntitySet& set : service.metadata().sets) {
+    if (set.name.starts_with("DeltaLinksOf")) continue;
+    found.push_back({.kind = "entity",
+                     .name = path.empty() ? set.name : cat(path, '/', set.name),
+                     .description = describe_delta(service, set),
+                     .key = set.is_odp() ? Names() : set.key,
+                     .columns = set.properties.size()});
+  }
+  return found;
+}
+
+}  // namespace
+
+bool tracks_changes(const ConnectionSettings& connection, const std::string& entity) {
+  const size_t slash = entity.rfind('/');
+  Service service(connection, slash == std::string::npos ? "" : entity.substr(0, slash), kMinute);
+  const EntitySet* set = service.metadata().find(entity.substr(slash + 1));
+  return set != nullptr && describe_delta(service, *set).find(R"("odata")") != std::string::npos;
+}
+
+std::vector<Discovered> discover(const ConnectionSettings& connection, const std::string& path) {
+  if (connection.is_odata()) return discover_service(connection, path);
+  const SourceSettings source{.connection = connection, .tables = path.empty() ? "*" : path, .timeout = kMinute};
+  const auto database = connect(connection, {.timeout = kMinute});
+  std::vector<Discovered> found;
+  for (const TableName& table : matching_tables(source)) {
+    Discovered& entry = found.emplace_back(Discovered{.kind = "table", .name = table.text()});
+    try {
+      entry.columns = database->describe(database->dialect().quote(table)).size();
+      entry.key = database->primary_key(table);
+    } catch (const Error& error) {
+      entry.description = redact(error.what());
+    }
+  }
+  return found;
+}
+
+}  // namespace anydelta

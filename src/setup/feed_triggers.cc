@@ -1,0 +1,59 @@
+#include "setup/feed_triggers.h"
+
+#include "methods/change_list.h"
+
+namespace anydelta {
+namespace {
+
+const SourceSettings& source_of(const FeedSettings& feed) {
+  if (feed.delta.method != DeltaSettings::Method::change_table || !feed.delta.sequence.empty())
+    throw_usage("the feed ", shown(feed.name),
+                R"( needs no triggers. They go with method = "change_table" and no `sequence`)");
+  return feed.source;
+}
+
+Triggers triggers_of(const FeedSettings& feed, SqlSource& source) {
+  RowRules rules = feed.rules;
+  if (!feed.key_given) rules.key = source.catalogue_key();
+  return triggers_for(source, feed.name, feed.delta, rules, source.describe().value());
+}
+
+}  // namespace
+
+TriggerStatus trigger_status(const FeedSettings& feed) {
+  SqlSource source(source_of(feed));
+  const Triggers triggers = triggers_of(feed, source);
+  TriggerStatus status{.table = triggers.shadow().text(), .flaw = triggers.inspect(source.snapshot()).flaw};
+  if (status.flaw.empty())
+    status.pending =
+        source.snapshot().fetch_integers("select count(*) from " + source.dialect().quote(triggers.shadow())).front();
+  return status;
+}
+
+void install_triggers(const FeedSettings& feed) {
+  SqlSource source(source_of(feed));
+  const Triggers triggers = triggers_of(feed, source);
+  if (!triggers.inspect(source.snapshot()).flaw.empty()) triggers.install(*source.switch_to_writing({}));
+}
+
+void remove_triggers(const FeedSettings& feed) {
+  SqlSource source(source_of(feed));
+  const Triggers triggers = triggers_of(feed, source);
+  triggers.remove(*source.switch_to_writing({}));
+}
+
+std::string trigger_script(const FeedSettings& feed, const std::string& product) {
+  SqlSource source(source_of(feed));
+  const Triggers own = triggers_of(feed, source);
+  Dialect dialect = product.empty() ? source.dialect() : Dialect::for_dbms(product);
+  if (product == "sqlite") dialect.product = Product::sqlite;
+  const Names statements = Triggers(dialect, source.table().value(), own.shadow(), own.logged()).install_script();
+  // The usual clients must be told that a semicolon inside a trigger does not end it.
+  std::string script = dialect.product == Product::mysql ? "delimiter //\n" : "";
+  for (const std::string& sql : statements) {
+    script += sql + pick(dialect.product, {";\n", ";\n", " //\n", ";\n", "\n/\n"});
+  }
+  return dialect.product == Product::mysql ? script + "delimiter ;\n" : script;
+}
+
+}  // namespace anydelta

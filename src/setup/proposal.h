@@ -1,0 +1,29 @@
+#pragma once
+
+#include "config/project.h"
+
+namespace anydelta {
+
+/// Settings for one feed, each with its reason in words.
+struct Proposal {
+  std::string feed;
+  Names key;
+  std::string why_key;
+  std::vector<std::pair<std::string, Type>> types;
+  /// File options that the types need, by name.
+  std::map<std::string, std::string> spelling;
+  /// What the user should look at, in words.
+  Names doubts;
+  Names measures;
+  Names ignore;
+  DeltaSettings::Method method = DeltaSettings::Method::snapshot;
+  std::string why_method;
+  /// The stamps for a pointer, also where the method stays snapshot.
+  std::vector<StampField> stamps;
+  DeltaSettings::Method pointer = DeltaSettings::Method::timestamp;
+};
+
+/// Reads the source, and all of it unless it declares a key.
+Proposal propose(const std::string& feed, const SourceSettings& source);
+
+}  // namespace anydelta

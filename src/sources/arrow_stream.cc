@@ -1,0 +1,60 @@
+#include "sources/arrow_stream.h"
+
+#include <arrow/c/bridge.h>
+#include <arrow/record_batch.h>
+
+#include "rows/arrow_chunk.h"
+#include "rows/arrow_status.h"
+
+namespace anydelta {
+namespace {
+
+using Batches = std::shared_ptr<arrow::RecordBatchReader>;
+
+class StreamReader final : public Reader {
+ public:
+  StreamReader(Batches batches, HeaderPtr header) : batches_(std::move(batches)), header_(std::move(header)) {}
+
+  HeaderPtr header() override { return header_; }
+
+  std::unique_ptr<Chunk> next() override {
+    while (!rest_ || rest_->num_rows() == 0) {
+      rest_ = unwrap(batches_->Next(), header_->origin);
+      if (!rest_) return nullptr;
+    }
+    const auto slice = rest_->Slice(0, 65'536);
+    rest_ = rest_->Slice(slice->num_rows());
+    rows_ += slice->num_rows();
+    return make_arrow_chunk(header_, rows_ - slice->num_rows(), [slice] { return slice->columns(); });
+  }
+
+ private:
+  Batches batches_;
+  HeaderPtr header_;
+  std::shared_ptr<arrow::RecordBatch> rest_;
+  uint64_t rows_ = 0;
+};
+
+class StreamSource final : public Source {
+ public:
+  StreamSource(Batches batches, HeaderPtr header) : batches_(std::move(batches)), header_(std::move(header)) {}
+
+  std::optional<Schema> describe() override { return header_->columns; }
+  std::unique_ptr<Reader> read(const Selection& /*selection*/) override {
+    return std::make_unique<StreamReader>(batches_, header_);
+  }
+
+ private:
+  Batches batches_;
+  HeaderPtr header_;
+};
+
+}  // namespace
+
+SourceSettings arrow_stream_source(ArrowArrayStream* stream, const std::string& name) {
+  const Batches batches = unwrap(arrow::ImportRecordBatchReader(stream), name);
+  const HeaderPtr header = arrow_header(*batches->schema(), {.spelling = "arrow", .origin = name});
+  return {.open = [batches, header] { return std::make_unique<StreamSource>(batches, header); }};
+}
+
+}  // namespace anydelta

@@ -1,0 +1,185 @@
+#include "sources/file/file_source.h"
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "base/disk.h"
+#include "base/error.h"
+#include "sources/file/formats.h"
+
+namespace anydelta {
+namespace {
+
+/// Parquet keeps its index at the end, so a stream of it must land in a file first.
+std::shared_ptr<arrow::io::RandomAccessFile> land(const ByteSource& bytes) {
+  const ScratchDirectory scratch;
+  const std::string path = scratch.path() + "/input";
+  const auto file = local_disk().create(path);
+  std::string block(1 << 20, '\0');
+  while (const size_t got = bytes(block)) file->append({block.data(), got});
+  file->flush(false);
+  return open_random_access(path);
+}
+
+std::unique_ptr<Reader> read_stream(ByteSource bytes, const std::string& name, const FileOptions& options) {
+  bytes = decompress(std::move(bytes), name);
+  if (options.format == FileFormat::parquet) return read_parquet(land(bytes), name, options);
+  bytes = decode_text(std::move(bytes), options.encoding, name);
+  if (options.format == FileFormat::jsonl) return read_json_lines(std::move(bytes), name, options);
+  if (options.format == FileFormat::sap_list) return read_sap_list(std::move(bytes), name, options);
+  return read_csv(std::move(bytes), name, options);
+}
+
+/// Several files as one table.
+class FilesReader final : public Reader {
+ public:
+  FilesReader(std::vector<FileStatus> files, FileOptions options)
+      : files_(std::move(files)), options_(std::move(options)) {
+    for (const FileStatus& file : files_) total_bytes_ += file.size;
+    open();
+  }
+
+  HeaderPtr header() override { return first_header_; }
+
+  std::unique_ptr<Chunk> next() override {
+    while (current_ < files_.size()) {
+      if (auto chunk = reader_->next()) {
+        const double share = reader_->share_done();
+        if (share >= 0)
+          bytes_done_ = bytes_before_ + static_cast<int64_t>(share * static_cast<double>(files_[current_].size));
+        return chunk;
+      }
+      const FileStatus& file = files_[current_];
+      if (file.size >= 0 && file_status(file.path) != file) {
+        throw TransientError(file.path +
+                             " changed while it was read. Let the export finish first; `ready` can wait for it");
+      }
+      bytes_before_ += file.size;
+      if (++current_ < files_.size()) open();
+    }
+    return nullptr;
+  }
+
+  double share_done() const override {
+    return total_bytes_ > 0 ? static_cast<double>(bytes_done_) / static_cast<double>(total_bytes_) : -1;
+  }
+
+ private:
+  void open() {
+    const FileStatus& file = files_[current_];
+    FileOptions options = options_;
+    if (!options.format) options.format = format_of_name(file.path);
+    if (options.format == FileFormat::parquet && file.size >= 0 && !is_compressed_name(file.path)) {
+      reader_ = read_parquet(open_random_access(file.path), file.path, options);
+    } else {
+      const auto counted_bytes = [this, bytes = open_bytes(file.path)](std::span<char> out) {
+        const size_t got = bytes(out);
+        bytes_done_ += static_cast<int64_t>(got);
+        return got;
+      };
+      reader_ = read_stream(counted_bytes, file.path == "-" ? "standard input" : file.path, options);
+    }
+    if (!first_header_) first_header_ = reader_->header();
+    require_same_columns(*reader_->header());
+  }
+
+  void require_same_columns(const Header& header) const {
+    const auto folded = [](const Header& of) {
+      Names names;
+      for (const Column& column : of.columns) names.push_back(fold_name(column.name));
+      std::ranges::sort(names);
+      return names;
+    };
+    if (header.open_ended || folded(header) == folded(*first_header_)) return;
+    if (header.columns.empty() || first_header_->columns.empty()) {
+      throw_fault(header.columns.empty() ? header.origin : first_header_->origin,
+                  " is empty, without even a header. Complete or remove it");
+    }
+    throw_fault(header.origin, " has the columns ", shown(join(column_names(header.columns))), ", but ",
+                first_header_->origin, " has ", shown(join(column_names(first_header_->columns))),
+                ". Files that are read as one table need the same columns; narrow the pattern, or set `pick`");
+  }
+
+  std::vector<FileStatus> files_;
+  FileOptions options_;
+  size_t current_ = 0;
+  int64_t total_bytes_ = 0;
+  int64_t bytes_before_ = 0;
+  std::atomic<int64_t> bytes_done_ = 0;
+  std::unique_ptr<Reader> reader_;
+  HeaderPtr first_header_;
+};
+
+class FileSource final : public Source {
+ public:
+  explicit FileSource(SourceSettings settings) : settings_(std::move(settings)) {}
+
+  bool selects() const override { return !settings_.command.empty(); }
+
+  std::unique_ptr<Reader> read(const Selection& selection) override {
+    if (settings_.command.empty()) return std::make_unique<FilesReader>(ready_files(settings_), settings_.options);
+    const auto process =
+        std::make_shared<Process>(settings_.command, settings_.directory, selection.environment, settings_.timeout);
+    return read_stream([process](std::span<char> out) { return process->read(out); },
+                       cat("the output of ", shown(settings_.command.front())), settings_.options);
+  }
+
+ private:
+  SourceSettings settings_;
+};
+
+void wait_for(const std::string& marker, const SourceSettings& settings) {
+  const Micros deadline = steady_time() + settings.timeout.value_or(0);
+  while (!file_status(marker)) {
+    if (steady_time() >= deadline) {
+      throw TransientError(cat("the `ready` marker ", marker,
+                               " is not there, so nothing was read. Set `timeout` to wait longer for it"));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_file_source(const SourceSettings& settings) {
+  return std::make_unique<FileSource>(settings);
+}
+
+std::vector<FileStatus> ready_files(const SourceSettings& settings) {
+  if (settings.file == "-") return {{.path = "-", .size = -1}};
+  constexpr std::string_view placeholder = "{file}";
+  const bool marker_per_file = settings.ready.find(placeholder) != std::string::npos;
+  const auto marker_of = [&](const FileStatus& file) {
+    return marker_per_file ? replace_all(settings.ready, placeholder, file.path)
+                           : resolve_path(settings.directory, settings.ready);
+  };
+  if (!settings.ready.empty() && !marker_per_file) wait_for(marker_of({}), settings);
+  const std::string pattern = resolve_path(settings.directory, settings.file);
+  std::vector<FileStatus> files = find_files(pattern);
+  Names markers;
+  for (const FileStatus& file : files) markers.push_back(settings.ready.empty() ? "" : marker_of(file));
+  std::ranges::sort(markers);
+  std::erase_if(files, [&](const FileStatus& file) { return std::ranges::binary_search(markers, file.path); });
+  if (settings.pick == Pick::each) {
+    if (marker_per_file) {
+      files.erase(std::ranges::find_if(files, [&](const FileStatus& file) { return !file_status(marker_of(file)); }),
+                  files.end());
+    }
+    return files;
+  }
+  if (files.empty()) {
+    throw_fault(is_glob(pattern) ? "no file matches " : "there is no file ", pattern,
+                path_exists(pattern) ? ", only a directory. Name its files with a pattern such as DIRECTORY/*.csv"
+                                     : ". Check the path");
+  }
+  if (settings.pick == Pick::latest) files.erase(files.begin(), files.end() - 1);
+  if (!marker_per_file) return files;
+  for (FileStatus& file : files) {
+    wait_for(marker_of(file), settings);
+    file = file_status(file.path).value_or(file);
+  }
+  return files;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,175 @@
+#include "sources/file/file_system.h"
+
+#include <arrow/buffer.h>
+#include <arrow/filesystem/s3fs.h>
+#include <arrow/io/file.h>
+#include <arrow/memory_pool.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+#include "base/disk.h"
+#include "base/hash.h"
+#include "base/planted_bug.h"
+#include "rows/arrow_status.h"
+
+namespace anydelta {
+namespace {
+
+constexpr std::string_view kScheme = "s3://";
+
+std::string object_of(const std::string& path) { return path.substr(kScheme.size()); }
+
+arrow::fs::FileSystem& bucket_of(const std::string& path) {
+  static std::mutex mutex;
+  static auto& buckets = *new std::map<std::string, std::shared_ptr<arrow::fs::FileSystem>>;
+  const std::scoped_lock lock(mutex);
+  const std::string bucket = split(object_of(path), '/').front();
+  auto& system = buckets[bucket];
+  if (!system) {
+    check(arrow::fs::EnsureS3Initialized(), path);
+    // Given a region, Arrow does not ask AWS where the bucket is, which a private endpoint must never cause.
+    const char* region = std::getenv("AWS_REGION");
+    if (region == nullptr) region = std::getenv("AWS_DEFAULT_REGION");
+    const std::string uri = cat(kScheme, bucket, "?region=", region != nullptr ? region : "us-east-1");
+    auto options = unwrap(arrow::fs::S3Options::FromUri(uri), path);
+    if (const char* trusted = std::getenv("SSL_CERT_FILE")) options.tls_ca_file_path = trusted;
+    options.retry_strategy = arrow::fs::S3RetryStrategy::GetAwsStandardRetryStrategy(3);
+    system = unwrap(arrow::fs::S3FileSystem::Make(options), path);
+  }
+  return *system;
+}
+
+FileStatus status_of(const arrow::fs::FileInfo& info) {
+  // Listings give milliseconds and single look-ups whole seconds.
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(info.mtime()).time_since_epoch().count();
+  return {.path = cat(kScheme, info.path()), .size = info.size(), .modified = seconds * 1'000'000'000};
+}
+
+std::vector<FileStatus> find_objects(const std::string& pattern) {
+  const size_t slash = pattern.rfind('/', pattern.find_first_of("*?["));
+  arrow::fs::FileSelector selector;
+  selector.base_dir = object_of(pattern.substr(0, std::max(slash, kScheme.size())));
+  selector.allow_not_found = true;
+  selector.recursive = pattern.find('/', slash + 1) != std::string::npos;
+  std::vector<FileStatus> files;
+  for (const auto& info : unwrap(bucket_of(pattern).GetFileInfo(selector), pattern)) {
+    if (info.IsFile() && matches_pattern(object_of(pattern), info.path())) files.push_back(status_of(info));
+  }
+  return files;
+}
+
+std::vector<FileStatus> find_local_files(const std::string& pattern) {
+  glob_t found{};
+  const auto unreadable = [](const char*, int error) { return error == ENOENT || error == ENOTDIR ? 0 : 1; };
+  const int code = glob(pattern.c_str(), GLOB_NOSORT, unreadable, &found);
+  const Names paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  if (code == GLOB_ABORTED) throw_fault("cannot list ", pattern, ": ", system_message());
+  std::vector<FileStatus> files;
+  for (const std::string& path : paths) {
+    if (auto status = file_status(path)) files.push_back(std::move(*status));
+  }
+  return files;
+}
+
+}  // namespace
+
+bool is_glob(std::string_view path) { return path.find_first_of("*?[") != std::string_view::npos; }
+bool is_remote(std::string_view path) { return path.starts_with(kScheme); }
+
+std::optional<FileStatus> file_status(const std::string& path) {
+  if (is_remote(path)) {
+    const auto info = unwrap(bucket_of(path).GetFileInfo(object_of(path)), path);
+    return info.IsFile() ? std::optional(status_of(info)) : std::nullopt;
+  }
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) {
+    if (errno != ENOENT && errno != ENOTDIR) throw_fault("cannot read ", path, ": ", system_message());
+    return std::nullopt;
+  }
+  if (S_ISDIR(status.st_mode)) return std::nullopt;
+  if (!S_ISREG(status.st_mode)) return FileStatus{.path = path, .size = -1};
+  return FileStatus{.path = path,
+                    .size = status.st_size,
+                    .modified = (status.st_mtim.tv_sec * 1'000'000'000) + status.st_mtim.tv_nsec};
+}
+
+std::vector<FileStatus> find_files(const std::string& pattern) {
+  if (auto status = file_status(pattern)) return {std::move(*status)};
+  if (!is_glob(pattern)) return {};
+  std::vector<FileStatus> files = is_remote(pattern) ? find_objects(pattern) : find_local_files(pattern);
+  std::ranges::sort(files, {}, &FileStatus::path);
+  return files;
+}
+
+std::shared_ptr<arrow::io::RandomAccessFile> open_random_access(const std::string& path) {
+  if (is_remote(path)) return unwrap(bucket_of(path).OpenInputFile(object_of(path)), path);
+  if (access(path.c_str(), R_OK) != 0) throw_fault("cannot read ", path, ": ", system_message());
+  return unwrap(arrow::io::ReadableFile::Open(path, arrow::system_memory_pool()), path);
+}
+
+std::string read_whole_file(const std::string& path) {
+  const auto file = open_random_access(path);
+  return unwrap(file->Read(unwrap(file->GetSize(), path)), path)->ToString();
+}
+
+void remove_file(const std::string& path) {
+  if (is_remote(path)) {
+    check(bucket_of(path).DeleteFile(object_of(path)), path);
+  } else {
+    local_disk().remove(path);
+  }
+}
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  if (is_remote(path_)) {
+    stream_ = unwrap(bucket_of(path_).OpenOutputStream(object_of(path_)), path_);
+    return;
+  }
+  temporary_ = cat(parent_directory(path_), "/.anydelta-", random_id(), ".tmp");
+  auto opened = arrow::io::FileOutputStream::Open(temporary_);
+  if (!opened.ok()) throw_fault("cannot write ", path_, ": ", system_message());
+  stream_ = *opened;
+  // What replaces a private file stays private.
+  if (struct stat old{}; stat(path_.c_str(), &old) == 0) fchmod((*opened)->file_descriptor(), old.st_mode & 0777U);
+}
+
+AtomicFile::~AtomicFile() {
+  if (committed_) return;
+  std::ignore = stream_->Abort();
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void AtomicFile::remove_leftovers(const std::string& directory) {
+  if (is_remote(directory)) return;
+  for (const std::string& name : local_disk().list(directory)) {
+    if (matches_pattern(".anydelta-*.tmp", name)) local_disk().remove(cat(directory, '/', name));
+  }
+}
+
+void AtomicFile::write(std::string_view bytes) { check(stream_->Write(bytes), path_); }
+
+void AtomicFile::commit() {
+  if (const auto* local = dynamic_cast<arrow::io::FileOutputStream*>(stream_.get())) {
+    if (!is_planted("delivered file not synced") && fsync(local->file_descriptor()) != 0)
+      throw_fault("cannot sync ", path_, ": ", system_message());
+  }
+  check(stream_->Close(), path_);
+  if (!temporary_.empty()) {
+    if (rename(temporary_.c_str(), path_.c_str()) != 0) throw_fault("cannot write ", path_, ": ", system_message());
+    local_disk().sync_directory(parent_directory(path_));
+  }
+  committed_ = true;
+}
+
+void shut_down_file_systems() {
+  if (arrow::fs::IsS3Initialized()) std::ignore = arrow::fs::FinalizeS3();
+}
+
+}  // namespace anydelta

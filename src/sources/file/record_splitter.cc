@@ -1,0 +1,177 @@
+#include "sources/file/record_splitter.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "rows/chunk.h"
+
+namespace anydelta {
+namespace {
+
+// Small enough to stay in the cache between reading, splitting and hashing.
+constexpr size_t kBlockBytes = 1 << 20;
+constexpr size_t kPadding = 64;
+
+const char* find(const char* begin, const char* end, char wanted) {
+  const void* found = std::memchr(begin, wanted, end - begin);
+  return found != nullptr ? static_cast<const char*>(found) : end;
+}
+
+void refuse_other_kinds(std::string_view start, const std::string& name) {
+  if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
+    throw_fault(name, " is a spreadsheet workbook or a zip archive. Save the sheet as CSV, or unpack the archive");
+  }
+  if (start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD")) {
+    throw_fault(name, " is compressed. Give the file a name that ends in .gz or .zst, or unpack it on the way in");
+  }
+  if (start.starts_with("SQLite format 3")) throw_fault(name, " is a SQLite database. Name it as sqlite:", name);
+  if (start.starts_with("PAR1\x15")) throw_fault(name, " is a Parquet file. Set the format to parquet");
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
+    throw_fault(name, R"( is UTF-16, not UTF-8. Set `encoding` to "utf-16")");
+  }
+  if (start.substr(0, 2).find('\0') != std::string_view::npos) {
+    throw_fault(
+        name,
+        R"( starts with a zero byte, so it is not UTF-8 text. If it is UTF-16, set `encoding` to "utf-16le" or "utf-16be")");
+  }
+}
+
+}  // namespace
+
+RecordSplitter::RecordSplitter(ByteSource bytes, std::string name) : bytes_(std::move(bytes)), name_(std::move(name)) {
+  fill(kBlockBytes);
+  refuse_other_kinds(rest_, name_);
+  if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
+  // Classic Mac files end lines with a lone CR, and hold LF only inside quoted cells.
+  bool quoted = false;
+  const auto* first = std::ranges::find_if(rest_, [&](char c) {
+    quoted = quoted != (c == '"');
+    return !quoted && (c == '\r' || c == '\n');
+  });
+  const std::string_view from_first(first, rest_.end());
+  if (from_first.starts_with('\r') && !from_first.starts_with("\r\n") && !from_first.starts_with("\r\r\n")) {
+    line_end_ = '\r';
+  }
+}
+
+void RecordSplitter::fill(size_t capacity) {
+  if (ended_ || rest_.size() >= capacity) return;
+  std::shared_ptr<char> buffer(new char[capacity + kPadding], [](const char* bytes) { delete[] bytes; });
+  size_t size = rest_.copy(buffer.get(), capacity);
+  while (size < capacity && !ended_) {
+    const size_t got = bytes_({buffer.get() + size, capacity - size});
+    size += got;
+    ended_ = got == 0;
+  }
+  std::memset(buffer.get() + size, 0, kPadding);
+  buffer_ = std::move(buffer);
+  rest_ = {buffer_.get(), size};
+}
+
+std::string_view RecordSplitter::peek() {
+  if (rest_.size() < kBlockBytes / 2) fill(kBlockBytes);
+  return rest_;
+}
+
+bool RecordSplitter::skip_line() {
+  while (!peek().empty()) {
+    const size_t end = rest_.find(line_end_);
+    rest_.remove_prefix(end == std::string_view::npos ? rest_.size() : end + 1);
+    if (end == std::string_view::npos) continue;
+    ++line_;
+    return true;
+  }
+  return false;
+}
+
+void RecordSplitter::skip_title(int64_t lines) {
+  if (lines == 0 || peek().empty()) return;
+  for (int64_t i = 0; i < lines && skip_line();) ++i;
+  if (peek().empty())
+    throw_fault(name_, ": nothing is left after the first ", counted(lines, "line"), ". Lower `skip_rows`");
+}
+
+void RecordSplitter::set_quoting(char quote, char delimiter) {
+  quote_ = quote;
+  delimiter_ = delimiter;
+}
+
+/// Returns the place after the closing quote, or null if the buffer does not show one. Cells are short, so a plain
+/// loop beats a library search here.
+const char* RecordSplitter::skip_quoted(const char* quote, const char* end, uint32_t& lines) const {
+  for (const char* at = quote + 1; at < end; ++at) {
+    lines += *at == line_end_ ? 1 : 0;
+    if (*at != quote_) continue;
+    if (++at == end) return ended_ ? at : nullptr;
+    if (*at != quote_) return at;
+  }
+  return nullptr;
+}
+
+void RecordSplitter::split(RecordBlock& out, size_t most) {
+  const char* const end = rest_.end();
+  const char* start = rest_.begin();
+  const char* quote = quote_ != 0 ? find(start, end, quote_) : end;
+  uint32_t line = 0;
+  while (start < end && out.records.size() < most) {
+    const char* stop = find(start, end, line_end_);
+    uint32_t lines = 1;
+    while (quote < stop) {
+      const bool opens = quote == start || quote[-1] == delimiter_;
+      const char* after = opens ? skip_quoted(quote, end, lines) : quote + 1;
+      if (after == nullptr) {
+        if (ended_ && out.records.empty()) {
+          throw_fault(name_, ", line ", line_ + line, ", column ", std::count(start, quote, delimiter_) + 1,
+                      ": a quote is never closed, from ", shown({quote, end}),
+                      R"(. Check that the file is complete; if quotes are plain text in it, set `quote` to "")");
+        }
+        stop = nullptr;
+        break;
+      }
+      if (after > stop) stop = find(after, end, line_end_);
+      quote = after + 1 < end && after[1] == quote_ && *after != quote_ ? after + 1 : find(after, end, quote_);
+    }
+    if (stop == nullptr || (stop == end && !ended_)) break;
+    size_t size = stop - start;
+    while (size > 0 && start[size - 1] == '\r') --size;
+    if (size > 0) {
+      out.records.push_back(
+          {.start = static_cast<uint32_t>(start - buffer_.get()), .size = static_cast<uint32_t>(size), .line = line});
+    }
+    line += lines;
+    start = std::min(stop + 1, end);
+  }
+  out.bytes = buffer_;
+  out.first_line = line_;
+  line_ += line;
+  rest_ = {start, end};
+}
+
+bool RecordSplitter::next(RecordBlock& out, size_t most) {
+  out.records.clear();
+  out.records.reserve(std::min<size_t>(most, 16'384));
+  while (!peek().empty()) {
+    const size_t buffered = rest_.size();
+    split(out, most);
+    if (!out.records.empty()) return true;
+    if (rest_.size() < buffered) continue;
+    if (buffered >= kMaxRecordBytes) {
+      throw_fault(name_, ", line ", line_, ": the record is longer than the limit of ", kMaxRecordBytes >> 20U,
+                  " MB. Most likely ",
+                  quote_ != 0 && rest_.find(quote_) != std::string_view::npos ? "a quote is never closed"
+                                                                              : "line ends are missing",
+                  ": ", shown(rest_));
+    }
+    fill(std::min(buffered * 4, kMaxRecordBytes));
+  }
+  return false;
+}
+
+void require_utf8(std::string_view text, std::string_view name, uint64_t line) {
+  if (is_utf8(text)) return;
+  throw_fault(name, ", line ", line, ": the text is not UTF-8: ", shown(text),
+              R"(. Set `encoding` to what the file is saved in, such as "windows-1252")");
+}
+
+}  // namespace anydelta

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "sources/source.h"
+#include "sql/database.h"
+
+namespace anydelta {
+
+/// A table, view or query. Methods that work inside the database build their statements from its parts.
+class SqlSource final : public Source {
+ public:
+  explicit SqlSource(SourceSettings settings);
+
+  bool selects() const override { return true; }
+  std::optional<Schema> describe() override { return columns_; }
+  std::optional<Micros> clock() override { return clock_; }
+  Names catalogue_key() override { return table_ ? snapshot().primary_key(table_.value()) : Names(); }
+  std::string explain(const Selection& selection) override { return statement(selection, {}); }
+  std::unique_ptr<Reader> read(const Selection& selection) override;
+
+  const Dialect& dialect() const { return dialect_; }
+  /// Unset for a query.
+  const std::optional<TableName>& table() const { return table_; }
+  /// The read-only session in which all reads see one state.
+  Database& snapshot() { return *database_; }
+  /// Ends the snapshot, whose locks could block the writer, and returns a session that may write.
+  std::unique_ptr<Database> switch_to_writing(const std::string& owner);
+
+  Schema columns_of(const Selection& selection) const;
+  /// "from … where …" for the selected rows.
+  std::string rows_of(const Selection& selection, const std::string& extra = {}) const;
+  /// What a result's header holds besides its columns.
+  Header origin() const;
+
+ private:
+  TableName find_table(const TableName& wanted);
+  std::string statement(const Selection& selection, const std::string& extra) const;
+  Names key_ranges();
+
+  SourceSettings settings_;
+  std::unique_ptr<Database> database_;
+  Dialect dialect_;
+  std::optional<Micros> clock_;
+  std::optional<TableName> table_;
+  /// Without an alias.
+  std::string relation_;
+  std::string origin_;
+  Schema columns_;
+};
+
+/// The tables that a `tables` pattern matches, whatever their letter case. A pattern with no dot matches in any schema.
+std::vector<TableName> matching_tables(const SourceSettings& settings);
+
+/// Reads the queries side by side, each in its own session and each retried by itself, and yields their rows in order.
+std::unique_ptr<Reader> read_packages(const SourceSettings& settings, Names queries, const Header& header);
+
+/// Connects and starts a snapshot.
+std::unique_ptr<Database> open_snapshot(const SourceSettings& settings);
+
+}  // namespace anydelta

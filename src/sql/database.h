@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+
+#include "base/error.h"
+#include "net/connection.h"
+#include "rows/chunk.h"
+#include "sql/dialect.h"
+
+namespace anydelta {
+
+/// Hands rows, one by one, to the function it is given.
+using RowProducer = std::function<void(const std::function<void(Cells)>& emit)>;
+
+/// One session with a SQL database. Destroying it rolls back what is not committed.
+class Database {
+ public:
+  virtual ~Database() = default;
+
+  virtual const Dialect& dialect() const = 0;
+  /// Returns the number of rows that the statement changed.
+  virtual int64_t execute(const std::string& sql) = 0;
+  /// Streams the result in bounded memory. Nothing else may use the session until the reader has ended.
+  /// `origin` is the header without its columns.
+  virtual std::unique_ptr<Reader> query(const std::string& sql, const Header& origin) = 0;
+  /// Inserts rows in bulk. `table` is quoted, and `columns` have the types that `Dialect::stored_type` gives.
+  virtual void load(const std::string& table, const Schema& columns, const RowProducer& rows) = 0;
+  virtual void begin(bool writing) = 0;
+  virtual void commit() = 0;
+
+  /// Tables and views, each with its schema where the product has schemas.
+  virtual std::vector<TableName> tables() = 0;
+  virtual bool has_table(const TableName& table) = 0;
+  virtual Names primary_key(const TableName& table) = 0;
+
+  /// A small result, as canonical text.
+  std::vector<std::vector<std::optional<std::string>>> fetch(const std::string& sql);
+  Names fetch_column(const std::string& sql);
+  /// The first row of a result of integers, with NULL as 0.
+  std::vector<int64_t> fetch_integers(const std::string& sql);
+  /// Runs the statements in one transaction, where the product has such a thing.
+  void execute_together(const Names& statements);
+  /// The columns of a table, or of a query in brackets with its alias.
+  Schema describe(const std::string& from);
+  /// The same for a table, with what only its catalogue knows.
+  Schema describe_table(const TableName& table);
+};
+
+struct SessionOptions {
+  /// Bounds connecting and each wait for the server.
+  std::optional<Micros> timeout;
+  /// A SQLite file may be written, and created.
+  bool writes_file = false;
+  /// Names whom the statements work for. Trino carries a statement on after its client has died, so a new session
+  /// first ends those of the same owner.
+  std::string owner;
+};
+
+bool is_database_url(std::string_view text);
+/// Unset for another kind of database.
+std::optional<std::string> sqlite_path(const ConnectionSettings& settings);
+std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options);
+
+std::unique_ptr<Database> connect_sqlite(const std::string& path, const SessionOptions& options);
+std::unique_ptr<Database> connect_postgres(const ConnectionSettings& settings, const SessionOptions& options);
+std::unique_ptr<Database> connect_trino(const ConnectionSettings& settings, const SessionOptions& options);
+std::unique_ptr<Database> connect_odbc(const ConnectionSettings& settings, const SessionOptions& options);
+
+}  // namespace anydelta

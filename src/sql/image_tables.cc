@@ -1,0 +1,231 @@
+#include "sql/image_tables.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+
+namespace anydelta {
+namespace {
+
+/// A request may write 12 billion rows, and a feed may have 500 million requests.
+int64_t first_id(int64_t request) { return request * (int64_t{1} << 34U); }
+/// Keeps a sum of ids within 64 bits.
+constexpr int64_t kIdModulus = 99'999'989;
+
+class CopyExpander final : public Reader {
+ public:
+  CopyExpander(std::unique_ptr<Reader> counted_rows, Schema columns) : inner_(std::move(counted_rows)) {
+    Header header = *inner_->header();
+    header.columns = std::move(columns);
+    header.columns.push_back({.name = std::string(kSignColumn)});
+    header.spelling = "copies";
+    header_ = std::make_shared<Header>(std::move(header));
+    row_.resize(header_->columns.size());
+  }
+
+  HeaderPtr header() override { return header_; }
+
+  std::unique_ptr<Chunk> next() override {
+    PackedRows rows;
+    while (!rows.full() && (copies_ > 0 || take_row())) {
+      rows.add(row_.cells(), ++position_);
+      --copies_;
+    }
+    return make_chunk(header_, std::move(rows));
+  }
+
+ private:
+  bool take_row() {
+    while (at_ == size_) {
+      chunk_ = inner_->next();
+      if (!chunk_) return false;
+      size_ = chunk_->load();
+      at_ = 0;
+    }
+    chunk_->read(at_++, raw_);
+    const size_t last = row_.size() - 1;
+    for (size_t i = 0; i < last; ++i) {
+      const Column& column = header_->columns[i];
+      if (!convert_value(raw_[i], chunk_->header()->columns[i].type, column.type, {}, row_, i))
+        throw_fault(header_->origin, ", column ", shown(column.name), ": ",
+                    explain_misfit(raw_[i].value_or(""), column.type, {}));
+    }
+    const int64_t count = parse_integer(raw_[last].value_or("")).value();
+    row_[last] = count > 0 ? "+" : "-";
+    copies_ = std::abs(count);
+    return true;
+  }
+
+  std::unique_ptr<Reader> inner_;
+  HeaderPtr header_;
+  std::unique_ptr<Chunk> chunk_;
+  size_t at_ = 0;
+  size_t size_ = 0;
+  Row raw_;
+  Row row_;
+  int64_t copies_ = 0;
+  uint64_t position_ = 0;
+};
+
+}  // namespace
+
+ImageSums ImageSums::parse(const std::string& text) {
+  const Names parts = split(text, ' ');
+  return {.rows = parse_integer(parts.front()).value_or(0), .ids = parse_integer(parts.back()).value_or(0)};
+}
+
+ImageTables::ImageTables(Dialect dialect, TableName stem, Schema columns)
+    : dialect_(dialect),
+      stem_(std::move(stem)),
+      columns_(std::move(columns)),
+      names_(dialect_.quote_all(column_names(columns_))) {}
+
+TableName ImageTables::stem_for(const std::string& schema, uint64_t feed_id) {
+  // Oracle before 12.2 takes 30 bytes.
+  const std::string stem = "anydelta_" + to_hex(bytes_of(feed_id)).substr(0, 12);
+  return TableName::parse(schema.empty() ? stem : cat(schema, '.', stem));
+}
+
+TableName ImageTables::image_name() const { return {.schema = stem_.schema, .table = stem_.table + "_image"}; }
+TableName ImageTables::delta_name() const { return {.schema = stem_.schema, .table = stem_.table + "_delta"}; }
+
+std::string ImageTables::storable(const Schema& source_columns) const {
+  Names list;
+  for (const Column& column : columns_) {
+    const auto at = find_column(source_columns, column.name);
+    std::string value = at ? dialect_.exactly(source_columns[*at]) : "null";
+    // A table made from `+x` has no affinity, and so alters no value.
+    if (dialect_.product == Product::sqlite) value.insert(0, "+");
+    if (dialect_.product == Product::postgres && column.spelled_out) value += "::text";
+    if (dialect_.product == Product::trino)
+      value = cat("cast(", value, " as ", dialect_.declare(dialect_.stored_type(column.type), false), ')');
+    list.push_back(cat(value, ' ', dialect_.quote(column.name)));
+  }
+  return join(list);
+}
+
+std::string ImageTables::storable_from_image(const Schema& held) const {
+  Schema plain;
+  for (const Column& column : held) plain.push_back({.name = column.name});
+  return cat(storable(plain), ", ", own("copies"), ", ", own("id"));
+}
+
+std::string ImageTables::delta_columns() const {
+  return join(Names{names_, own("now"), own("was"), own("old"), own("new"), own("request")});
+}
+
+std::string ImageTables::empty_image(const std::string& source) const {
+  return cat("select ", names_, ", ", INT64_MAX, ' ', own("copies"), ", ", INT64_MAX, ' ', own("id"), " from (", source,
+             ") a where 1 = 0");
+}
+
+/// Grouping by these tells values apart by their bytes, whatever the column's collation and padding.
+Names ImageTables::grouping(const Column& column) const {
+  const std::string name = dialect_.quote(column.name);
+  if (column.type.kind != Kind::text && dialect_.product != Product::sqlite) return {name};
+  switch (dialect_.product) {
+    case Product::sqlite:
+      return {name + " collate binary"};
+    case Product::postgres:
+      return {name, name + R"( collate "C")", cat("octet_length(", name, ')')};
+    case Product::mysql:
+      // MySQL groups long values by their first kilobyte.
+      return {name, cat("sha2(cast(", name, " as binary), 256)")};
+    case Product::oracle:
+      return {name, cat("standard_hash(", name, ')')};
+    case Product::sql_server:
+      return {name, cat("cast(", name, " as varbinary(max))")};
+    case Product::other:
+      return {name, cat("char_length(", name, ')')};
+    default:
+      return {name};
+  }
+}
+
+std::string ImageTables::difference(const std::string& source, const std::string& image, const Schema& compared,
+                                    int64_t request, uint32_t offset) const {
+  Names kept;
+  Names groups;
+  for (const Column& column : columns_) {
+    const std::string name = dialect_.quote(column.name);
+    const Kind kind = column.type.kind;
+    if (find_column(compared, column.name) || kind == Kind::boolean || kind == Kind::binary) {
+      kept.push_back(name);
+      groups.push_back(join(grouping(column)));
+    } else {
+      kept.push_back(cat("max(", name, ") ", name));
+    }
+  }
+  const bool needs_order = dialect_.product == Product::oracle || dialect_.product == Product::sql_server;
+  const std::string now = own("now");
+  const std::string was = own("was");
+  const std::string old = own("old");
+  return cat("select ", names_, ", ", now, ", ", was, ", ", old, ", ", first_id(request) + offset,
+             " + row_number() over (", needs_order ? "order by " + old : "", ") ", own("new"), ", ", request, ' ',
+             own("request"), " from (\n", "  select ", join(kept), ", sum(", now, ") ", now, ", sum(", was, ") ", was,
+             ", max(", old, ") ", old, " from (\n", "    select ", names_, ", 1 ", now, ", 0 ", was, ", 0 ", old,
+             " from (", source, ") a\n", "    union all select ", names_, ", 0, ", own("copies"), ", ", own("id"),
+             " from ", image, " b\n", "  ) u group by ", join(groups), " having sum(u.", now, ") <> sum(u.", was,
+             ")\n) d");
+}
+
+std::string ImageTables::delta_of(int64_t request) const {
+  return cat("(select * from ", delta(), " where ", own("request"), " = ", request, ')');
+}
+
+std::string ImageTables::added_rows(int64_t request) const {
+  return cat("select ", names_, ", ", own("now"), ", ", own("new"), " from ", delta_of(request), " d where ",
+             own("now"), " > 0");
+}
+
+std::string ImageTables::replaced_later(int64_t request) const {
+  return cat("select ", names_, ", ", own("was"), ", ", own("old"), " from ", delta(), " where ", own("request"), " > ",
+             request, " and ", own("was"), " > 0 and ", own("old"), " < ", first_id(request));
+}
+
+std::string ImageTables::image_after(int64_t request) const {
+  return cat("(select ", dialect_.quote_all(column_names(columns_), "i."), ", i.", own("copies"), ", i.", own("id"),
+             " from ", image(), " i left join (select ", own("old"), " from ", delta(), " where ", own("request"),
+             " >= ", request, " and ", own("was"), " > 0) d on d.", own("old"), " = i.", own("id"), " where d.",
+             own("old"), " is null and i.", own("id"), " < ", first_id(request), " union all ", added_rows(request),
+             " union all ", replaced_later(request), ')');
+}
+
+std::string ImageTables::forget_from(int64_t request) const {
+  return cat("delete from ", image(), " where ", own("id"), " >= ", first_id(request));
+}
+
+Names ImageTables::advance(int64_t request) const {
+  const std::string replaced = cat("select ", own("old"), " from ", delta(), " where ", own("request"), " >= ", request,
+                                   " and ", own("was"), " > 0");
+  return {forget_from(request), cat("delete from ", image(), " where ", own("id"), " in (", replaced, ')'),
+          cat("insert into ", image(), " (", names_, ", ", own("copies"), ", ", own("id"), ") ", added_rows(request),
+              " union all ", replaced_later(request))};
+}
+
+ImageSums ImageTables::measure(Database& database) const {
+  const auto sums = database.fetch_integers(
+      cat("select sum(", own("copies"), "), sum(", dialect_.remainder(own("id"), kIdModulus), ") from ", image()));
+  return {.rows = sums[0], .ids = sums[1]};
+}
+
+ImageSums ImageTables::predict(Database& database, ImageSums before, int64_t request) const {
+  const auto id_if = [&](std::string_view copies, std::string_view id) {
+    return cat("sum(case when ", own(copies), " > 0 then ", dialect_.remainder(own(id), kIdModulus), " else 0 end)");
+  };
+  const auto sums =
+      database.fetch_integers(cat("select sum(", own("now"), " - ", own("was"), "), ", id_if("now", "new"), " - ",
+                                  id_if("was", "old"), " from ", delta_of(request), " d"));
+  return {.rows = before.rows + sums[0], .ids = before.ids + sums[1]};
+}
+
+std::unique_ptr<Reader> expand_copies(std::unique_ptr<Reader> counted_rows, Schema columns) {
+  return std::make_unique<CopyExpander>(std::move(counted_rows), std::move(columns));
+}
+
+std::string typed_like(const Dialect& dialect, const Schema& columns, const std::string& source_rows,
+                       const std::string& query) {
+  if (dialect.product != Product::sqlite) return query;
+  return cat("select ", dialect.quote_all(column_names(columns)), ", 0 ", source_rows, " union all ", query);
+}
+
+}  // namespace anydelta

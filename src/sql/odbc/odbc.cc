@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <mutex>
+
+#include "base/error.h"
+#include "sql/odbc/odbc_handle.h"
+
+namespace anydelta {
+namespace {
+
+std::string braced(const std::string& value) {
+  return value.find_first_of(";{} ") == std::string::npos ? value : cat('{', replace_all(value, "}", "}}"), '}');
+}
+
+void hide_passwords(const std::string& text) {
+  const std::string folded = lower(text);
+  for (const std::string_view key : {"pwd=", "password="}) {
+    for (size_t at = 0; (at = folded.find(key, at)) != std::string::npos;) {
+      at += key.size();
+      const bool in_braces = at < text.size() && text[at] == '{';
+      hide_secret(split(text.substr(at + (in_braces ? 1 : 0)), in_braces ? '}' : ';').front());
+    }
+  }
+}
+
+class OdbcDatabase final : public Database {
+ public:
+  OdbcDatabase(const ConnectionSettings& settings, const SessionOptions& options)
+      : environment_(SQL_HANDLE_ENV, nullptr), timeout_(options.timeout) {
+    environment_.set(SQL_ATTR_ODBC_VERSION, SQL_OV_ODBC3);
+    std::string text = settings.url.substr(std::string_view("odbc:").size());
+    hide_passwords(text);
+    if (!text.ends_with(';')) text += ';';
+    if (!settings.user.empty()) text += cat("UID=", braced(settings.user), ';');
+    if (!settings.password.empty()) text += cat("PWD=", braced(settings.password), ';');
+    open(text);
+    // These two drivers hold a whole result in memory unless told otherwise, and only a session shows which it is.
+    if (dialect_.product == Product::mysql) {
+      open(cat(text, "NO_CACHE=1;FORWARD_CURSOR=1;NO_SSPS=1;FOUND_ROWS=1;",
+               timeout_ ? cat("READTIMEOUT=", seconds(), ';') : ""));
+    }
+    if (dialect_.product == Product::postgres) {
+      open(text + "UseDeclareFetch=1;Fetch=10000;BoolsAsChar=0;LFConversion=0;ByteaAsLongVarBinary=1;Protocol=7.4-0;");
+    }
+  }
+
+  const Dialect& dialect() const override { return dialect_; }
+
+  int64_t execute(const std::string& sql) override {
+    SQLLEN rows = 0;
+    SQLRowCount(run(sql)->get(), &rows);
+    return std::max<SQLLEN>(rows, 0);
+  }
+
+  std::unique_ptr<Reader> query(const std::string& sql, const Header& origin) override {
+    return read_odbc_result(run(sql), origin, dialect_, can_refetch_);
+  }
+
+  void load(const std::string& table, const Schema& columns, const RowProducer& rows) override {
+    const std::string insert = cat("insert into ", table, " (", dialect_.quote_all(column_names(columns)), ") ");
+    const bool lists_rows = dialect_.product != Product::hana && dialect_.product != Product::oracle;
+    std::string values;
+    size_t count = 0;
+    const auto send = [&] {
+      if (count > 0) execute(cat(insert, lists_rows ? "values " : "", values));
+      values.clear();
+      count = 0;
+    };
+    rows([&](Cells cells) {
+      if (count > 0) values += lists_rows ? ", " : " union all ";
+      values += lists_rows ? "(" : "select ";
+      for (size_t i = 0; i < cells.size(); ++i) {
+        const Cell& cell = cells[i];
+        values += cat(i > 0 ? ", " : "", cell ? dialect_.literal(*cell, columns[i].type) : "null");
+      }
+      values += lists_rows ? ")" : dialect_.from_nothing();
+      if (++count == 1000 || values.size() >= (512 << 10)) send();
+    });
+    send();
+  }
+
+  void begin(bool /*writing*/) override { connection_->set(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF); }
+
+  void commit() override {
+    connection_->check(SQLEndTran(SQL_HANDLE_DBC, connection_->get(), SQL_COMMIT));
+    connection_->set(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_ON);
+  }
+
+  std::vector<TableName> tables() override {
+    std::vector<TableName> found;
+    for (const auto& row : list_tables({.table = "%"})) {
+      const std::string schema = row[by_catalogue() ? 0 : 1];
+      found.push_back({.schema = schema.empty() ? Names() : Names{schema}, .table = row[2]});
+    }
+    return found;
+  }
+
+  bool has_table(const TableName& table) override {
+    // The name is taken as a pattern, and its wildcards may match more.
+    TableName pattern = table;
+    std::ranges::replace(pattern.table, '\\', '_');
+    return std::ranges::any_of(list_tables(pattern), [&](const Names& row) {
+      return row[2] == table.table && (table.schema.empty() || row[by_catalogue() ? 0 : 1] == table.schema.back());
+    });
+  }
+
+  Names primary_key(const TableName& table) override {
+    std::map<int64_t, std::string> by_position;
+    for (const Names& row :
+         catalogue(table, [](SQLHANDLE statement, auto... names) { return SQLPrimaryKeysW(statement, names...); })) {
+      by_position[parse_integer(row[4]).value_or(0)] = row[3];
+    }
+    Names key;
+    for (const auto& [position, column] : by_position) key.push_back(column);
+    return key;
+  }
+
+ private:
+  uintptr_t seconds() const { return std::max<Micros>(timeout_.value_or(20 * kSecond) / kSecond, 1); }
+  /// MySQL's databases are catalogues to ODBC.
+  bool by_catalogue() const { return dialect_.product == Product::mysql; }
+
+  void open(const std::string& text) {
+    connection_.reset();
+    // While it connects, psqlODBC calls setlocale, and reads a result that another such call frees.
+    static std::mutex connecting;
+    const std::scoped_lock lock(connecting);
+    connection_ = std::make_unique<OdbcHandle>(SQL_HANDLE_DBC, &environment_);
+    connection_->set(SQL_ATTR_LOGIN_TIMEOUT, seconds());
+    std::u16string wide_text = to_utf16(text);
+    connection_->check(SQLDriverConnectW(connection_->get(), nullptr, wide(wide_text), SQL_NTS, nullptr, 0, nullptr,
+                                         SQL_DRIVER_NOPROMPT));
+    std::u16string name(128, 0);
+    connection_->check(SQLGetInfoW(connection_->get(), SQL_DBMS_NAME, name.data(), 254, nullptr));
+    dialect_ = Dialect::for_dbms(terminated_text(name));
+    SQLUINTEGER extensions = 0;
+    connection_->check(
+        SQLGetInfoW(connection_->get(), SQL_GETDATA_EXTENSIONS, &extensions, sizeof extensions, nullptr));
+    // MySQL claims it too, but cannot go back to a row while it streams.
+    can_refetch_ =
+        (extensions & SQL_GD_BLOCK) != 0 && (extensions & SQL_GD_BOUND) != 0 && dialect_.product == Product::postgres;
+  }
+
+  std::unique_ptr<OdbcHandle> run(const std::string& sql) {
+    auto statement = std::make_unique<OdbcHandle>(SQL_HANDLE_STMT, connection_.get());
+    // In MySQL this would limit the whole read, not one wait.
+    if (timeout_ && dialect_.product != Product::mysql) statement->set(SQL_ATTR_QUERY_TIMEOUT, seconds());
+    std::u16string text = to_utf16(sql);
+    statement->check(SQLExecDirectW(statement->get(), wide(text), static_cast<SQLINTEGER>(text.size())));
+    return statement;
+  }
+
+  template <typename Call>
+  std::vector<Names> catalogue(const TableName& table, const Call& call) {
+    auto statement = std::make_unique<OdbcHandle>(SQL_HANDLE_STMT, connection_.get());
+    std::u16string schema = to_utf16(table.schema.empty() ? "" : table.schema.back());
+    std::u16string name = to_utf16(table.table);
+    SQLWCHAR* const where = schema.empty() ? nullptr : wide(schema);
+    SQLWCHAR* const none = nullptr;
+    constexpr SQLSMALLINT terminated = SQL_NTS;
+    statement->check(call(statement->get(), by_catalogue() ? where : none, terminated, by_catalogue() ? none : where,
+                          terminated, wide(name), terminated));
+    std::vector<Names> rows;
+    for_each_row(*read_odbc_result(std::move(statement), {.origin = "the catalogue"}, dialect_, false),
+                 [&](Cells cells) {
+                   rows.emplace_back();
+                   for (const Cell& cell : cells) rows.back().emplace_back(cell.value_or(""));
+                 });
+    return rows;
+  }
+
+  std::vector<Names> list_tables(const TableName& pattern) {
+    std::u16string kinds = u"TABLE,VIEW";
+    return catalogue(pattern, [&](SQLHANDLE statement, auto... names) {
+      return SQLTablesW(statement, names..., wide(kinds), SQL_NTS);
+    });
+  }
+
+  OdbcHandle environment_;
+  std::unique_ptr<OdbcHandle> connection_;
+  std::optional<Micros> timeout_;
+  Dialect dialect_{Product::other};
+  bool can_refetch_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> connect_odbc(const ConnectionSettings& settings, const SessionOptions& options) {
+  return std::make_unique<OdbcDatabase>(settings, options);
+}
+
+}  // namespace anydelta

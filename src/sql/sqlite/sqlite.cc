@@ -1,0 +1,217 @@
+#include "base/sqlite.h"
+
+#include <sqlite3.h>
+
+#include "base/disk.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/planted_bug.h"
+#include "sql/database.h"
+
+namespace anydelta {
+namespace {
+
+/// SQLite enforces no types, so only those that its own affinity rules imply are believed, and each value is checked.
+/// Dates and the rest are text, as stored, until `types` says otherwise.
+Column column_of(const char* name, const char* declaration) {
+  const std::string declared = lower(declaration != nullptr ? declaration : "");
+  const auto has = [&](std::string_view part) { return declared.find(part) != std::string::npos; };
+  Column column{.name = name};
+  if (has("int")) {
+    column.type.kind = Kind::integer;
+  } else if (has("char") || has("clob") || has("text")) {
+    column.type.kind = Kind::text;
+  } else if (has("blob")) {
+    column.type.kind = Kind::binary;
+  } else if (has("real") || has("floa") || has("doub")) {
+    column.type.kind = Kind::real;
+  } else if (has("dec") || has("num")) {
+    column.type.kind = Kind::decimal;
+  } else {
+    // With no affinity, a number in the column is below every text constant.
+    column.spelled_out = declared.empty();
+    column.digits_are_numbers = true;
+  }
+  return column;
+}
+
+class SqliteReader final : public Reader {
+ public:
+  SqliteReader(Sqlite::Statement statement, Header header) : statement_(std::move(statement)) {
+    for (int i = 0; i < sqlite3_column_count(statement_.handle()); ++i) {
+      header.columns.push_back(
+          column_of(sqlite3_column_name(statement_.handle(), i), sqlite3_column_decltype(statement_.handle(), i)));
+    }
+    header.spelling = "sqlite";
+    row_.resize(header.columns.size());
+    header_ = std::make_shared<Header>(std::move(header));
+  }
+
+  HeaderPtr header() override { return header_; }
+
+  std::unique_ptr<Chunk> next() override {
+    PackedRows rows;
+    while (!ended_ && !rows.full()) {
+      ended_ = !statement_.step();
+      if (ended_) break;
+      ++position_;
+      for (size_t i = 0; i < row_.size(); ++i) read_cell(i);
+      rows.add(row_.cells(), position_);
+    }
+    return make_chunk(header_, std::move(rows));
+  }
+
+ private:
+  void read_cell(size_t i) {
+    const int index = static_cast<int>(i);
+    const Column& column = header_->columns[i];
+    const int stored = sqlite3_column_type(statement_.handle(), index);
+    std::string number;
+    if (stored == SQLITE_FLOAT) append_real(number, sqlite3_column_double(statement_.handle(), index));
+    const std::string_view value = stored == SQLITE_FLOAT ? number : statement_.bytes(index);
+    const auto place = [&] { return cat(header_->place(position_), ", column ", shown(column.name), ": "); };
+    if (stored == SQLITE_NULL) {
+      row_[i].reset();
+    } else if (column.type.kind == Kind::binary || (stored == SQLITE_INTEGER && column.type.is_exact_number())) {
+      row_.copy(i, value);
+    } else if (!parse_value(value, column.type, {}, row_, i)) {
+      throw_fault(place(), shown(value), " does not fit the declared type ", type_name(column.type),
+                  ". Correct the value, or read the column through a `query` that casts it to text");
+    } else if (column.type.kind == Kind::text && !is_utf8(value)) {
+      throw_fault(place(), shown(value),
+                  " is not UTF-8 text. Declare the column as a blob, or read hex() of it in a `query`");
+    }
+  }
+
+  Sqlite::Statement statement_;
+  HeaderPtr header_;
+  Row row_;
+  uint64_t position_ = 0;
+  bool ended_ = false;
+};
+
+/// anydelta_add(a, b, scale) adds exactly; a scale of -1 means integers.
+void add_exactly(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const auto operand = [&](int i, std::string& out) {
+    const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(arguments[i]));
+    return append_number(out, text != nullptr ? text : "0");
+  };
+  std::string a;
+  std::string b;
+  const int scale = sqlite3_value_int(arguments[2]);
+  const std::string sum = operand(0, a) && operand(1, b) ? add_numbers(a, b) : "";
+  if (sum.empty() || (scale < 0 && !parse_integer(sum))) {
+    sqlite3_result_error(context, "a sum is no number, or does not fit 64 bits", -1);
+    return;
+  }
+  std::string padded;
+  append_padded(padded, sum, scale);
+  sqlite3_result_text64(context, padded.data(), padded.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
+/// anydelta_hash(a, b, ...) is 60 bits of a hash of the values and their storage classes.
+void hash_values(sqlite3_context* context, int count, sqlite3_value** arguments) {
+  uint64_t hash = 0;
+  for (sqlite3_value* value : std::span(arguments, count)) {
+    const int stored = sqlite3_value_type(value);
+    if (stored == SQLITE_FLOAT) {
+      hash = hash64(bytes_of(sqlite3_value_double(value)), hash + stored);
+    } else {
+      const auto* bytes = static_cast<const char*>(sqlite3_value_blob(value));
+      hash = hash64({bytes, static_cast<size_t>(sqlite3_value_bytes(value))}, hash + stored);
+    }
+  }
+  sqlite3_result_int64(context, static_cast<int64_t>(hash >> 4U));
+}
+
+void bind_cell(Sqlite::Statement& statement, int parameter, const Cell& cell, const Type& type) {
+  if (!cell) {
+    sqlite3_bind_null(statement.handle(), parameter);
+  } else if (type.kind == Kind::binary) {
+    statement.bind_blob(parameter, *cell);
+  } else if (type.kind == Kind::integer) {
+    const auto number = parse_integer(*cell);
+    if (!number) throw_fault(*cell, " does not fit SQLite's 64-bit integers. Make the column a decimal in `types`");
+    statement.bind(parameter, *number);
+  } else if (type.kind == Kind::boolean) {
+    statement.bind(parameter, *cell == "true" ? 1 : 0);
+  } else if (type.kind == Kind::real && *cell != "NaN") {
+    sqlite3_bind_double(statement.handle(), parameter, to_double(*cell));
+  } else if (type.kind == Kind::decimal || type.zoned) {
+    statement.bind(parameter, value_text(*cell, type));
+  } else {
+    statement.bind(parameter, *cell);
+  }
+}
+
+class SqliteDatabase final : public Database {
+ public:
+  SqliteDatabase(const std::string& path, const SessionOptions& options)
+      : database_(path, options.writes_file ? Sqlite::Access::create : Sqlite::Access::existing,
+                  options.timeout.value_or(15 * kSecond)) {
+    sqlite3_create_function(database_.handle(), "anydelta_add", 3, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr,
+                            add_exactly, nullptr, nullptr);
+    sqlite3_create_function(database_.handle(), "anydelta_hash", -1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr,
+                            hash_values, nullptr, nullptr);
+    database_.execute(options.writes_file ? "pragma synchronous = extra; pragma cache_size = -65536"
+                                          : "pragma query_only = on");
+    // A commit is the removal of its journal, which an earlier writer may not have lived to sync.
+    if (options.writes_file && !is_planted("visible SQLite commit taken for durable"))
+      settle_directory(parent_directory(sqlite3_db_filename(database_.handle(), "main")));
+  }
+
+  const Dialect& dialect() const override { return dialect_; }
+
+  int64_t execute(const std::string& sql) override {
+    database_.execute(sql);
+    return sqlite3_changes64(database_.handle());
+  }
+
+  std::unique_ptr<Reader> query(const std::string& sql, const Header& origin) override {
+    return std::make_unique<SqliteReader>(database_.prepare(sql), origin);
+  }
+
+  void load(const std::string& table, const Schema& columns, const RowProducer& rows) override {
+    auto insert = database_.prepare(cat("insert into ", table, " (", dialect_.quote_all(column_names(columns)),
+                                        ") values (", join(Names(columns.size(), "?")), ')'));
+    rows([&](Cells cells) {
+      for (size_t i = 0; i < cells.size(); ++i) bind_cell(insert, static_cast<int>(i + 1), cells[i], columns[i].type);
+      insert.step();
+    });
+  }
+
+  void begin(bool writing) override { execute(writing ? "begin immediate" : "begin"); }
+  void commit() override { execute("commit"); }
+
+  std::vector<TableName> tables() override {
+    std::vector<TableName> found;
+    for (
+        std::string& name : fetch_column(
+            R"(select name from sqlite_master where type in ('table', 'view') and name not like 'sqlite\_%' escape '\' order by 1)")) {
+      found.push_back({.table = std::move(name)});
+    }
+    return found;
+  }
+
+  bool has_table(const TableName& table) override { return !fetch_column("select name" + columns_of(table)).empty(); }
+
+  Names primary_key(const TableName& table) override {
+    return fetch_column(cat("select name", columns_of(table), " where pk > 0 order by pk"));
+  }
+
+ private:
+  std::string columns_of(const TableName& table) const {
+    return cat(" from pragma_table_info(", dialect_.text(table.table), ')');
+  }
+
+  Dialect dialect_{Product::sqlite};
+  Sqlite database_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> connect_sqlite(const std::string& path, const SessionOptions& options) {
+  return std::make_unique<SqliteDatabase>(path, options);
+}
+
+}  // namespace anydelta

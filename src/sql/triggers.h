@@ -1,0 +1,50 @@
+// Triggers that list the keys of changed rows in a shadow table.
+//
+// An entry has an id, a sign (1 for a row that came, -1 for one that went; an update is both) and the key. A second
+// table holds one mark, which changes whenever entries are consumed, so that a second reader or a restore is noticed.
+#pragma once
+
+#include "sql/database.h"
+
+namespace anydelta {
+
+class Triggers {
+ public:
+  /// `logged` are the key columns, or for a feed with no key all that are compared.
+  Triggers(Dialect dialect, TableName source, TableName shadow, Schema logged);
+  /// A shadow table beside the source, named after the feed.
+  static TableName default_shadow(const TableName& source, const std::string& feed);
+
+  const TableName& shadow() const { return shadow_; }
+  TableName mark() const { return named("_m"); }
+  const Schema& logged() const { return logged_; }
+  std::string own(std::string_view name) const { return dialect_.quote(cat("_anydelta_", name)); }
+
+  Names install_script() const;
+  void install(Database& database) const;
+  /// Removes whatever is there, triggers first, so that the application's writes never fail.
+  void remove(Database& database) const;
+
+  struct Standing {
+    /// What is missing; empty if all is in place.
+    std::string flaw;
+    /// Changes when a trigger is made again or switched off and on, since changes may have passed unseen meanwhile.
+    std::string version;
+  };
+  Standing inspect(Database& database) const;
+
+ private:
+  TableName named(std::string_view suffix) const;
+  std::string create_shadow() const;
+  std::string log(std::string_view row, int sign) const;
+  Names create_triggers() const;
+  std::string list_triggers() const;
+  std::string describe_storage() const;
+
+  Dialect dialect_;
+  TableName source_;
+  TableName shadow_;
+  Schema logged_;
+};
+
+}  // namespace anydelta

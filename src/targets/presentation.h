@@ -1,0 +1,29 @@
+#pragma once
+
+#include "targets/target.h"
+
+namespace anydelta {
+
+/// The name that a target gives a column.
+std::string renamed(const TargetSettings& settings, const std::string& column);
+
+/// Applies a target's `rename` and `date_format` to rows.
+class Presentation {
+ public:
+  /// Rows are matched by the `matched` columns, so `present` throws if it would blur a value in one.
+  Presentation(const TargetSettings& settings, Schema columns, std::vector<size_t> matched = {});
+
+  const Schema& columns() const { return presented_; }
+  /// Valid until the next call.
+  Cells present(Cells cells);
+
+ private:
+  std::string pattern_;
+  Schema original_;
+  Schema presented_;
+  std::vector<size_t> matched_;
+  std::vector<size_t> formatted_;
+  Row row_;
+};
+
+}  // namespace anydelta

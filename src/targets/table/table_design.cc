@@ -1,0 +1,319 @@
+#include "targets/table/table_design.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "rows/calendar.h"
+#include "rows/number.h"
+
+namespace anydelta {
+namespace {
+
+constexpr Type kInstant{.kind = Kind::timestamp, .scale = 6, .zoned = true};
+
+constexpr Type kInteger{.kind = Kind::integer};
+constexpr size_t kPostgresNameBytes = 63;
+
+void design_sums(TableDesign& design, const TargetSettings& settings, const Layout& layout) {
+  if (layout.measures.empty()) throw_usage("an additive target sums the feed's `measures`, and the feed has none");
+  for (const std::string& name : settings.group_by) {
+    design.matched.push_back(design.sources.size());
+    design.sources.push_back(require_column(layout.columns, name, "`group_by`"));
+    design.columns.push_back(layout.columns[design.sources.back()]);
+  }
+  for (const size_t i : layout.measures) {
+    Column sum = layout.columns[i];
+    if (!sum.type.is_exact_number()) {
+      throw_usage("the measure ", shown(sum.name), " is a float, whose sums would drift. Make it a decimal in `types`");
+    }
+    if (sum.type.precision > 0) sum.type.precision = std::max(sum.type.precision, 38);
+    design.sources.push_back(i);
+    design.columns.push_back(sum);
+  }
+  design.columns.push_back({.name = "_rows", .type = kInteger});
+}
+
+/// MySQL's long text cannot be told from its JSON, and is by far the likelier in a target.
+bool is_text(const Column& held, Product product) {
+  return held.type.kind == Kind::text && (!held.spelled_out || product == Product::mysql);
+}
+
+/// Whether a column of type `held` keeps each value of `wanted` as it is. One that is too large is an error there
+/// anyway.
+bool keeps_exactly(const Type& held, const Type& wanted, Product product) {
+  const bool fixed_point = wanted.kind == Kind::integer || wanted.kind == Kind::boolean || wanted.precision > 0;
+  switch (held.kind) {
+    case Kind::text:
+      return true;
+    case Kind::integer:
+      return fixed_point && wanted.scale == 0;
+    case Kind::decimal:
+      // SQLite holds a fraction as a double, which is good for 15 digits.
+      if (product == Product::sqlite) return wanted.kind == Kind::real || (fixed_point && wanted.precision <= 15);
+      return held.precision == 0 ? wanted.is_number() : fixed_point && held.scale >= wanted.scale;
+    default:
+      return held.kind == wanted.kind ? held.scale >= wanted.scale
+                                      : held.kind == Kind::timestamp && wanted.kind == Kind::date;
+  }
+}
+
+bool would_round(const Column& held, std::string_view value) {
+  if (held.fraction_digits) {
+    const size_t point = value.rfind('.');
+    return point != std::string_view::npos && std::cmp_greater(value.size() - point - 1, *held.fraction_digits);
+  }
+  // A source spells its own 4-byte floats in either of these ways.
+  const auto narrow = static_cast<float>(to_double(value));
+  std::string shortest;
+  append_real(shortest, narrow);
+  return shortest != value && narrow != to_double(value);
+}
+
+}  // namespace
+
+TableDesign::TableDesign(const TargetSettings& settings, const Layout& layout) {
+  if (settings.mode == TargetMode::history) {
+    columns = Shaper(settings.shape, layout, true, settings.feed).columns();
+    if (settings.shape == Shape::debezium) {
+      columns.push_back({.name = "_request", .type = kInteger});
+    }
+  } else if (settings.mode == TargetMode::additive) {
+    design_sums(*this, settings, layout);
+  } else {
+    if (!layout.keyed() && settings.mode != TargetMode::mirror) {
+      throw_usage("this mode keeps a row per key, and the feed has no `key`. Use mirror, history or additive");
+    }
+    columns = layout.columns;
+    matched = layout.key;
+    if (!layout.keyed()) {
+      matched.resize(columns.size());
+      std::iota(matched.begin(), matched.end(), 0);
+    }
+  }
+  if (settings.mode == TargetMode::upsert) {
+    columns.insert(columns.end(), {{.name = "_change_type"}, {.name = "_request", .type = kInteger}});
+  }
+  if (settings.mode == TargetMode::scd2) {
+    columns.insert(columns.end(), {{.name = "_valid_from", .type = kInstant}, {.name = "_valid_to", .type = kInstant}});
+  }
+  check_added_columns(columns);
+  keyless = settings.mode == TargetMode::mirror && !layout.keyed();
+}
+
+std::string expired_rows(const Dialect& dialect, const TargetSettings& settings, int64_t last, Micros time) {
+  const auto column = [&](const std::string& name) { return dialect.quote(renamed(settings, name)); };
+  if (settings.mode == TargetMode::scd2)
+    return cat(column("_valid_to"), " < ",
+               dialect.literal(timestamp_text(time), dialect.product == Product::sqlite ? Type() : kInstant));
+  return cat(column("_request"), " <= ", last,
+             settings.mode == TargetMode::upsert ? cat(" and ", column("_change_type"), " = 'D'") : "");
+}
+
+std::string declare_columns(const Dialect& dialect, const Schema& columns, const std::vector<size_t>& indexed) {
+  Names parts;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    parts.push_back(cat(dialect.quote(columns[i].name), ' ', dialect.declare(columns[i].type, contains(indexed, i))));
+  }
+  return join(parts);
+}
+
+Table::Table(Database& database, const TargetSettings& settings, const Layout& layout)
+    : database_(database),
+      dialect_(database.dialect()),
+      settings_(settings),
+      name_(TableName::parse(settings.table)),
+      quoted_(dialect_.quote(name_)),
+      design_(settings, layout),
+      presentation_(settings, design_.columns, design_.keyless ? std::vector<size_t>() : design_.matched),
+      columns_(presentation_.columns()) {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    Column& column = columns_[i];
+    const Type stored = dialect_.stored_type(column.type);
+    if (settings.mode == TargetMode::additive && i >= design_.matched.size() && stored != column.type) {
+      throw_usage("this database has no exact type for the sums of ", shown(column.name),
+                  ". Give it one such as decimal(17,2) in `types`");
+    }
+    column.type = stored;
+    if (dialect_.product == Product::postgres && column.name.size() > kPostgresNameBytes) {
+      throw_usage("PostgreSQL would cut the column name ", shown(column.name), " at ", kPostgresNameBytes,
+                  " bytes. Shorten it in `rename`");
+    }
+  }
+}
+
+std::string Table::added(const std::string& column) const {
+  return dialect_.quote(columns_[require_column(design_.columns, column, "the mode")].name);
+}
+
+Cells Table::present(Cells cells) {
+  cells = presentation_.present(cells);
+  for (const auto& [i, held] : narrow_) {
+    const Cell& value = cells[i];
+    if (!value || !would_round(held, *value)) continue;
+    throw_fault("the table's column ", shown(held.name), " would round ", shown(*value), ". Give it ",
+                held.single_precision ? "double precision" : "six digits of fraction");
+  }
+  return cells;
+}
+
+void Table::create() {
+  database_.execute(cat("create table ", quoted_, " (",
+                        declare_columns(dialect_, columns_, design_.keyless ? std::vector<size_t>() : design_.matched),
+                        ')'));
+  lacks_index_ = !design_.keyless && !design_.matched.empty();
+  // Where DDL ends the transaction, the index cannot wait for the rows.
+  if (!dialect_.has_transactional_ddl()) index_if_new();
+}
+
+void Table::index_if_new() {
+  if (!std::exchange(lacks_index_, false)) return;
+  Schema indexed;
+  for (const size_t i : design_.matched) indexed.push_back(columns_[i]);
+  const std::string name = "anydelta_" + to_hex(bytes_of(random_id()));
+  database_.execute(dialect_.create_index(name_, name, indexed, settings_.mode != TargetMode::scd2));
+}
+
+void Table::take_spelling(const Schema& actual) {
+  for (Column& column : columns_) {
+    if (const auto found = find_column(actual, column.name)) column.name = actual[*found].name;
+  }
+}
+
+void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
+  if (!database_.has_table(name_)) {
+    create();
+    return;
+  }
+  const Schema actual = database_.describe_table(name_);
+  take_spelling(actual);
+  for (const Column& held : actual) {
+    const auto i = find_column(columns_, held.name);
+    if (i && (held.single_precision || held.fraction_digits.value_or(6) < 6)) narrow_[*i] = held;
+  }
+  for (const Column& column : columns_) {
+    if (find_column(actual, column.name)) continue;
+    if (adopting) {
+      throw_fault("the table has no column ", shown(column.name),
+                  ", so its rows cannot be adopted. Add and fill it, or map it with `rename`");
+    }
+    database_.execute(dialect_.add_column(name_, column));
+  }
+  if (earlier) {
+    follow_types(Table(database_, settings_, *earlier), actual);
+  } else {
+    require_bytewise_matching();
+    for (const Column& column : columns_) require_exact_column(column, actual);
+  }
+}
+
+void Table::require_exact_column(const Column& column, const Schema& actual) const {
+  const auto held = find_column(actual, column.name);
+  if (!held || keeps_exactly(actual[*held].type, column.type, dialect_.product)) return;
+  throw_fault("the table's column ", shown(column.name), " is ", type_name(actual[*held].type),
+              ", and would alter values of type ", type_name(column.type),
+              ". Change the column, or give the feed's that type in `types`");
+}
+
+void Table::follow_types(const Table& earlier, const Schema& actual) {
+  const auto matched_names = [](const Table& table) {
+    Names names;
+    for (const size_t i : table.design_.matched) names.push_back(table.design_.columns[i].name);
+    return names;
+  };
+  const auto need_resend = [&](const std::string& cause) {
+    throw_fault(cause, ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
+  };
+  if (design_.keyless != earlier.design_.keyless ||
+      (!design_.keyless && matched_names(*this) != matched_names(earlier))) {
+    need_resend("the feed's key has changed");
+  }
+  for (const Column& sum : earlier.design_.columns) {
+    if (settings_.mode == TargetMode::additive && !find_column(design_.columns, sum.name))
+      need_resend(cat(shown(sum.name), " is no longer a measure"));
+  }
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const auto at = find_column(earlier.design_.columns, design_.columns[i].name);
+    if (!at && settings_.mode == TargetMode::additive) need_resend(cat(shown(columns_[i].name), " is a new measure"));
+    if (!at) {
+      require_exact_column(columns_[i], actual);
+      continue;
+    }
+    const Type& then = earlier.design_.columns[*at].type;
+    const Type& now = design_.columns[i].type;
+    const bool matched = contains(design_.matched, i);
+    const Column& held = actual[require_column(actual, columns_[i].name, "the target")];
+    const bool held_as_text = is_text(held, dialect_.product);
+    // Text takes any value, but "2.50" would no longer match the "2.500" that SQLite gets for a wider decimal. The same
+    // goes for a wider type that another database can hold only as text.
+    const bool respelled = dialect_.product == Product::sqlite
+                               ? now.kind == Kind::decimal && (then.scale != now.scale || then.kind != now.kind)
+                               : then != now && columns_[i].type.kind == Kind::text;
+    // The type of a sum has a fixed number of digits, so it does not widen by the usual rule.
+    const bool wider = widest(then, now) == now || (settings_.mode == TargetMode::additive && !matched);
+    // A new type respells the image and logs nothing, so current rows would keep their old text.
+    const bool stays_true = held_as_text && settings_.mode == TargetMode::history;
+    if (wider ? matched && respelled : matched || !stays_true) {
+      need_resend(
+          cat("the column ", shown(columns_[i].name), " changed from ", type_name(then), " to ", type_name(now)));
+    }
+    if (held_as_text && dialect_.product != Product::sqlite) {
+      columns_[i].type = {};
+    } else if (columns_[i].type != earlier.columns_[*at].type) {
+      // A table that its owner made may be wider already, and must lose no digits.
+      if (dialect_.product != Product::sqlite)
+        columns_[i].type = widest(held.type, columns_[i].type).value_or(columns_[i].type);
+      widen(i, earlier.columns_[*at].type);
+    }
+  }
+}
+
+void Table::widen(size_t column, const Type& earlier) {
+  const Column& wide = columns_[column];
+  narrow_.erase(column);
+  if (dialect_.product != Product::sqlite) {
+    database_.execute(dialect_.widen_column(name_, wide, contains(design_.matched, column)));
+  } else if (earlier.kind == Kind::integer) {
+    // SQLite cannot alter a column, and an integer one would turn decimals into doubles.
+    const std::string name = dialect_.quote(wide.name);
+    database_.execute(cat("alter table ", quoted_, " rename column ", name, " to _narrow;",
+                          dialect_.add_column(name_, wide), "; update ", quoted_, " set ", name,
+                          " = _narrow; alter table ", quoted_, " drop column _narrow"));
+  }
+}
+
+/// A union takes its collation from the table's column, so this asks how that column compares without writing to it.
+void Table::require_bytewise_matching() {
+  for (const size_t i : design_.matched) {
+    if (columns_[i].type.kind != Kind::text) continue;
+    const Schema actual =
+        database_.describe(cat("(select ", dialect_.quote(columns_[i].name), " from ", quoted_, ") c"));
+    std::string flaw;
+    if (actual.front().type.kind != Kind::text && design_.columns[i].type.kind == Kind::text) {
+      flaw = "is not text, so 007 would match 7";
+    } else if (is_text(actual.front(), dialect_.product) &&
+               database_
+                       .fetch_column(cat("select count(*) from (select ", dialect_.quote(columns_[i].name), " k from ",
+                                         quoted_, " where 1 = 0 union all select 'a'", dialect_.from_nothing(),
+                                         ") u where k = 'A' or k = 'a '"))
+                       .at(0) != "0") {
+      flaw = "ignores letter case or trailing blanks";
+    }
+    if (flaw.empty()) continue;
+    throw_fault("the column ", shown(columns_[i].name), ' ', flaw,
+                ", and rows must match bytewise. Make it text with a binary "
+                "collation, or drop the table and let anydelta create it");
+  }
+}
+
+void Table::fill_new_columns(const Layout& earlier) {
+  const TableDesign before(settings_, earlier);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!columns_[i].blank_is_text || find_column(before.columns, design_.columns[i].name)) continue;
+    const std::string name = dialect_.quote(columns_[i].name);
+    database_.execute(cat("update ", quoted_, " set ", name, " = '' where ", name, " is null",
+                          settings_.mode == TargetMode::upsert ? cat(" and ", added("_change_type"), " = 'A'") : ""));
+  }
+}
+
+}  // namespace anydelta
