@@ -21,7 +21,9 @@ SHOWN_BY_RETRIES = ("existing manifest taken for durable", "visible SQLite commi
 
 def simulate(first, count, bug=""):
     env = os.environ | {"TMPDIR": "/dev/shm", "PLANTED_BUG": bug}
-    return subprocess.run([SIMULATION, str(first), str(count)], env=env, capture_output=True, text=True, errors="replace")
+    return subprocess.run(
+        [SIMULATION, str(first), str(count)], env=env, capture_output=True, text=True, errors="replace"
+    )
 
 
 @pytest.mark.parametrize("first", [0, 400])

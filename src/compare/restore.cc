@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compare/duplicates.h"
+#include "compare/segment_builder.h"
 
 namespace anydelta {
 namespace {
@@ -39,17 +40,9 @@ class UndoChunk final : public InboundChunk {
 std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout& to, const TextFormat& format,
                             bool before_full_read, const DataFolder& out, const Resources& resources) {
   if (image.live_rows() == 0) return {};
-  SegmentWriter segment(out, resources);
-  SegmentPart part(segment.id());
-  const auto flush = [&] {
-    part.blocks.close();
-    segment.append(part);
-    part = SegmentPart(segment.id());
-  };
+  SegmentBuilder segment(to, out, resources);
   Row row;
   row.resize(to.columns.size());
-  std::string packed;
-  std::string identity;
   image.scan(from.columns, [&](Cells cells) {
     for (size_t i = 0; i < row.size(); ++i) {
       const Column& column = to.columns[i];
@@ -62,18 +55,12 @@ std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout
                     ". Load corrected data under the old `types` first");
       }
     }
-    packed.clear();
-    identity.clear();
-    append_row(packed, row.cells(), to.columns);
-    to.append_identity(identity, row.cells());
-    part.add(packed, {}, hash_identity(identity));
-    if (part.fingerprints.size() == 8192) flush();
+    segment.add(row.cells());
     return true;
   });
-  flush();
   Collisions collisions;
-  segment.finish({}, to.keyed() && !before_full_read ? &collisions : nullptr);
-  const Segment written(out, segment.id());
+  const FileId id = segment.finish(to.keyed() && !before_full_read ? &collisions : nullptr);
+  const Segment written(out, id);
   Segment::Cursor cursor;
   const auto fetch = [&](uint32_t at, Row& cells) {
     unpack_row(written.row(at, cursor), to.columns, cells);
@@ -84,7 +71,7 @@ std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout
     throw_fault("under the new `key` or `types`, two stored rows would have the key ",
                 to.describe_identity(row.cells()), ". Undo the edit, and delete one of them first");
   }
-  return {segment.id()};
+  return {id};
 }
 
 Inbound undo_since(const FeedView& view, int64_t number) {

@@ -1,5 +1,6 @@
 #include "compare/binder.h"
 #include "compare/comparison.h"
+#include "compare/segment_builder.h"
 #include "delivery/delivery.h"
 #include "targets/table/table_writer.h"
 
@@ -28,24 +29,9 @@ Inbound bind_target(Reader& reader, const Layout& layout, const TargetSettings& 
 
 Image image_of(const RowProducer& rows, const Layout& layout, const DataFolder& data_folder,
                const Resources& resources) {
-  SegmentWriter segment(data_folder, resources);
-  SegmentPart part(segment.id());
-  const auto flush = [&] {
-    part.blocks.close();
-    segment.append(part);
-    part = SegmentPart(segment.id());
-  };
-  rows([&](Cells cells) {
-    std::string packed;
-    std::string identity;
-    append_row(packed, cells, layout.columns);
-    layout.append_identity(identity, cells);
-    part.add(packed, {}, hash_identity(identity));
-    if (part.fingerprints.size() == 8192) flush();
-  });
-  flush();
-  segment.finish({}, nullptr);
-  return {data_folder, {segment.id()}};
+  SegmentBuilder segment(layout, data_folder, resources);
+  rows([&](Cells cells) { segment.add(cells); });
+  return {data_folder, {segment.finish()}};
 }
 
 /// What an additive target should hold.
