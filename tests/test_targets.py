@@ -302,16 +302,27 @@ def test_a_directory_that_bw_can_read(project):
 def test_a_directory_takes_each_change_once_under_kills(project):
     rng = random.Random(6)
     project.file_feed('max_delete = "100%"', more=FILES)
-    for _ in range(40):
+    out = project.dir / "out"
+    killed_while_delivering = 0
+    for _ in range(200):
         values = [str(rng.randrange(9)) for _ in range(2000)]
         project.write("in.csv", "v\n" + "\n".join(values))
-        process = project.start("run")
-        time.sleep(rng.random() * 0.15)
+        project.run("--no-deliver")
+        before = set(out.glob("*"))
+        process = project.start("deliver")
+        while process.poll() is None and set(out.glob("*")) == before:
+            pass
+        time.sleep(rng.random() * rng.choice([0, 0.002]))
         process.kill()
-        process.communicate()
+        error = process.communicate()[1]
+        assert process.returncode in (0, -9), error
+        killed_while_delivering += process.returncode == -9
+        if killed_while_delivering == 20:
+            break
+    assert killed_while_delivering > 0
     project.run()
     replayed = Counter()
-    for path in (project.dir / "out").glob("*.csv"):
+    for path in out.glob("*.csv"):
         for row in csv.DictReader(io.StringIO(path.read_text())):
             replayed[row["v"]] += 1 if row["_op"] == "I" else -1
     assert replayed == Counter(values)

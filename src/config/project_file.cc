@@ -7,6 +7,7 @@
 #include "rows/calendar.h"
 #include "sources/file/file_system.h"
 #include "sql/database.h"
+#include "targets/registry.h"
 
 // Turns the project file into checked settings.
 namespace anydelta {
@@ -27,17 +28,6 @@ Names both(Names names, const Names& more) {
 }
 
 Names with_file_options(Names names) { return both(std::move(names), FileOptions::names()); }
-
-FileOptions read_file_options(const Setting& table) {
-  FileOptions options;
-  for (const std::string& name : FileOptions::names()) {
-    const Setting* setting = table.find(name);
-    if (setting == nullptr) continue;
-    const bool bare = setting->form == Setting::Form::number || setting->form == Setting::Form::flag;
-    setting->located([&] { options.set(name, bare ? setting->raw : setting->text()); });
-  }
-  return options;
-}
 
 WebSettings read_web(const Setting& table, const std::string& directory) {
   WebSettings web{.token = text_of(table, "token"),
@@ -101,7 +91,7 @@ void read_source(const Setting& table, const Project& project, FeedSettings& fee
       {"file", "command", "connection", "table", "tables", "query", "entity", "where", "split_by", "pick", "ready"}));
   require_one_of(table, {"file", "command", "connection"});
   SourceSettings& source = feed.source;
-  source.options = read_file_options(table);
+  source.options = FileOptions::read(table);
   if (const Setting* connection = table.find("connection")) {
     require_one_of(table, {"table", "tables", "query", "entity"});
     const ConnectionSettings& reached = source.connection.emplace(find_connection(*connection, project));
@@ -193,71 +183,14 @@ FeedSettings read_feed(const Setting& table, const Project& project) {
   return feed;
 }
 
-TargetSettings read_target(const Setting& table, const Project& project) {
-  table.allow(with_file_options(
-      {"feed", "connection", "table", "directory", "mode", "shape", "group_by", "rename", "keep", "timeout"}));
-  require_one_of(table, {"connection", "directory"});
-  reject_if_set(table, {"skip_rows", "thousands", "trim"}, "is for reading, not for a target");
-  const Setting& feed = required(table, "feed");
-  TargetSettings target{.name = table.name, .feed = feed.text(), .options = read_file_options(table)};
+void require_known_feed(const Setting& feed, const Project& project) {
+  const std::string name = feed.text();
   Names known;
   for (const FeedSettings& settings : project.feeds) known.push_back(settings.name);
   if (std::ranges::none_of(project.feeds, [&](const FeedSettings& settings) {
-        return settings.covers(target.feed) || selects_feed(target.feed, settings.name) ||
-               (settings.is_pattern() && is_glob(target.feed));
+        return settings.covers(name) || selects_feed(name, settings.name) || (settings.is_pattern() && is_glob(name));
       })) {
-    feed.reject("there is no feed ", shown(target.feed), ". The nearest is ", shown(nearest(target.feed, known)));
-  }
-  const Setting* mode = table.find("mode");
-  if (mode != nullptr) target.mode = static_cast<TargetMode>(mode->choice(target_mode_names()));
-  if (const Setting* shape = table.find("shape")) shape->located([&] { target.shape = parse_shape(shape->text()); });
-  if (const Setting* connection = table.find("connection")) {
-    reject_if_set(table, {"format", "delimiter", "quote", "encoding", "null", "decimal"}, "goes with `directory`");
-    target.connection = find_connection(*connection, project);
-    if (target.connection->is_odata())
-      connection->reject("an OData service is only read. A target is a database or a directory");
-    const Setting& name = required(table, "table");
-    name.located([&] { TableName::parse(target.table = name.text()); });
-  } else {
-    reject_if_set(table, {"table"}, "goes with `connection`");
-    if (mode != nullptr && target.mode != TargetMode::history) mode->reject("history is the only mode of a directory");
-    target.mode = TargetMode::history;
-    target.directory = resolve_path(project.directory, text_of(table, "directory"));
-    while (target.directory.size() > 1 && target.directory.ends_with('/')) target.directory.pop_back();
-    if (target.directory.empty()) table.reject("`directory` is empty");
-    if (!target.options.format)
-      target.options.format = target.shape == Shape::debezium ? FileFormat::jsonl : FileFormat::parquet;
-    if (target.options.format == FileFormat::sap_list) table.reject("a directory holds parquet, csv or jsonl");
-  }
-  if (is_glob(target.feed) && (target.table + target.directory).find("{feed}") == std::string::npos) {
-    feed.reject("a pattern of feeds needs {feed} in `table` or `directory`, so that each has its own");
-  }
-  if (target.mode != TargetMode::history) reject_if_set(table, {"shape"}, R"(goes with mode = "history")");
-  if (target.mode != TargetMode::additive) reject_if_set(table, {"group_by"}, R"(goes with mode = "additive")");
-  if (target.mode == TargetMode::mirror || target.mode == TargetMode::additive) {
-    reject_if_set(table, {"keep"}, "goes with the modes history, upsert and scd2");
-  }
-  target.group_by = texts_of(table, "group_by");
-  if (const Setting* rename = table.find("rename")) {
-    for (const Setting& column : rename->members()) target.rename.emplace_back(column.name, column.text());
-    std::ranges::sort(target.rename);
-  }
-  if (const Setting* keep = table.find("keep")) target.keep = keep->duration();
-  if (const Setting* timeout = table.find("timeout"); timeout != nullptr && timeout->duration() > 0)
-    target.timeout = timeout->duration();
-  return target;
-}
-
-/// Two targets in one place would share a position, and each would get only some of the requests.
-void reject_shared_place(const Setting& table, const TargetSettings& target,
-                         const std::vector<TargetSettings>& others) {
-  const auto place = [](const TargetSettings& of) {
-    return pack_strings(
-        {of.connection ? of.connection->name : "", replace_all(of.table + of.directory, "{feed}", of.feed)});
-  };
-  for (const TargetSettings& other : others) {
-    if (place(other) == place(target))
-      table.reject("the target ", shown(other.name), " writes to the same place. Give each its own");
+    feed.reject("there is no feed ", shown(name), ". The nearest is ", shown(nearest(name, known)));
   }
 }
 
@@ -291,9 +224,9 @@ Project Project::load(const std::string& path) {
     feed.rules.optional_settings = feed.is_pattern() ? feed_setting_names() : borrowed;
   }
   for (const Setting& table : section("targets")) {
-    TargetSettings target = read_target(table, project);
-    reject_shared_place(table, target, project.targets);
-    project.targets.push_back(std::move(target));
+    const auto connection = [&](const Setting& name) { return find_connection(name, project); };
+    project.targets.push_back(read_target(table, project.directory, connection, project.targets));
+    require_known_feed(required(table, "feed"), project);
   }
   return project;
 }

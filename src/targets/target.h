@@ -76,9 +76,11 @@ class Target {
   virtual std::unique_ptr<Reader> read_current() = 0;
 };
 
-std::unique_ptr<Target> open_table_target(const TargetSettings& settings);
+class Database;
+/// Each connects by itself unless it is given a session.
+std::unique_ptr<Target> open_table_target(const TargetSettings& settings, std::shared_ptr<Database> session = {});
 /// A table in the cluster that holds the feed's image. No row passes through this machine.
-std::unique_ptr<Target> open_cluster_target(const TargetSettings& settings);
+std::unique_ptr<Target> open_cluster_target(const TargetSettings& settings, std::shared_ptr<Database> session = {});
 std::unique_ptr<Target> open_directory_target(const TargetSettings& settings);
 
 }  // namespace anydelta

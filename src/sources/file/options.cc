@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/setting.h"
 #include "rows/calendar.h"
 
 namespace anydelta {
@@ -36,6 +37,17 @@ const Names& FileOptions::names() {
   static const Names all{"format", "delimiter", "quote",     "encoding",    "skip_rows",
                          "null",   "decimal",   "thousands", "date_format", "trim"};
   return all;
+}
+
+FileOptions FileOptions::read(const Setting& table) {
+  FileOptions options;
+  for (const std::string& name : names()) {
+    const Setting* setting = table.find(name);
+    if (setting == nullptr) continue;
+    const bool bare = setting->form == Setting::Form::number || setting->form == Setting::Form::flag;
+    setting->located([&] { options.set(name, bare ? setting->raw : setting->text()); });
+  }
+  return options;
 }
 
 void FileOptions::set(std::string_view name, const std::string& value) {

@@ -7,6 +7,8 @@
 
 namespace anydelta {
 
+struct Setting;
+
 enum class FileFormat : uint8_t { csv, tsv, parquet, jsonl, sap_list };
 
 /// How a file is spelled, for reading and for writing. Unset options follow from the file's name and header line.
@@ -25,6 +27,8 @@ struct FileOptions {
   bool trim = false;
 
   static const Names& names();
+  /// Those that a table of the project file sets.
+  static FileOptions read(const Setting& table);
   /// Sets an option from the text that a user typed. Throws a usage error that says what the option takes.
   void set(std::string_view name, const std::string& value);
   TextFormat text_format() const;

@@ -118,14 +118,15 @@ class ClusterDesign {
 
 class ClusterTarget final : public Target {
  public:
-  explicit ClusterTarget(TargetSettings settings)
+  ClusterTarget(TargetSettings settings, std::shared_ptr<Database> session)
       : settings_(std::move(settings)), name_(TableName::parse(settings_.table)), table_(kTrino.quote(name_)) {
     if (!settings_.cluster || settings_.cluster->name != settings_.connection.value().name)
       throw_usage(
           R"(a table in Trino takes only a feed of the same connection with image = "remote". Deliver Parquet files instead)");
     if (!settings_.options.date_format.empty()) throw_usage("`date_format` does not go with a table in Trino");
-    database_ = connect(*settings_.cluster,
-                        {.timeout = settings_.timeout, .owner = "anydelta_" + to_hex(hash128(lower(table_)))});
+    database_ = session ? std::move(session)
+                        : connect(*settings_.cluster, {.timeout = settings_.timeout,
+                                                       .owner = "anydelta_" + to_hex(hash128(lower(table_)))});
   }
 
   std::optional<Position> position() override {
@@ -249,13 +250,13 @@ class ClusterTarget final : public Target {
   TargetSettings settings_;
   TableName name_;
   std::string table_;
-  std::unique_ptr<Database> database_;
+  std::shared_ptr<Database> database_;
 };
 
 }  // namespace
 
-std::unique_ptr<Target> open_cluster_target(const TargetSettings& settings) {
-  return std::make_unique<ClusterTarget>(settings);
+std::unique_ptr<Target> open_cluster_target(const TargetSettings& settings, std::shared_ptr<Database> session) {
+  return std::make_unique<ClusterTarget>(settings, std::move(session));
 }
 
 }  // namespace anydelta

@@ -8,9 +8,10 @@ namespace {
 /// A table, and its row in `anydelta_positions`, which lies in the same schema and changes in the same transaction.
 class TableTarget final : public Target {
  public:
-  explicit TableTarget(TargetSettings settings)
+  TableTarget(TargetSettings settings, std::shared_ptr<Database> session)
       : settings_(std::move(settings)),
-        database_(connect(settings_.connection.value(), {.timeout = settings_.timeout, .writes_file = true})),
+        database_(session ? std::move(session)
+                          : connect(settings_.connection.value(), {.timeout = settings_.timeout, .writes_file = true})),
         dialect_(database_->dialect()),
         name_(TableName::parse(settings_.table)),
         positions_{.schema = name_.schema, .table = "anydelta_positions"},
@@ -174,7 +175,7 @@ class TableTarget final : public Target {
   }
 
   TargetSettings settings_;
-  std::unique_ptr<Database> database_;
+  std::shared_ptr<Database> database_;
   const Dialect& dialect_;
   TableName name_;
   TableName positions_;
@@ -183,8 +184,8 @@ class TableTarget final : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> open_table_target(const TargetSettings& settings) {
-  return std::make_unique<TableTarget>(settings);
+std::unique_ptr<Target> open_table_target(const TargetSettings& settings, std::shared_ptr<Database> session) {
+  return std::make_unique<TableTarget>(settings, std::move(session));
 }
 
 }  // namespace anydelta

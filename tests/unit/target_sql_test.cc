@@ -1,0 +1,193 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <set>
+#include <sstream>
+
+#include "base/disk.h"
+#include "config/project.h"
+#include "sql/database.h"
+
+// The files in tests/sql/targets hold all that a table target sends, for review by eye. To take a change as reviewed,
+// run this test with ANYDELTA_REVIEWED=1.
+namespace anydelta {
+namespace {
+
+class CannedRows final : public Reader {
+ public:
+  CannedRows(Schema columns, PackedRows rows)
+      : header_(std::make_shared<Header>(Header{.columns = std::move(columns)})), rows_(std::move(rows)) {}
+
+  HeaderPtr header() override { return header_; }
+  std::unique_ptr<Chunk> next() override { return make_chunk(header_, std::exchange(rows_, {})); }
+
+ private:
+  HeaderPtr header_;
+  PackedRows rows_;
+};
+
+/// Hides random names, and cuts long runs of hex digits down to a digest.
+std::string steadied(std::string text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    const size_t length = std::min(text.find_first_not_of("0123456789abcdef", at), text.size()) - at;
+    if (length == 16 && text.substr(0, at).ends_with("anydelta_")) text.replace(at, length, "RANDOM");
+    if (length > 40) text.replace(at, length, cat("HEX:", to_hex(bytes_of(hash64(text.substr(at, length))))));
+  }
+  return text;
+}
+
+/// What was sent. Of a line that it has already, it takes only the start.
+struct Transcript {
+  std::string text;
+  std::set<std::string> seen;
+
+  void add(const std::string& statement) {
+    const std::string line = steadied(statement);
+    text += (seen.insert(line).second || line.size() < 40 ? line : line.substr(0, 36) + "...") + '\n';
+  }
+};
+
+/// Answers as a database would whose table has the columns that were last loaded.
+class RecordingDatabase final : public Database {
+ public:
+  RecordingDatabase(const Dialect& dialect, Transcript& transcript) : dialect_(dialect), transcript_(transcript) {}
+
+  const Dialect& dialect() const override { return dialect_; }
+  int64_t execute(const std::string& sql) override {
+    transcript_.add(sql);
+    for (const std::string name : {"T", "anydelta_positions"}) {
+      const std::string table = dialect_.quote(TableName{.schema = {"S"}, .table = name});
+      if (sql.starts_with("create table " + table) || sql.starts_with("create or replace table " + table))
+        tables_.insert(name);
+      if (sql == "drop table " + table) tables_.erase(name);
+    }
+    return sql.starts_with("insert") ? 0 : 1;
+  }
+  std::unique_ptr<Reader> query(const std::string& sql, const Header& /*origin*/) override {
+    transcript_.add(sql);
+    if (sql.starts_with("select * ")) return std::make_unique<CannedRows>(held_, PackedRows());
+    PackedRows answer;
+    if (sql.starts_with("select count") || sql.starts_with("select case") || sql.starts_with("show"))
+      answer.add(std::vector<Cell>{"0"}, 1);
+    return std::make_unique<CannedRows>(Schema{{.name = "n"}}, std::move(answer));
+  }
+  void load(const std::string& table, const Schema& columns, const RowProducer& rows) override {
+    held_ = columns;
+    std::string line = cat("-- into ", table, ':');
+    rows([&](Cells cells) {
+      Names values;
+      for (const Cell& cell : cells) values.emplace_back(cell.value_or("null"));
+      line += cat(" (", join(values, ","), ')');
+    });
+    transcript_.add(line);
+  }
+  void begin(bool /*writing*/) override { transcript_.add("begin"); }
+  void commit() override { transcript_.add("commit"); }
+  std::vector<TableName> tables() override { return {}; }
+  bool has_table(const TableName& table) override { return tables_.contains(table.table); }
+  Names primary_key(const TableName& /*table*/) override { return {}; }
+
+ private:
+  const Dialect& dialect_;
+  Transcript& transcript_;
+  std::set<std::string> tables_;
+  Schema held_;
+};
+
+struct TargetCase {
+  std::string stanza;
+  bool keyed = true;
+  bool repeats = false;
+  bool expires = false;
+};
+
+TargetSettings settings_of(const TargetCase& tried) {
+  const ScratchDirectory scratch;
+  std::ofstream(scratch.path() + "/anydelta.toml")
+      << "[connections.c]\nurl = 'sqlite:unused'\n[feeds.f]\nsource = { file = 'in.csv' }\n"
+      << "[targets.t]\nfeed = 'f'\nconnection = 'c'\ntable = 'S.T'\n"
+      << replace_all(tried.stanza, "; ", "\n");
+  TargetSettings settings = Project::load(scratch.path() + "/anydelta.toml").targets_of("f").at(0);
+  settings.cluster = settings.connection;
+  return settings;
+}
+
+/// An insert; after request 1 also a delete, and with a key an update of the row whose key is NULL.
+Shipment test_shipment(const TargetSettings& settings, int64_t request, const Layout& layout) {
+  const auto play = [=](const std::function<void(const Change&)>& emit) {
+    const auto row = [&](Cell key, Cell amount) {
+      std::vector<Cell> cells{key, amount, "x"};
+      cells.resize(layout.columns.size());
+      return cells;
+    };
+    emit({.operation = Operation::insert, .after = row(request == 1 ? "a" : "b", "1")});
+    if (request == 1) return;
+    emit({.operation = Operation::remove, .before = row("a", "1")});
+    if (layout.keyed()) emit({.operation = Operation::update, .before = row({}, "2"), .after = row({}, "3")});
+  };
+  return {.position = {"f", request, cat("uuid", request), settings.meaning(), layout},
+          .time = request * kDay,
+          .play = play,
+          .relation = "CHANGES"};
+}
+
+void record_case(const Dialect& dialect, bool in_cluster, const TargetCase& tried, Transcript& transcript) {
+  const TargetSettings settings = settings_of(tried);
+  const auto database = std::make_shared<RecordingDatabase>(dialect, transcript);
+  const auto target = in_cluster ? open_cluster_target(settings, database) : open_table_target(settings, database);
+  Layout layout{.columns = {{.name = "K"}, {.name = "N", .type = parse_type("int")}}, .measures = {1}};
+  if (tried.keyed) layout.key = {0};
+  const Shipment image = test_shipment(settings, 1, layout);
+  layout.columns[1].type = parse_type("decimal(21,2)");
+  layout.columns.push_back({.name = "NEW", .blank_is_text = true});
+  const Shipment changes = test_shipment(settings, 2, layout);
+  const auto step = [&](std::string_view name, const std::function<void()>& work) {
+    transcript.text += cat("\n-- ", tried.stanza, tried.keyed ? "" : "; no key", ": ", name, '\n');
+    try {
+      work();
+    } catch (const Error& error) {
+      transcript.add(cat("-- refused: ", error.what()));
+    }
+  };
+  step("create and load", [&] { target->load({}, image); });
+  step("widen, add a column and apply", [&] { target->apply(image.position, changes); });
+  if (tried.repeats) step("repeat", [&] { target->repeat(changes.position, {changes}); });
+  if (tried.expires) step("expire", [&] { target->expire(2, kDay); });
+  step("read", [&] { target->read_current(); });
+  if (tried.stanza != "mode = 'mirror'" || !tried.keyed) return;
+  step("position", [&] { target->position(); });
+  step("look for rows", [&] { target->has_rows(); });
+  step("move", [&] { target->move(changes.position, test_shipment(settings, 3, layout).position); });
+  step("adopt", [&] { target->move({}, changes.position); });
+  step("load again", [&] { target->load(changes.position, changes); });
+  step("load under another layout", [&] { target->load(changes.position, image); });
+}
+
+TEST(TargetSql, IsAsReviewed) {
+  const std::vector<TargetCase> cases{
+      {.stanza = "mode = 'mirror'", .repeats = true},
+      {.stanza = "mode = 'mirror'", .keyed = false},
+      {.stanza = "mode = 'upsert'; rename = { N = 'M', _request = 'R' }", .repeats = true, .expires = true},
+      {.stanza = "mode = 'history'; shape = 'bw'", .repeats = true, .expires = true},
+      {.stanza = "mode = 'history'; shape = 'debezium'"},
+      {.stanza = "mode = 'history'", .keyed = false},
+      {.stanza = "mode = 'additive'; group_by = ['K']"},
+      {.stanza = "mode = 'scd2'", .expires = true}};
+  const std::vector<std::pair<std::string, Dialect>> dialects{
+      {"sqlite", {Product::sqlite}}, {"postgres", {Product::postgres}}, {"mysql", {Product::mysql}},
+      {"hana", {Product::hana}},     {"oracle", {Product::oracle}},     {"sql_server", {Product::sql_server}},
+      {"other", {Product::other}},   {"trino", {Product::trino}}};
+  for (const auto& [name, dialect] : dialects) {
+    Transcript transcript;
+    for (const TargetCase& tried : cases) record_case(dialect, name == "trino", tried, transcript);
+    const std::string path = cat(ANYDELTA_TESTS "/sql/targets/", name, ".sql");
+    if (std::getenv("ANYDELTA_REVIEWED") != nullptr) std::ofstream(path) << transcript.text;
+    std::stringstream reviewed;
+    reviewed << std::ifstream(path).rdbuf();
+    EXPECT_EQ(transcript.text, reviewed.str()) << path;
+  }
+}
+
+}  // namespace
+}  // namespace anydelta
