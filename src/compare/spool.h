@@ -1,6 +1,7 @@
 #pragma once
 
-#include "compare/binder.h"
+#include "compare/inbound.h"
+#include "compare/row_rules.h"
 #include "store/image.h"
 
 // A spool holds inbound rows as they were read: a segment whose records start with their RowMode. It is the inbound

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <utility>
+
+#include "rows/chunk.h"
+
+namespace anydelta {
+
+enum class OnDuplicate : uint8_t { fail, first, last };
+
+/// The settings that turn a source's rows into a feed's.
+struct RowRules {
+  Names key;
+  /// Empty for all.
+  Names columns;
+  Names exclude;
+  Names ignore;
+  Names measures;
+  std::vector<std::pair<std::string, Type>> types;
+  /// The types of another source that this one is compared with, for columns that `types` does not name.
+  Schema borrowed_types;
+  std::string where;
+  OnDuplicate on_duplicate = OnDuplicate::fail;
+  bool evolve = true;
+  /// Settings that many feeds share, so that they may name columns which this source lacks.
+  Names optional_settings;
+  /// All columns of the source, where a read may leave some out.
+  Names source_columns;
+
+  /// The source's columns with the types that these rules give them.
+  Schema typed(const Header& header) const;
+};
+
+constexpr size_t kNoColumn = SIZE_MAX;
+
+/// Where the named columns stand, each once. Names that match none are passed over.
+std::vector<size_t> indices_of(const Names& names, const Schema& columns);
+/// Throws, naming the setting and the nearest column, if the source has none of that name.
+size_t require_source_column(const Header& header, std::string_view name, std::string_view setting);
+
+}  // namespace anydelta

@@ -1,0 +1,174 @@
+#include "compare/row_transform.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/error.h"
+
+namespace anydelta {
+namespace {
+
+/// Fingerprints may be reused only while the same bytes would give the same stored row.
+uint64_t seed_of(const RowTransform& transform, const RowRules& rules) {
+  const Header& header = *transform.header;
+  Layout meaning{.columns = transform.typed, .key = transform.source_of};
+  meaning.columns.insert(meaning.columns.end(), header.columns.begin(), header.columns.end());
+  for (size_t i = 0; i < transform.used.size(); ++i) {
+    if (!transform.used[i]) meaning.ignored.push_back(i);
+  }
+  // An ignored column that `where` tests is hashed, but its stored value may be old. Any spare list will do for those.
+  for (const size_t i : indices_of(rules.ignore, header.columns)) {
+    if (transform.used[i]) meaning.dropped.push_back(i);
+  }
+  const NumberFormat& number = header.format.number;
+  return hash64(pack_strings({meaning.serialize(), header.spelling, header.format.date_pattern,
+                              cat(number.decimal, number.thousands), rules.where}));
+}
+
+class TransformedChunk final : public InboundChunk {
+ public:
+  TransformedChunk(std::shared_ptr<const RowTransform> transform, std::unique_ptr<Chunk> chunk,
+                   std::unique_ptr<Inspector> inspector)
+      : InboundChunk(transform->layout, transform->header),
+        transform_(std::move(transform)),
+        chunk_(std::move(chunk)),
+        inspector_(std::move(inspector)),
+        filtered_(!transform_->where.is_trivial()),
+        as_read_(!filtered_ && transform_->converted.empty() && !header()->partial_rows &&
+                 std::ranges::equal(transform_->source_of, std::views::iota(size_t{0}, header()->columns.size()))) {}
+
+  std::span<const Fingerprint> prepare() override {
+    fingerprints_.resize(chunk_->load());
+    chunk_->fingerprint(transform_->seed, transform_->used, fingerprints_);
+    if (inspector_) inspect();
+    return fingerprints_;
+  }
+
+  RowMode read(size_t row, Row& out) override {
+    RowMode mode = inspector_ ? modes_[row] : RowMode::put;
+    if (mode == RowMode::skip) return mode;
+    if (as_read_ && mode == RowMode::put) {
+      chunk_->read(row, out);
+      return mode;
+    }
+    const Row& cells = decode(row);
+    const Schema& columns = layout().columns;
+    out.resize(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const size_t source = transform_->source_of[i];
+      if (source == kNoColumn) {
+        // A member that a line lacks is NULL, whether or not an earlier line had it.
+        out[i] = header()->open_ended ? Cell() : blank_of(columns[i]);
+      } else {
+        out[i] = cells[source];
+      }
+    }
+    const bool reversed = mode == RowMode::reverse;
+    if (reversed) {
+      negate_measures(out, layout());
+      mode = RowMode::remove;
+    }
+    if (header()->partial_rows) {
+      if (mode != RowMode::patch) fill_absent(out, {}, columns);
+      const auto is_absent = [&](size_t i) { return cells[i] == kAbsent; };
+      if (std::ranges::any_of(transform_->where_columns, is_absent) && mode != RowMode::add)
+        return mode == RowMode::patch ? RowMode::amend : mode;
+    }
+    if (!filtered_ || mode == RowMode::hold) return mode;
+    if (mode == RowMode::add && transform_->where_tests_a_measure) {
+      throw_fault(header()->place(position(row)), ": an additive row holds a difference, which `where` cannot test. ",
+                  "Let `where` test only the key");
+    }
+    if (transform_->where.accepts(reversed ? with_measures_of(out, cells) : cells.cells())) return mode;
+    if (mode == RowMode::add) {
+      throw_fault(header()->place(position(row)),
+                  ": an additive row does not meet `where`, so its sum would be incomplete. ",
+                  "Let `where` test only the key");
+    }
+    return transform_->partial && layout().keyed() ? RowMode::leave : RowMode::skip;
+  }
+
+  uint64_t position(size_t row) const override { return chunk_->position(row); }
+
+ private:
+  /// The source's row as it was before its measures were negated.
+  Cells with_measures_of(const Row& restored, const Row& source) {
+    unreversed_.assign(source.cells());
+    for (const size_t i : layout().measures) {
+      if (transform_->source_of[i] != kNoColumn) unreversed_[transform_->source_of[i]] = restored[i];
+    }
+    return unreversed_.cells();
+  }
+
+  const Row& decode(size_t row) {
+    chunk_->read(row, raw_);
+    if (transform_->converted.empty()) return raw_;
+    typed_.assign(raw_.cells());
+    for (const size_t i : transform_->converted) {
+      if (header()->partial_rows && raw_[i] == kAbsent) continue;
+      const Column& from = header()->columns[i];
+      const Type& to = transform_->typed[i].type;
+      if (!convert_value(raw_[i], from.type, to, header()->format, typed_, i)) {
+        throw_fault(header()->place(position(row)), ", column ", shown(from.name), ": ",
+                    explain_misfit(raw_[i].value_or(""), to, header()->format));
+      }
+    }
+    return typed_;
+  }
+
+  void inspect() {
+    modes_.resize(fingerprints_.size());
+    for (size_t row = 0; row < fingerprints_.size(); ++row) {
+      const Row& typed = decode(row);
+      modes_[row] = inspector_->judge(raw_.cells(), typed.cells());
+      inspector_->mark(raw_.cells(), fingerprints_[row]);
+      if (modes_[row] != RowMode::put) fingerprints_[row] = {};
+    }
+    inspector_->finish();
+  }
+
+  std::shared_ptr<const RowTransform> transform_;
+  std::unique_ptr<Chunk> chunk_;
+  std::unique_ptr<Inspector> inspector_;
+  bool filtered_;
+  /// The source's rows are the feed's just as they are.
+  bool as_read_;
+  std::vector<Fingerprint> fingerprints_;
+  std::vector<RowMode> modes_;
+  Row raw_;
+  Row typed_;
+  Row unreversed_;
+};
+
+}  // namespace
+
+void RowTransform::plan(const RowRules& rules, const Predicate& unbound_where, const Inspection& inspection) {
+  typed = rules.typed(*header);
+  partial = inspection.partial;
+  std::vector<bool> kept(typed.size());
+  for (const size_t i : source_of) {
+    if (i != kNoColumn) kept[i] = true;
+  }
+  std::vector<bool> needed = used = kept;
+  for (const size_t i : indices_of(rules.ignore, header->columns)) used[i] = false;
+  for (const std::string& name : inspection.columns) needed[require_source_column(*header, name, "delta")] = true;
+  Names tested;
+  unbound_where.collect_columns(tested);
+  for (const std::string& name : tested) {
+    const size_t i = where_columns.emplace_back(require_source_column(*header, name, "where"));
+    needed[i] = used[i] = true;
+    where_tests_a_measure |= kept[i] && lists_column(rules.measures, name);
+  }
+  for (size_t i = 0; i < needed.size(); ++i) {
+    if (needed[i] && typed[i].type != header->columns[i].type) converted.push_back(i);
+  }
+  where = unbound_where.bind(typed);
+  seed = seed_of(*this, rules);
+}
+
+std::unique_ptr<InboundChunk> transform_chunk(std::shared_ptr<const RowTransform> transform,
+                                              std::unique_ptr<Chunk> chunk, std::unique_ptr<Inspector> inspector) {
+  return std::make_unique<TransformedChunk>(std::move(transform), std::move(chunk), std::move(inspector));
+}
+
+}  // namespace anydelta

@@ -1,0 +1,129 @@
+#include "compare/schema_evolution.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace anydelta {
+
+SchemaEvolution::SchemaEvolution(const RowRules& rules, Layout stored, bool types_edited)
+    : rules_(rules),
+      stored_(std::move(stored)),
+      types_edited_(types_edited),
+      layout_(std::make_shared<Layout>(stored_)) {}
+
+std::vector<size_t> SchemaEvolution::adopt(const Header& header, const std::vector<bool>& kept) {
+  require_a_known_column(header);
+  Layout layout = *layout_;
+  const Schema typed = rules_.typed(header);
+  std::vector<size_t> source_of;
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (!kept[i]) continue;
+    const size_t index = place_column(layout, typed[i], header);
+    source_of.resize(layout.columns.size(), kNoColumn);
+    source_of[index] = i;
+  }
+  check_column_count(layout.columns.size(), cat("with the columns that it had before, ", header.origin));
+  check_distinct_names(layout.columns, header.origin);
+  assign_roles(layout, header);
+
+  present_.resize(source_of.size());
+  for (size_t i = 0; i < source_of.size(); ++i) present_[i] = present_[i] || source_of[i] != kNoColumn;
+  layout_ = std::make_shared<Layout>(std::move(layout));
+  return source_of;
+}
+
+void SchemaEvolution::close(const Header& header, bool full_read) {
+  require_named_columns(header);
+  Layout layout = *layout_;
+  for (size_t i = 0; i < layout.columns.size(); ++i) {
+    if (present_[i] || contains(layout.dropped, i) || (header.open_ended && !full_read)) continue;
+    note_change(cat("the column ", shown(layout.columns[i].name), " is gone"));
+    layout.dropped.push_back(i);
+  }
+  layout_ = std::make_shared<Layout>(std::move(layout));
+}
+
+void SchemaEvolution::require_a_known_column(const Header& header) const {
+  const Schema& earlier = layout_->columns;
+  const auto is_known = [&](const Column& column) { return find_column(earlier, column.name).has_value(); };
+  if (earlier.size() <= 1 || types_edited_ || header.open_ended || std::ranges::any_of(header.columns, is_known))
+    return;
+  throw_fault(header.origin, ": its columns ", shown(join(column_names(header.columns))),
+              " share no name with the earlier ", shown(join(column_names(earlier))),
+              ". If a title stands above the header, set `skip_rows`; if all were renamed, list them in `columns`");
+}
+
+/// A name that was never a column is a typing mistake; one that the source has dropped is not.
+void SchemaEvolution::require_named_columns(const Header& header) const {
+  const auto require_known = [&](std::string_view name, std::string_view setting) {
+    if (lists_column(rules_.optional_settings, setting) || lists_column(rules_.source_columns, name)) return;
+    if (!find_column(layout_->columns, name)) require_source_column(header, name, setting);
+  };
+  for (const std::string& name : rules_.columns) require_known(name, "columns");
+  for (const std::string& name : rules_.ignore) require_known(name, "ignore");
+  for (const std::string& name : rules_.measures) require_known(name, "measures");
+  for (const auto& [name, type] : rules_.types) require_known(name, "types");
+  for (const std::string& name : rules_.exclude) {
+    if (stored_.columns.empty() || types_edited_) require_known(name, "exclude");
+  }
+}
+
+size_t SchemaEvolution::place_column(Layout& layout, const Column& column, const Header& header) {
+  const auto index = find_column(layout.columns, column.name);
+  if (!index) {
+    note_change(cat("the column ", shown(column.name), " is new"));
+    gained_columns_ = true;
+    layout.columns.push_back(column);
+    return layout.columns.size() - 1;
+  }
+  Column& known = layout.columns[*index];
+  if (std::erase(layout.dropped, *index) > 0) {
+    note_change(cat("the column ", shown(known.name), " is back"));
+    gained_columns_ = true;
+  }
+  const auto wide = widest(known.type, column.type);
+  if (wide == known.type) return *index;
+  const std::string change = cat("the column ", shown(known.name), " changed from ", type_name(known.type), " to ",
+                                 type_name(wide.value_or(column.type)));
+  if (!wide && !(types_edited_ && is_first_header())) {
+    throw_fault(header.origin, ": ", change, ". Say in `types` which type it shall have");
+  }
+  note_change(change);
+  known.type = wide.value_or(column.type);
+  if (!wide) known.blank_is_text = column.blank_is_text;
+  return *index;
+}
+
+void SchemaEvolution::assign_roles(Layout& layout, const Header& header) {
+  layout.key = indices_of(rules_.key, layout.columns);
+  layout.ignored = indices_of(rules_.ignore, layout.columns);
+  layout.measures = indices_of(rules_.measures, layout.columns);
+  for (const size_t i : layout.measures) {
+    if (!layout.columns[i].type.is_number()) {
+      throw_usage(header.origin, ": the measure ", shown(layout.columns[i].name), " is of type ",
+                  type_name(layout.columns[i].type), ". Give it a number type in `types`, such as decimal(15,2)");
+    }
+  }
+  for (const size_t i : layout.key) {
+    if (contains(layout.ignored, i) || contains(layout.measures, i)) {
+      throw_usage("the key column ", shown(layout.columns[i].name), " cannot be in `ignore` or `measures`");
+    }
+  }
+  if (stored_.columns.empty()) return;
+  if (std::ranges::is_permutation(layout.key, stored_.key)) {
+    layout.key = stored_.key;
+  } else if (is_first_header()) {
+    notes_.emplace_back("the key changed; targets that match rows by key need `anydelta resend`");
+  }
+}
+
+void SchemaEvolution::note_change(const std::string& change) {
+  if (stored_.columns.empty()) return;
+  if (!rules_.evolve && !types_edited_) {
+    throw_fault(change, R"(, and `on_schema_change` is "fail". Set it to "evolve" to take the change)");
+  }
+  notes_.push_back(change);
+}
+
+}  // namespace anydelta
