@@ -1,5 +1,6 @@
 #include "compare/comparison.h"
 
+#include "base/error.h"
 #include "compare/reverse_join.h"
 #include "rows/predicate.h"
 
@@ -186,7 +187,11 @@ Delta Comparison::finish(const Layout& layout, const Scope& scope, const std::fu
     delta.log = {
         .file = first_load_ ? segment_.id() : log_.id(), .changes = counts_.changes(), .rows_only = first_load_};
   }
-  if (rewrite_ || kills_.size() == image_.live_rows()) {
+  const uint64_t untouched = rewrite_ ? 0 : image_.live_rows() - kills_.size();
+  assert_that(untouched + segment_.rows() == delta.rows, "the new image has the old rows, plus inserts, less deletes");
+  assert_that((first_load_ ? segment_.rows() : log_.records()) == counts_.changes(),
+              "the change log holds each change that was counted");
+  if (untouched == 0) {
     kills_.clear();
   } else {
     delta.segments = image_.segment_ids();

@@ -38,6 +38,23 @@ void refuse_lost_feed(const Store& store, const Catalog& catalog, const std::str
   }
 }
 
+/// The writer's side of the handover from a comparison: image and change log must tell the same story.
+void assert_step(const FeedRecord& before, const FeedRecord& after, const std::vector<Request>& requests) {
+  assert_that(after.id == before.id && after.name == before.name, "a writer commits only to its own feed");
+  int64_t active = before.active_request;
+  uint64_t rows = before.rows;
+  for (const Request& request : requests) {
+    if (request.status != Request::Status::green || request.number <= before.active_request) continue;
+    assert_that(request.log.changes == request.counts.changes(), "a request logs each change that it counts");
+    active = std::max(active, request.number);
+    rows += request.counts.inserted - request.counts.deleted;
+  }
+  assert_that(after.active_request == active, "the active request only moves forward, to the newest green one");
+  assert_that(after.rows == rows, "the image has its earlier rows, plus the logged inserts, less the logged deletes");
+  assert_that(before.expired_through <= after.expired_through && after.expired_through <= active,
+              "only activated requests leave the change log, and none comes back");
+}
+
 }  // namespace
 
 std::unique_ptr<Catalog> Store::open_catalog() const {
@@ -189,7 +206,9 @@ void FeedWriter::save(const Request& request) {
 }
 
 void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requests) {
-  if (std::exchange(in_doubt_, true)) throw_fault("an earlier commit has failed, so this one is left for the next run");
+  if (commit_unconfirmed_) throw_fault("an earlier commit has failed, so this one is left for the next run");
+  assert_step(feed_, feed, requests);
+  commit_unconfirmed_ = true;
   if (!is_planted("folder not synced before commit")) store_.disk->sync_directory(data_folder_.directory);
   if (is_planted("commit in two steps")) catalog_->transaction([&] { catalog_->save(feed); });
   catalog_->transaction([&] {
@@ -200,7 +219,7 @@ void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requ
                          feed.expired_through - kRememberedRequests);
   });
   feed_ = feed;
-  in_doubt_ = false;
+  commit_unconfirmed_ = false;
 }
 
 size_t FeedWriter::remove_unlisted_files() {

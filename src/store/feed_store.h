@@ -73,14 +73,15 @@ class FeedWriter : public FeedView {
   Request begin();
   /// Records a request that leaves the image alone: a red or a staged one.
   void save(const Request& request);
-  /// The atomic step: the feed becomes `feed` and the requests are saved, or nothing happens.
+  /// The atomic step: the feed becomes `feed` and the requests are saved, or nothing happens. The counts and
+  /// logs of the newly green requests must account for the step from `feed()` to `feed`.
   void commit(const FeedRecord& feed, const std::vector<Request>& requests);
   /// Removes the files that the catalog does not list, unless a reader may hold them. Returns how many.
   size_t remove_unlisted_files();
 
  private:
   /// A commit that reports a failure may have happened, and another one built on `feed()` would then undo it.
-  bool in_doubt_ = false;
+  bool commit_unconfirmed_ = false;
 };
 
 }  // namespace anydelta
