@@ -1,24 +1,16 @@
 #include "base/clock.h"
 
 #include <array>
-#include <ctime>
+#include <chrono>
 #include <utility>
 
 #include "base/text.h"
 
 namespace anydelta {
-namespace {
 
-Micros read_clock(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return (now.tv_sec * kSecond) + (now.tv_nsec / 1000);
-}
+Micros system_time() { return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1); }
 
-}  // namespace
-
-Micros system_time() { return read_clock(CLOCK_REALTIME); }
-Micros steady_time() { return read_clock(CLOCK_MONOTONIC); }
+Micros steady_time() { return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::microseconds(1); }
 
 std::optional<Micros> parse_duration(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, Micros>, 5> units{

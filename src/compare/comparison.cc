@@ -40,11 +40,8 @@ void Comparison::compare_all(const Inbound& inbound) {
   std::vector<Matcher> matchers;
   matchers.reserve(resources_.threads);
   while (matchers.size() < resources_.threads) matchers.emplace_back(image_, table_, rewrite_);
-  Pipeline::run(resources_.threads, [&]() -> Pipeline::Task {
-    const std::shared_ptr<InboundChunk> chunk = inbound();
-    if (!chunk) return {};
-    return [&, chunk](Pipeline::Turn& turn) { compare(*chunk, matchers[turn.worker()], turn); };
-  });
+  for_each_chunk(inbound, resources_.threads,
+                 [&](InboundChunk& chunk, Pipeline::Turn& turn) { compare(chunk, matchers[turn.worker()], turn); });
 }
 
 void Comparison::compare(InboundChunk& chunk, Matcher& matcher, Pipeline::Turn& turn) {
@@ -109,7 +106,7 @@ void Comparison::claim(InboundChunk& chunk, Matcher& matcher) {
       if (chunk.layout().keyed()) {
         Row cells;
         chunk.read(row, cells);
-        fail_duplicate(chunk.layout(), cells.cells(), chunk.header()->place(chunk.position(row)));
+        throw_duplicate(chunk.layout().describe_identity(cells.cells()), chunk.header()->place(chunk.position(row)));
       }
       rematched.resize(ids.size());
       rematched[row] = true;
@@ -199,14 +196,7 @@ Delta Comparison::finish(const Layout& layout, const Scope& scope, const std::fu
   if (segment_.rows() > 0 || !kills_.empty()) {
     Collisions collisions;
     segment_.finish(kills_, layout.keyed() ? &collisions : nullptr);
-    if (collisions.size() > 0) {
-      const Segment written(out_, segment_.id());
-      Segment::Cursor cursor;
-      reject_duplicates(layout, collisions, places_, [&](uint32_t at, Row& out) {
-        unpack_row(written.row(at, cursor), layout.columns, out);
-        return true;
-      });
-    }
+    if (const auto duplicate = first_duplicate(layout, collisions, out_, segment_.id())) places_.reject(*duplicate);
     delta.segments.push_back(segment_.id());
   }
   return delta;

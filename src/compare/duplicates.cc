@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "store/segment.h"
 
 namespace anydelta {
 
@@ -24,36 +25,39 @@ std::string Places::describe(uint64_t row) const {
   return headers_[run.header]->place(run.position + (row - run.first_row));
 }
 
-void fail_duplicate(const Layout& layout, Cells row, const std::string& where) {
-  throw_fault(where, ": duplicate key ", layout.describe_identity(row),
+void Places::reject(const Duplicate& duplicate) const {
+  throw_duplicate(duplicate.key, cat(describe(duplicate.first), " and ", describe(duplicate.repeat)));
+}
+
+void throw_duplicate(const std::string& key, const std::string& where) {
+  throw_fault(where, ": duplicate key ", key,
               R"(. Add the columns that tell these rows apart to the key, or set `on_duplicate` to "first" or "last")");
 }
 
-std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions& collisions, const FetchRow& fetch) {
+std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions& collisions,
+                                         const DataFolder& data_folder, FileId segment_id, const UnpackRecord& unpack) {
+  if (collisions.size() == 0) return std::nullopt;
+  const Segment segment(data_folder, segment_id);
+  Segment::Cursor cursor;
   Row row;
   std::optional<Duplicate> found;
   for (size_t group = 0; group < collisions.size(); ++group) {
     std::map<std::string, uint32_t> seen;
     for (const uint32_t at : collisions[group]) {
       if (found && at > found->repeat) break;
-      if (!fetch(at, row)) continue;
+      const std::string_view record = segment.row(at, cursor);
+      if (!unpack) {
+        unpack_row(record, layout.columns, row);
+      } else if (!unpack(record, layout.columns, row)) {
+        continue;
+      }
       std::string identity;
       layout.append_identity(identity, row.cells());
       if (const auto [earlier, fresh] = seen.emplace(identity, at); !fresh)
-        found = {.first = earlier->second, .repeat = at};
+        found = {.first = earlier->second, .repeat = at, .key = layout.describe_identity(row.cells())};
     }
   }
   return found;
-}
-
-void reject_duplicates(const Layout& layout, const Collisions& collisions, const Places& places,
-                       const FetchRow& fetch) {
-  const auto duplicate = first_duplicate(layout, collisions, fetch);
-  if (!duplicate) return;
-  Row row;
-  fetch(duplicate->repeat, row);
-  fail_duplicate(layout, row.cells(),
-                 cat(places.describe(duplicate->first), " and ", places.describe(duplicate->repeat)));
 }
 
 }  // namespace anydelta

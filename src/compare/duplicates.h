@@ -6,12 +6,32 @@
 
 namespace anydelta {
 
+/// Two rows of a segment that share a key.
+struct Duplicate {
+  uint32_t first;
+  uint32_t repeat;
+  /// In words.
+  std::string key;
+};
+
+/// Unpacks a record of a segment, and returns false for one that does not count.
+using UnpackRecord = std::function<bool(std::string_view record, const Schema& columns, Row& out)>;
+
+/// Of the segment's colliding rows that really share a key, the pair whose repeat was written first. With no `unpack`,
+/// its records are packed rows.
+std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions& collisions,
+                                         const DataFolder& data_folder, FileId segment_id,
+                                         const UnpackRecord& unpack = {});
+
+[[noreturn]] void throw_duplicate(const std::string& key, const std::string& where);
+
 /// Remembers where in the source each written row stood, for naming duplicates.
 class Places {
  public:
   /// The positions of the next rows.
   void add(const HeaderPtr& header, std::span<const uint64_t> positions);
-  std::string describe(uint64_t row) const;
+  /// Throws, naming both its places.
+  [[noreturn]] void reject(const Duplicate& duplicate) const;
 
  private:
   /// Rows from `first_row` on stood one after the other.
@@ -21,24 +41,11 @@ class Places {
     uint64_t position;
   };
 
+  std::string describe(uint64_t row) const;
+
   std::vector<HeaderPtr> headers_;
   std::vector<Run> runs_;
   uint32_t rows_ = 0;
 };
-
-[[noreturn]] void fail_duplicate(const Layout& layout, Cells row, const std::string& where);
-
-/// Unpacks a written row, and returns false for one that does not count.
-using FetchRow = std::function<bool(uint32_t row, Row& out)>;
-
-struct Duplicate {
-  uint32_t first;
-  uint32_t repeat;
-};
-
-/// Of the colliding rows that really share a key, the pair whose repeat was written first.
-std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions& collisions, const FetchRow& fetch);
-/// Throws if there is one, naming both its places.
-void reject_duplicates(const Layout& layout, const Collisions& collisions, const Places& places, const FetchRow& fetch);
 
 }  // namespace anydelta

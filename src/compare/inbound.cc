@@ -4,6 +4,26 @@
 
 namespace anydelta {
 
+void PackedInbound::add(RowMode mode, std::string_view packed, Fingerprint fingerprint, uint64_t position) {
+  rows_.add_packed(packed, position);
+  modes_.push_back(mode);
+  fingerprints_.push_back(fingerprint);
+}
+
+RowMode PackedInbound::read(size_t row, Row& out) {
+  if (modes_[row] != RowMode::skip) unpack_row(rows_[row], layout().columns, out);
+  return modes_[row];
+}
+
+void for_each_chunk(const Inbound& inbound, unsigned threads,
+                    const std::function<void(InboundChunk&, Pipeline::Turn&)>& work) {
+  Pipeline::run(threads, [&]() -> Pipeline::Task {
+    const std::shared_ptr<InboundChunk> chunk = inbound();
+    if (!chunk) return {};
+    return [&work, chunk](Pipeline::Turn& turn) { work(*chunk, turn); };
+  });
+}
+
 void fill_absent(Row& row, Cells stored, const Schema& columns) {
   for (size_t i = 0; i < columns.size(); ++i) {
     if (row[i] == kAbsent) row[i] = stored.empty() ? blank_of(columns[i]) : stored[i];

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "base/pipeline.h"
 #include "rows/chunk.h"
 #include "rows/layout.h"
 #include "store/segment.h"
@@ -61,11 +62,33 @@ class InboundChunk {
   HeaderPtr header_;
 };
 
+/// Inbound rows that are held packed. They are added at once, or by a `prepare` of its own.
+class PackedInbound : public InboundChunk {
+ public:
+  using InboundChunk::InboundChunk;
+
+  void add(RowMode mode, std::string_view packed, Fingerprint fingerprint, uint64_t position);
+  const PackedRows& rows() const { return rows_; }
+
+  std::span<const Fingerprint> prepare() override { return fingerprints_; }
+  RowMode read(size_t row, Row& out) final;
+  uint64_t position(size_t row) const final { return rows_.position(row); }
+
+ private:
+  PackedRows rows_;
+  std::vector<RowMode> modes_;
+  std::vector<Fingerprint> fingerprints_;
+};
+
 /// Gives the next chunk, or null at the end.
 using Inbound = std::function<std::unique_ptr<InboundChunk>()>;
 
 /// Hands one stream after another to `consume`, which returns only when the stream is fully processed.
 using InboundStreams = std::function<void(const std::function<void(const Inbound&)>& consume)>;
+
+/// Runs `work` on each chunk, as the tasks of one pipeline.
+void for_each_chunk(const Inbound& inbound, unsigned threads,
+                    const std::function<void(InboundChunk&, Pipeline::Turn&)>& work);
 
 /// Whether a row counts as read: it was inside the selection.
 inline bool is_selected(RowMode mode) {

@@ -8,32 +8,13 @@
 namespace anydelta {
 namespace {
 
-class UndoChunk final : public InboundChunk {
- public:
-  using InboundChunk::InboundChunk;
-
-  void add(const Change& change) {
-    const bool inserted = change.operation == Operation::insert;
-    rows_.add(inserted ? change.after : change.before, 0);
-    modes_.push_back(inserted ? RowMode::remove : RowMode::put);
-  }
-  const PackedRows& rows() const { return rows_; }
-
-  std::span<const Fingerprint> prepare() override {
-    fingerprints_.resize(rows_.size());
-    return fingerprints_;
-  }
-  RowMode read(size_t row, Row& out) override {
-    unpack_row(rows_[row], layout().columns, out);
-    return modes_[row];
-  }
-  uint64_t position(size_t row) const override { return row + 1; }
-
- private:
-  PackedRows rows_;
-  std::vector<RowMode> modes_;
-  std::vector<Fingerprint> fingerprints_;
-};
+void add_undo(PackedInbound& chunk, const Change& change) {
+  const bool inserted = change.operation == Operation::insert;
+  thread_local std::string packed;
+  packed.clear();
+  append_cells(packed, inserted ? change.after : change.before);
+  chunk.add(inserted ? RowMode::remove : RowMode::put, packed, {}, chunk.rows().size() + 1);
+}
 
 }  // namespace
 
@@ -60,16 +41,9 @@ std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout
   });
   Collisions collisions;
   const FileId id = segment.finish(to.keyed() && !before_full_read ? &collisions : nullptr);
-  const Segment written(out, id);
-  Segment::Cursor cursor;
-  const auto fetch = [&](uint32_t at, Row& cells) {
-    unpack_row(written.row(at, cursor), to.columns, cells);
-    return true;
-  };
-  if (const auto duplicate = first_duplicate(to, collisions, fetch)) {
-    fetch(duplicate->repeat, row);
-    throw_fault("under the new `key` or `types`, two stored rows would have the key ",
-                to.describe_identity(row.cells()), ". Undo the edit, and delete one of them first");
+  if (const auto duplicate = first_duplicate(to, collisions, out, id)) {
+    throw_fault("under the new `key` or `types`, two stored rows would have the key ", duplicate->key,
+                ". Undo the edit, and delete one of them first");
   }
   return {id};
 }
@@ -94,13 +68,13 @@ Inbound undo_since(const FeedView& view, int64_t number) {
   const auto layout = std::make_shared<const Layout>(feed.layout);
   const auto header = std::make_shared<const Header>(Header{.origin = "the change log"});
   return [&view, layout, header, later, log = std::shared_ptr<LogReader>()]() mutable -> std::unique_ptr<InboundChunk> {
-    auto chunk = std::make_unique<UndoChunk>(layout, header);
+    auto chunk = std::make_unique<PackedInbound>(layout, header);
     while (!chunk->rows().full() && (log || !later.empty())) {
       if (!log) {
         log = std::make_shared<LogReader>(view.data_folder(), later.back().log, layout->columns);
         later.pop_back();
       } else if (const Change* change = log->next()) {
-        chunk->add(*change);
+        add_undo(*chunk, *change);
       } else {
         log.reset();
       }

@@ -11,40 +11,33 @@ constexpr uint64_t kFilterBitsPerRow = 8;
 constexpr uint64_t kPassesPerLookUp = 256;
 
 /// Each record is a fingerprint, a mode, a position and, unless the row is skipped, its cells.
-class WaitingChunk final : public InboundChunk {
+class WaitingChunk final : public PackedInbound {
  public:
   WaitingChunk(LayoutPtr layout, HeaderPtr header, const RowFile& file, std::span<const BlockStart> starts,
                std::span<const RowId> matches)
-      : InboundChunk(std::move(layout), std::move(header)), file_(file), starts_(starts), matches_(matches) {}
+      : PackedInbound(std::move(layout), std::move(header)), file_(file), starts_(starts), matches_(matches) {}
 
   std::span<const Fingerprint> prepare() override {
     Block block;
     for (size_t i = 1; i < starts_.size(); ++i) {
       file_.read(starts_[i - 1].offset, block, starts_[i].offset);
       for (std::string_view record : block.records) {
-        std::memcpy(&fingerprints_.emplace_back(), take_bytes(record, sizeof(Fingerprint)).data(), sizeof(Fingerprint));
-        modes_.push_back(static_cast<RowMode>(take_varint(record)));
+        Fingerprint fingerprint;
+        std::memcpy(&fingerprint, take_bytes(record, sizeof fingerprint).data(), sizeof fingerprint);
+        const auto mode = static_cast<RowMode>(take_varint(record));
         const uint64_t position = take_varint(record);
-        rows_.add_packed(record, position);
+        add(mode, record, fingerprint, position);
       }
     }
-    return fingerprints_;
+    return PackedInbound::prepare();
   }
 
   std::span<const RowId> matches() const override { return matches_; }
-  RowMode read(size_t row, Row& out) override {
-    if (modes_[row] != RowMode::skip) unpack_row(rows_[row], layout().columns, out);
-    return modes_[row];
-  }
-  uint64_t position(size_t row) const override { return rows_.position(row); }
 
  private:
   const RowFile& file_;
   std::span<const BlockStart> starts_;
   std::span<const RowId> matches_;
-  std::vector<Fingerprint> fingerprints_;
-  std::vector<RowMode> modes_;
-  PackedRows rows_;
 };
 
 }  // namespace

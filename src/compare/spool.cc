@@ -35,10 +35,10 @@ class Spool {
   Bitmap grouped;
 };
 
-class FoldedChunk final : public InboundChunk {
+class FoldedChunk final : public PackedInbound {
  public:
   FoldedChunk(std::shared_ptr<const Spool> spool, HeaderPtr header, uint64_t begin, uint64_t end)
-      : InboundChunk(spool->layout, std::move(header)), spool_(std::move(spool)), begin_(begin), end_(end) {}
+      : PackedInbound(spool->layout, std::move(header)), spool_(std::move(spool)), begin_(begin), end_(end) {}
 
   std::span<const Fingerprint> prepare() override {
     Segment::Cursor cursor;
@@ -49,11 +49,8 @@ class FoldedChunk final : public InboundChunk {
         emit(at, spool_->segment.row(at, cursor), spool_->segment.fingerprints(at, 1).front());
       }
     }
-    return fingerprints_;
+    return PackedInbound::prepare();
   }
-
-  RowMode read(size_t row, Row& out) override { return unpack_record(records_[row], layout().columns, out); }
-  uint64_t position(size_t row) const override { return records_.position(row); }
 
  private:
   struct Member {
@@ -63,8 +60,7 @@ class FoldedChunk final : public InboundChunk {
   };
 
   void emit(uint64_t at, std::string_view record, Fingerprint fingerprint) {
-    records_.add_packed(record, at + 1);
-    fingerprints_.push_back(fingerprint);
+    add(static_cast<RowMode>(record.at(0)), record.substr(1), fingerprint, at + 1);
   }
   void emit(const Member& member) {
     emit(member.row, member.record, spool_->segment.fingerprints(member.row, 1).front());
@@ -150,8 +146,6 @@ class FoldedChunk final : public InboundChunk {
   std::shared_ptr<const Spool> spool_;
   uint64_t begin_;
   uint64_t end_;
-  PackedRows records_;
-  std::vector<Fingerprint> fingerprints_;
   Segment::Cursor members_;
   Row row_;
   Row other_;
@@ -164,48 +158,43 @@ Spooled write_spool(const InboundStreams& streams, const std::function<const Lay
   SegmentWriter spool(data_folder, resources);
   Places places;
   uint64_t read = 0;
-  const auto task_for = [&](const std::shared_ptr<InboundChunk>& chunk) -> Pipeline::Task {
-    if (!chunk) return {};
-    return [&, chunk](Pipeline::Turn& turn) {
-      const auto fingerprints = chunk->prepare();
-      SegmentPart part(spool.id());
-      std::vector<uint64_t> positions;
-      uint64_t selected = 0;
-      Row row;
-      std::string record;
-      std::string identity;
-      for (size_t i = 0; i < fingerprints.size(); ++i) {
-        const RowMode mode = chunk->read(i, row);
-        if (mode == RowMode::skip) continue;
-        selected += is_selected(mode) ? 1 : 0;
-        record.assign(1, static_cast<char>(mode));
-        append_row(record, row.cells(), chunk->layout().columns);
-        identity.clear();
-        chunk->layout().append_identity(identity, row.cells());
-        part.add(record, fingerprints[i], hash_identity(identity));
-        positions.push_back(chunk->position(i));
-      }
-      part.blocks.close();
-      turn.in_order([&] {
-        spool.append(part);
-        places.add(chunk->header(), positions);
-        read += selected;
-        if (resources.progress) resources.progress(read, -1);
-      });
-    };
+  const auto write = [&](InboundChunk& chunk, Pipeline::Turn& turn) {
+    const auto fingerprints = chunk.prepare();
+    SegmentPart part(spool.id());
+    std::vector<uint64_t> positions;
+    uint64_t selected = 0;
+    Row row;
+    std::string record;
+    std::string identity;
+    for (size_t i = 0; i < fingerprints.size(); ++i) {
+      const RowMode mode = chunk.read(i, row);
+      if (mode == RowMode::skip) continue;
+      selected += is_selected(mode) ? 1 : 0;
+      record.assign(1, static_cast<char>(mode));
+      append_row(record, row.cells(), chunk.layout().columns);
+      identity.clear();
+      chunk.layout().append_identity(identity, row.cells());
+      part.add(record, fingerprints[i], hash_identity(identity));
+      positions.push_back(chunk.position(i));
+    }
+    part.blocks.close();
+    turn.in_order([&] {
+      spool.append(part);
+      places.add(chunk.header(), positions);
+      read += selected;
+      if (resources.progress) resources.progress(read, -1);
+    });
   };
-  streams([&](const Inbound& inbound) { Pipeline::run(resources.threads, [&] { return task_for(inbound()); }); });
+  streams([&](const Inbound& inbound) { for_each_chunk(inbound, resources.threads, write); });
   const Layout& final_layout = layout();
   const bool unique = final_layout.keyed() && !rule.in_sequence && rule.on_duplicate == OnDuplicate::fail;
   Collisions collisions;
   spool.finish({}, unique ? &collisions : nullptr);
-  if (collisions.size() > 0) {
-    const Segment written(data_folder, spool.id());
-    Segment::Cursor cursor;
-    reject_duplicates(final_layout, collisions, places, [&](uint32_t at, Row& out) {
-      return unpack_record(written.row(at, cursor), final_layout.columns, out) != RowMode::leave;
-    });
-  }
+  const auto unpack = [](std::string_view record, const Schema& columns, Row& out) {
+    return unpack_record(record, columns, out) != RowMode::leave;
+  };
+  if (const auto duplicate = first_duplicate(final_layout, collisions, data_folder, spool.id(), unpack))
+    places.reject(*duplicate);
   return {.id = spool.id(), .rows = spool.rows(), .read = read};
 }
 
