@@ -144,7 +144,7 @@ class LocalDisk final : public Disk {
 
   void make_directory(const std::string& directory) override {
     if (fs::is_directory(directory)) {
-      // Nothing is put into a directory before its name is durable, so only an empty one is in doubt.
+      // Nothing is put into a directory before its name is durable, so only an empty one may need a sync.
       std::error_code unreadable;
       if (fs::is_empty(directory, unreadable) && !is_planted("existing folder taken for durable"))
         settle_directory(directory + "/..");

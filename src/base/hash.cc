@@ -1,10 +1,10 @@
 #include "base/hash.h"
 
 #define XXH_INLINE_ALL
-#include <sys/random.h>
 #include <xxhash.h>
 
-#include "base/error.h"
+#include "base/platform.h"
+#include "base/text.h"
 
 namespace anydelta {
 
@@ -24,11 +24,7 @@ uint64_t hash64(std::string_view bytes, uint64_t seed) {
 
 std::string to_hex(const Fingerprint& fingerprint) { return to_hex(bytes_of(fingerprint)); }
 
-uint64_t random_id() {
-  uint64_t id = 0;
-  if (getrandom(&id, sizeof id, 0) != sizeof id) throw_fault("cannot draw a random number: ", system_message());
-  return std::max<uint64_t>(id >> 1U, 1);
-}
+uint64_t random_id() { return std::max<uint64_t>(random_bits() >> 1U, 1); }
 
 std::string random_uuid() {
   std::string text = uuid_text(bytes_of(Fingerprint{.low = random_id(), .high = random_id()}));

@@ -1,34 +1,16 @@
 #include "base/resources.h"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
 
+#include "base/platform.h"
 #include "base/text.h"
 
 namespace anydelta {
-namespace {
-
-unsigned available_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-}  // namespace
 
 Resources Resources::within(uint64_t memory_limit, unsigned threads) {
   // Each thread holds a chunk, which may be a whole Parquet row group.
   const uint64_t affordable = std::clamp<uint64_t>(memory_limit / (64 << 20), 1, available_cores());
   return {.threads = threads > 0 ? threads : static_cast<unsigned>(affordable), .memory_limit = memory_limit};
-}
-
-uint64_t resident_bytes() {
-  uint64_t total = 0;
-  uint64_t resident = 0;
-  std::ifstream("/proc/self/statm") >> total >> resident;
-  return resident * sysconf(_SC_PAGESIZE);
 }
 
 std::optional<uint64_t> parse_size(std::string_view text) {

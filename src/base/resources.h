@@ -18,7 +18,6 @@ struct Resources {
   static Resources within(uint64_t memory_limit, unsigned threads);
 };
 
-uint64_t resident_bytes();
 /// Reads "256MB" or "2GB", in powers of 1024.
 std::optional<uint64_t> parse_size(std::string_view text);
 

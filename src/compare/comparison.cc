@@ -90,7 +90,7 @@ void Comparison::compare(InboundChunk& chunk, Matcher& matcher, Pipeline::Turn& 
     unmatched_ += matcher.unmatched();
     image_.trim_to(resources_.memory_limit);
     if (reverse_joining_) return;
-    reverse_joining_ = table_.is_outgrown(counts_.read);
+    reverse_joining_ = table_.calls_for_reverse_join(counts_.read);
     if (resources_.progress) resources_.progress(counts_.read, -1);
   });
 }

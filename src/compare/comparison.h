@@ -54,7 +54,7 @@ class Comparison {
   Bitmap claimed_;
   std::vector<RowId> kills_;
   std::unordered_map<uint64_t, RowId> next_copy_;
-  Places places_;
+  SourcePlaces places_;
   Counts counts_;
   uint64_t incomplete_ = 0;
   uint64_t unmatched_ = 0;

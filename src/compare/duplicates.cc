@@ -8,7 +8,7 @@
 
 namespace anydelta {
 
-void Places::add(const HeaderPtr& header, std::span<const uint64_t> positions) {
+void SourcePlaces::add(const HeaderPtr& header, std::span<const uint64_t> positions) {
   if (headers_.empty() || headers_.back() != header) headers_.push_back(header);
   const auto index = static_cast<uint32_t>(headers_.size() - 1);
   for (const uint64_t position : positions) {
@@ -20,12 +20,12 @@ void Places::add(const HeaderPtr& header, std::span<const uint64_t> positions) {
   }
 }
 
-std::string Places::describe(uint64_t row) const {
+std::string SourcePlaces::describe(uint64_t row) const {
   const Run& run = *std::prev(std::ranges::upper_bound(runs_, row, {}, &Run::first_row));
   return headers_[run.header]->place(run.position + (row - run.first_row));
 }
 
-void Places::reject(const Duplicate& duplicate) const {
+void SourcePlaces::reject(const Duplicate& duplicate) const {
   throw_duplicate(duplicate.key, cat(describe(duplicate.first), " and ", describe(duplicate.repeat)));
 }
 

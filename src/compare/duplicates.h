@@ -26,7 +26,7 @@ std::optional<Duplicate> first_duplicate(const Layout& layout, const Collisions&
 [[noreturn]] void throw_duplicate(const std::string& key, const std::string& where);
 
 /// Remembers where in the source each written row stood, for naming duplicates.
-class Places {
+class SourcePlaces {
  public:
   /// The positions of the next rows.
   void add(const HeaderPtr& header, std::span<const uint64_t> positions);

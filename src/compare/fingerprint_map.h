@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "base/hash.h"
+#include "base/platform.h"
 #include "store/segment.h"
 
 namespace anydelta {
@@ -13,13 +14,15 @@ class FingerprintMap {
  public:
   /// How many rows ahead of its use a fingerprint is best prefetched.
   static constexpr size_t kAhead = 32;
-  static uint64_t bytes_for(uint64_t rows) { return (homes_for(rows) + kLongestProbe + 1) * sizeof(Slot); }
   static uint64_t rows_in(uint64_t bytes) { return std::min<uint64_t>(bytes / sizeof(Slot), UINT32_MAX) / 4 * 3; }
 
-  explicit FingerprintMap(uint64_t rows);
+  explicit FingerprintMap(uint64_t rows)
+      : homes_(rows * 4 / 3),
+        bytes_((homes_ + kLongestProbe + 1) * sizeof(Slot)),
+        slots_(static_cast<Slot*>(map_zeroed_pages(bytes_))) {}
   FingerprintMap(const FingerprintMap&) = delete;
   FingerprintMap& operator=(const FingerprintMap&) = delete;
-  ~FingerprintMap();
+  ~FingerprintMap() { unmap_pages(slots_, bytes_); }
 
   void prefetch(const Fingerprint& fingerprint) const {
     __builtin_prefetch(slots_ + home_of(fingerprint));
@@ -52,7 +55,6 @@ class FingerprintMap {
 
   /// Keeps many copies of one row from going quadratic. So much room lies past the last home that no probe wraps.
   static constexpr size_t kLongestProbe = 512;
-  static uint64_t homes_for(uint64_t rows) { return rows * 4 / 3; }
   /// The method checksum leaves some bits of a fingerprint zero, so the others are mixed in.
   size_t home_of(const Fingerprint& fingerprint) const {
     return (static_cast<uint32_t>((fingerprint.low >> 32U) ^ fingerprint.low ^ fingerprint.high) * homes_) >> 32U;

@@ -21,15 +21,15 @@ class FingerprintTable {
   /// Null until it is built.
   const FingerprintMap* map() const { return ready_.load(std::memory_order_acquire); }
   /// It does not fit, and so many of the rows `read` came out of order that a `ReverseJoin` pays.
-  bool is_outgrown(uint64_t read) const;
+  bool calls_for_reverse_join(uint64_t read) const;
 
  private:
   void build();
 
   const Image& image_;
   unsigned threads_;
-  bool affordable_;
-  uint64_t enough_;
+  bool fits_in_memory_;
+  uint64_t worth_building_at_;
   std::atomic<uint64_t> out_of_order_ = 0;
   std::once_flag built_;
   std::optional<FingerprintMap> map_;

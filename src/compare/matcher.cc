@@ -192,7 +192,7 @@ void Matcher::look_up(size_t row, RowMode mode, RowId from) {
 bool Matcher::settle_by_fingerprint(size_t row, uint64_t key_hash, RowId id) {
   if (!fingerprints_[row] || id == kNoRow) return false;
   // Copies in a keyless feed share a hash. Trying only the first few keeps a million of them from going quadratic.
-  for (int left = chunk_->layout().keyed() ? 0 : 3; image_->stray_fingerprint(id) != fingerprints_[row]; --left) {
+  for (int left = chunk_->layout().keyed() ? 0 : 3; image_->look_up_fingerprint(id) != fingerprints_[row]; --left) {
     id = left == 0 ? kNoRow : image_->find(key_hash, id + 1, [](RowId) { return true; });
     if (id == kNoRow) return false;
   }
@@ -276,10 +276,10 @@ void Matcher::match_other_copy(size_t row, const Bitmap& claimed, const std::fun
   RowId& from = resume(key_hash_);
   const RowId id = image_->find(key_hash_, from, [&](RowId at) {
     return !claimed[at] &&
-           ((fingerprints_[row] && image_->stray_fingerprint(at) == fingerprints_[row]) || is_same_identity(at));
+           ((fingerprints_[row] && image_->look_up_fingerprint(at) == fingerprints_[row]) || is_same_identity(at));
   });
   from = id;
-  if (id != kNoRow && fingerprints_[row] && image_->stray_fingerprint(id) == fingerprints_[row]) {
+  if (id != kNoRow && fingerprints_[row] && image_->look_up_fingerprint(id) == fingerprints_[row]) {
     keep_unchanged(row, id);
   } else {
     settle_by_value(row, mode, id);

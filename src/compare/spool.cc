@@ -77,8 +77,8 @@ class FoldedChunk final : public PackedInbound {
     const std::string identity = identity_of(record);
     std::optional<Member> result;
     int64_t copies = 0;
-    KeyIndex::Room room{};
-    for (const KeyIndex::Entry& entry : spool_->segment.keys().find(hash_identity(identity), room)) {
+    KeyIndex::Buffer buffer{};
+    for (const KeyIndex::Entry& entry : spool_->segment.keys().find(hash_identity(identity), buffer)) {
       if (entry.row < spool_->rule.first_row) continue;
       Member next{.row = entry.row, .record = std::string(spool_->segment.row(entry.row, members_))};
       if (identity_of(next.record) != identity) continue;
@@ -156,7 +156,7 @@ class FoldedChunk final : public PackedInbound {
 Spooled write_spool(const InboundStreams& streams, const std::function<const Layout&()>& layout, FoldRule rule,
                     const DataFolder& data_folder, const Resources& resources) {
   SegmentWriter spool(data_folder, resources);
-  Places places;
+  SourcePlaces places;
   uint64_t read = 0;
   const auto write = [&](InboundChunk& chunk, Pipeline::Turn& turn) {
     const auto fingerprints = chunk.prepare();

@@ -68,7 +68,7 @@ void check_feed_files(const FeedView& view) {
   const Image image = view.image();
   for (const Image::Part& part : image.parts()) part.segment->check();
   if (image.live_rows() != view.feed().rows)
-    fail_damaged(view.data_folder().directory, "the image has the wrong number of rows");
+    throw_damaged(view.data_folder().directory, "the image has the wrong number of rows");
   for (const Request& request : view.requests(view.feed().expired_through)) {
     LogReader log(view.data_folder(), request.log, request.layout.columns);
     while (log.next() != nullptr) {

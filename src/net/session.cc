@@ -14,14 +14,14 @@ constexpr int kMostRedirects = 5;
 /// A server that asks for a longer wait, in all, is better asked again by the next run.
 constexpr Micros kLongestWait = 15 * kMinute;
 
-std::string basic(const std::string& user, const std::string& password) {
+std::string basic_authorization(const std::string& user, const std::string& password) {
   const std::string encoded = to_base64(cat(user, ':', password));
   hide_secret(encoded);
   return "Basic " + encoded;
 }
 
 /// Counts the tries of one request.
-class Patience {
+class Backoff {
  public:
   /// Pauses and returns true if the reply says to come back. Throws once it has said so too often.
   bool waits_after(const HttpReply& reply) {
@@ -68,13 +68,13 @@ HttpSession::HttpSession(ConnectionSettings settings, const std::string& url, st
 
 void HttpSession::renew_token() {
   const WebSettings& web = settings_.web;
-  const HttpRequest request{
-      .method = "POST",
-      .url = Url::parse(web.token_url),
-      .headers = {{"Authorization", basic(web.client_id, web.client_secret)}, {"Accept", "application/json"}},
-      .body = "grant_type=client_credentials"};
+  const HttpRequest request{.method = "POST",
+                            .url = Url::parse(web.token_url),
+                            .headers = {{"Authorization", basic_authorization(web.client_id, web.client_secret)},
+                                        {"Accept", "application/json"}},
+                            .body = "grant_type=client_credentials"};
   HttpReply reply = transport_.exchange(request);
-  for (Patience patience; patience.waits_after(reply);) reply = transport_.exchange(request);
+  for (Backoff backoff; backoff.waits_after(reply);) reply = transport_.exchange(request);
   token_.clear();
   int64_t seconds = 3600;
   if (reply.ok() && trim(reply.body).starts_with('{')) {
@@ -96,7 +96,7 @@ void HttpSession::authorize(HttpRequest& request) {
   if (!token_.empty()) {
     request.headers["Authorization"] = "Bearer " + token_;
   } else if (!settings_.password.empty()) {
-    request.headers["Authorization"] = basic(settings_.user, settings_.password);
+    request.headers["Authorization"] = basic_authorization(settings_.user, settings_.password);
   }
   request.url = localize(request.url);
   for (const auto& [name, value] : settings_.web.params) request.url.add_option(name, value);
@@ -117,7 +117,7 @@ Url HttpSession::localize(Url link) const {
 }
 
 HttpReply HttpSession::send(HttpRequest request) {
-  Patience patience;
+  Backoff backoff;
   bool renewed = false;
   for (int redirects = 0;;) {
     authorize(request);
@@ -130,7 +130,7 @@ HttpReply HttpSession::send(HttpRequest request) {
       if (++redirects > kMostRedirects)
         throw_fault(reply.url.shown(), " redirects in a circle. Check `url` and the logon");
       request.url = reply.url.resolve(location);
-    } else if (!patience.waits_after(reply)) {
+    } else if (!backoff.waits_after(reply)) {
       return reply;
     } else if (reply.status == 202 && !location.empty()) {
       request.url = reply.url.resolve(location);

@@ -21,7 +21,7 @@ void* new_handle() {
   return curl_easy_init();
 }
 
-[[noreturn]] void fail_exchange(CURLcode code, const Url& url, const std::string& cause) {
+[[noreturn]] void throw_exchange_error(CURLcode code, const Url& url, const std::string& cause) {
   if (code == CURLE_WRITE_ERROR || code == CURLE_FILESIZE_EXCEEDED) {
     throw_fault(url.shown(), ": the reply is larger than the limit of ", kMaxReplyBytes >> 20U,
                 " MB. Lower `page_size`, or have the service send pages");
@@ -87,7 +87,8 @@ HttpReply Transport::exchange(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause.data());
   const CURLcode code = curl_easy_perform(curl);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
-  if (code != CURLE_OK) fail_exchange(code, url, printable(cause[0] != 0 ? cause.data() : curl_easy_strerror(code)));
+  if (code != CURLE_OK)
+    throw_exchange_error(code, url, printable(cause[0] != 0 ? cause.data() : curl_easy_strerror(code)));
 
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &reply.status);
   for (curl_header* header = nullptr; (header = curl_easy_nextheader(curl, CURLH_HEADER, -1, header)) != nullptr;)

@@ -1,3 +1,4 @@
+#include "base/platform.h"
 #include "rows/number.h"
 #include "server/routes.h"
 

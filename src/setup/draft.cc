@@ -102,7 +102,7 @@ std::string stanza(const Proposal& proposal, Names source, std::map<std::string,
                        "it should be."),
                "ignore = ", list(proposal.ignore), '\n');
   out += "# every = \"15m\"    # or cron = \"0 2 * * *\": its schedule under `anydelta serve`\n";
-  for (const std::string& doubt : proposal.doubts) out += comment(doubt);
+  for (const std::string& caveat : proposal.caveats) out += comment(caveat);
   if (!proposal.types.empty()) {
     out += cat("\n[feeds.", key_name(proposal.feed), ".types]\n",
                comment("Every value fits these. The other columns stay as they are, leading zeros and all."));
@@ -236,7 +236,7 @@ class Drafter {
   void add(const Proposal& proposal, const Names& source) {
     draft_.feeds.push_back(proposal.feed);
     draft_.toml += stanza(proposal, source, request_.file_options);
-    for (const std::string& doubt : proposal.doubts) draft_.notes.push_back(cat(proposal.feed, ": ", doubt, '.'));
+    for (const std::string& caveat : proposal.caveats) draft_.notes.push_back(cat(proposal.feed, ": ", caveat, '.'));
     if (!proposal.ignore.empty())
       draft_.notes.push_back(cat(proposal.feed, ": changes in ", printable(join(proposal.ignore)), " are ignored."));
     draft_.notes.push_back(cat(proposal.feed, ": ",

@@ -14,14 +14,14 @@ using Columns = std::vector<size_t>;
 constexpr size_t kLongestKey = 10;
 constexpr int kMostKeysTried = 6;
 /// Enough to judge the stamps of a table that declares its key.
-constexpr uint64_t kGlance = 100'000;
+constexpr uint64_t kRowsToJudgeStamps = 100'000;
 
 class Proposer {
  public:
   Proposer(const SourceSettings& source, Proposal& proposal)
       : source_(source),
         out_(proposal),
-        profile_(Profile::of(source, proposal.key.empty() || !source.connection ? UINT64_MAX : kGlance)) {
+        profile_(Profile::of(source, proposal.key.empty() || !source.connection ? UINT64_MAX : kRowsToJudgeStamps)) {
     if (profile_.columns.empty())
       throw_fault("the source is empty, without even a header, so there is nothing to go by");
     for (const ColumnProfile& seen : profile_.columns) hints_.push_back(hint_of(seen.column.name));
@@ -33,7 +33,7 @@ class Proposer {
     if (!source_.connection && std::ranges::any_of(profile_.columns, [&](const auto& seen) {
           return append_number(number, seen.column.name);
         }))
-      out_.doubts.emplace_back(
+      out_.caveats.emplace_back(
           "A column's name is a number. If the first line is a row, add a header line, or that row is lost");
     if (out_.key.empty()) find_key();
     for (size_t i = 0; i < hints_.size(); ++i) {
@@ -60,8 +60,8 @@ class Proposer {
     return seen.has_marks && ways[0].decimal != ways[1].decimal && seen.as_number[1].fits && seen.as_number[2].fits;
   }
 
-  void note_doubt(const ColumnProfile& seen, std::string_view settings) {
-    out_.doubts.push_back(
+  void note_ambiguity(const ColumnProfile& seen, std::string_view settings) {
+    out_.caveats.push_back(
         cat(printable(seen.column.name), " stays text, since it can be read in two ways. To type it, set ", settings));
   }
 
@@ -78,7 +78,7 @@ class Proposer {
     if (best == 0 || std::ranges::count(scores, scores.at(best)) == 1) return best;
     for (size_t i = 0; i < hints_.size(); ++i) {
       if (is_filled_text(i) && fits(profile_.columns[i], best) && !fits(profile_.columns[i], 0))
-        note_doubt(profile_.columns[i], settings);
+        note_ambiguity(profile_.columns[i], settings);
     }
     return std::nullopt;
   }
@@ -94,11 +94,11 @@ class Proposer {
                     [](const ColumnProfile& seen, size_t way) { return seen.as_moment.at(way).fits; }, "`date_format`")
                     .value_or(0);
     for (const ColumnProfile& seen : profile_.columns) {
-      if (reads_two_ways(seen)) note_doubt(seen, "`decimal` and `thousands`");
+      if (reads_two_ways(seen)) note_ambiguity(seen, "`decimal` and `thousands`");
     }
     if (source_.connection) {
       number_way_ = date_way_ = 0;
-      out_.doubts.clear();
+      out_.caveats.clear();
     }
     const NumberFormat number = number_spellings(source_.options).at(number_way_);
     if (number_way_ > 0) out_.spelling = {{"decimal", cat(number.decimal)}, {"thousands", cat(number.thousands)}};

@@ -13,7 +13,7 @@ struct Proposal {
   /// File options that the types need, by name.
   std::map<std::string, std::string> spelling;
   /// What the user should look at, in words.
-  Names doubts;
+  Names caveats;
   Names measures;
   Names ignore;
   DeltaSettings::Method method = DeltaSettings::Method::snapshot;

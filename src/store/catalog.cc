@@ -118,7 +118,7 @@ std::optional<TargetRecord> Catalog::target(const std::string& name) const {
 
 void Catalog::check() const {
   auto statement = database_.prepare("pragma integrity_check(1)");
-  if (statement.step() && statement.bytes(0) != "ok") fail_damaged(database_.path(), printable(statement.bytes(0)));
+  if (statement.step() && statement.bytes(0) != "ok") throw_damaged(database_.path(), printable(statement.bytes(0)));
 }
 
 }  // namespace anydelta

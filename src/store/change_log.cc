@@ -37,7 +37,7 @@ const Change* LogReader::next() {
     in_block_ = 0;
   }
   std::string_view record = block_.records[in_block_++];
-  if (!log_.rows_only && record.find_first_of("IUD") != 0) fail_damaged(file_->path(), "it holds no changes");
+  if (!log_.rows_only && record.find_first_of("IUD") != 0) throw_damaged(file_->path(), "it holds no changes");
   change_ = {.operation = Operation::insert};
   if (!log_.rows_only) {
     change_.operation = static_cast<Operation>(take_bytes(record, 1).at(0));

@@ -19,7 +19,7 @@ std::unique_ptr<ReadableFile> DataFolder::open(FileId id, std::string_view exten
   }
 }
 
-void fail_damaged(std::string_view path, std::string_view how) {
+void throw_damaged(std::string_view path, std::string_view how) {
   throw_fault("the store file ", path, " is damaged: ", how, ". Restore the store from a backup; see docs/store.md");
 }
 

@@ -23,6 +23,6 @@ struct DataFolder {
   std::unique_ptr<ReadableFile> open(FileId id, std::string_view extension) const;
 };
 
-[[noreturn]] void fail_damaged(std::string_view path, std::string_view how);
+[[noreturn]] void throw_damaged(std::string_view path, std::string_view how);
 
 }  // namespace anydelta

@@ -16,14 +16,14 @@ constexpr int64_t kRememberedRequests = 10'000;
 std::string catalog_path(const Store& store) { return store.directory + "/catalog.sqlite"; }
 
 /// A lost catalog must not pass for a new store, or every row would be sent again as an insert.
-void refuse_lost_catalog(const Store& store) {
+void require_catalog_not_lost(const Store& store) {
   if (!path_exists(store.directory + "/feeds")) return;
-  if (!path_exists(catalog_path(store))) fail_damaged(catalog_path(store), "it is missing");
-  if (std::filesystem::is_empty(catalog_path(store))) fail_damaged(catalog_path(store), "it is empty");
+  if (!path_exists(catalog_path(store))) throw_damaged(catalog_path(store), "it is missing");
+  if (std::filesystem::is_empty(catalog_path(store))) throw_damaged(catalog_path(store), "it is empty");
 }
 
 /// Nor may a feed whose record is lost pass for a new one. Its files would still be there.
-void refuse_lost_feed(const Store& store, const Catalog& catalog, const std::string& name) {
+void require_feed_not_lost(const Store& store, const Catalog& catalog, const std::string& name) {
   const std::string feeds = store.directory + "/feeds";
   if (!path_exists(feeds)) return;
   Names directories = store.disk->list(feeds);
@@ -34,7 +34,7 @@ void refuse_lost_feed(const Store& store, const Catalog& catalog, const std::str
     const auto holds_rows = [](const std::string& file) { return !file.ends_with(".lock"); };
     if (directory.size() == DataFolder::stem(0).size() &&
         std::ranges::any_of(store.disk->list(cat(feeds, '/', directory)), holds_rows))
-      fail_damaged(catalog_path(store), cat("it has lost the feed whose files are in feeds/", directory));
+      throw_damaged(catalog_path(store), cat("it has lost the feed whose files are in feeds/", directory));
   }
 }
 
@@ -58,7 +58,7 @@ void assert_step(const FeedRecord& before, const FeedRecord& after, const std::v
 }  // namespace
 
 std::unique_ptr<Catalog> Store::open_catalog() const {
-  refuse_lost_catalog(*this);
+  require_catalog_not_lost(*this);
   if (!path_exists(catalog_path(*this))) return nullptr;
   return std::make_unique<Catalog>(catalog_path(*this), Sqlite::Access::existing);
 }
@@ -69,7 +69,7 @@ std::string FeedView::directory_of(FileId feed_id) const {
 
 DataFolder FeedView::data_folder_of(FileId feed_id) const {
   DataFolder data_folder{.disk = store_.disk, .directory = directory_of(feed_id), .durable = true};
-  if (!path_exists(data_folder.directory)) fail_damaged(data_folder.directory, "it is missing");
+  if (!path_exists(data_folder.directory)) throw_damaged(data_folder.directory, "it is missing");
   return data_folder;
 }
 
@@ -135,20 +135,20 @@ std::optional<Request> FeedView::request(int64_t number) const {
   return catalog_ ? catalog_->request(feed_.name, number) : std::nullopt;
 }
 
-void FeedView::fail_expired(int64_t number) const {
+void FeedView::throw_expired(int64_t number) const {
   throw_fault("request ", number, " has left the change log, so the earliest state within reach is that after request ",
               feed_.expired_through, ". Raise `keep` to hold requests longer");
 }
 
 void FeedView::require_logged(const Request& request) const {
-  if (request.log.changes != request.counts.changes()) fail_expired(request.number);
+  if (request.log.changes != request.counts.changes()) throw_expired(request.number);
 }
 
 std::vector<Request> FeedView::log_since(int64_t after) const {
   std::vector<Request> found;
   int64_t expected = std::max<int64_t>(after, 0) + 1;
   scan_requests(after, [&](Request& request) {
-    if (request.number != expected) fail_expired(expected);
+    if (request.number != expected) throw_expired(expected);
     if (request.status == Request::Status::green && request.number <= feed_.active_request) {
       require_logged(request);
       found.push_back(std::move(request));
@@ -168,14 +168,14 @@ std::optional<TargetRecord> FeedView::target(const std::string& name) const {
 }
 
 FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(store) {
-  refuse_lost_catalog(store);
+  require_catalog_not_lost(store);
   store.disk->make_directory(store.directory);
   catalog_ = std::make_unique<Catalog>(catalog_path(store), Sqlite::Access::create);
   catalog_->transaction([&] {
     const auto known = catalog_->feed(name);
     feed_ = known.value_or(FeedRecord{.name = name, .id = random_id()});
     if (known) return;
-    refuse_lost_feed(store, *catalog_, name);
+    require_feed_not_lost(store, *catalog_, name);
     store.disk->make_directory(directory_of(feed_.id));
     catalog_->save(feed_);
   });
@@ -194,7 +194,7 @@ FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(s
 
 Request FeedWriter::begin() {
   const auto last = catalog_->last_request(feed_.name);
-  if ((last ? last->number : 0) < feed_.active_request) fail_damaged(catalog_path(store_), "it has lost a request");
+  if ((last ? last->number : 0) < feed_.active_request) throw_damaged(catalog_path(store_), "it has lost a request");
   Request request{.number = last ? last->number + 1 : 1, .uuid = random_uuid(), .started = store_.clock()};
   save(request);
   return request;

@@ -55,7 +55,7 @@ class FeedView {
   explicit FeedView(Store store) : store_(std::move(store)) {}
   std::string directory_of(FileId feed_id) const;
   DataFolder data_folder_of(FileId feed_id) const;
-  [[noreturn]] void fail_expired(int64_t number) const;
+  [[noreturn]] void throw_expired(int64_t number) const;
 
   Store store_;
   std::unique_ptr<Catalog> catalog_;

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "base/pipeline.h"
+#include "base/platform.h"
 
 namespace anydelta {
 namespace {
@@ -31,7 +32,7 @@ Image::Image(const std::vector<FileId>& segments, const std::function<DataFolder
   for (const auto& [first, segment] : parts_) {
     for (const RowId id : segment->kills()) {
       if (id >= first || dead_[id])
-        fail_damaged(data_folder_of(segment->id()).path(segment->id(), "index"), "it does not fit the image");
+        throw_damaged(data_folder_of(segment->id()).path(segment->id(), "index"), "it does not fit the image");
       dead_.set(id);
       --live_rows_;
     }
@@ -63,12 +64,12 @@ RowId Image::find(std::string_view identity, const Layout& layout, Segment::Curs
 
 void Image::prefetch(std::span<const uint64_t> key_hashes) const {
   const Segment& base = *parts_.front().segment;
-  if (base.is_spared()) return;
-  KeyIndex::Room room{};
+  if (base.avoids_mapping()) return;
+  KeyIndex::Buffer buffer{};
   for (const uint64_t hash : key_hashes) base.keys().prefetch_fan_out(hash);
   for (const uint64_t hash : key_hashes) base.keys().prefetch_entries(hash);
   for (const uint64_t hash : key_hashes) {
-    const auto entries = base.keys().find(hash, room);
+    const auto entries = base.keys().find(hash, buffer);
     if (!entries.empty()) base.prefetch_fingerprint(entries.front().row);
   }
 }
@@ -109,7 +110,7 @@ void Image::fit_into(uint64_t memory_limit) const {
   uint64_t mapped = 0;
   for (const Part& part : std::views::reverse(parts_)) {
     mapped += part.segment->mapped_bytes();
-    part.segment->spare_mappings(mapped > memory_limit / 4 * 3);
+    part.segment->avoid_mappings(mapped > memory_limit / 4 * 3);
   }
 }
 

@@ -43,9 +43,9 @@ class Image {
     return part.segment->fingerprints(id - part.first, 1).front();
   }
   /// The same, for a row whose neighbours will not be needed.
-  Fingerprint stray_fingerprint(RowId id) const {
+  Fingerprint look_up_fingerprint(RowId id) const {
     const Part& part = part_of(id);
-    return part.segment->stray_fingerprint(id - part.first);
+    return part.segment->look_up_fingerprint(id - part.first);
   }
   /// The packed row, valid until the cursor is used again.
   std::string_view row(RowId id, Segment::Cursor& cursor) const {
@@ -56,16 +56,16 @@ class Image {
   /// The first live row from `from` on that may have this key hash and that `accept` takes, or kNoRow.
   template <typename Accept>
   RowId find(uint64_t key_hash, RowId from, const Accept& accept) const {
-    KeyIndex::Room room;
+    KeyIndex::Buffer buffer;
     for (const auto& [first, segment] : parts_) {
       if (from >= first + segment->rows()) continue;
       if (parts_.size() > 2 && segment == parts_[1].segment) prefetch_tail(key_hash);
-      auto entries = segment->keys().find(key_hash, room);
+      auto entries = segment->keys().find(key_hash, buffer);
       if (from > first) {
         entries = {std::ranges::lower_bound(entries, from - first, {}, &KeyIndex::Entry::row), entries.end()};
       }
       for (const KeyIndex::Entry& entry : entries) {
-        if (entry.row >= segment->rows()) segment->fail_index();
+        if (entry.row >= segment->rows()) segment->throw_bad_index();
         const RowId id = first + entry.row;
         if (!dead_[id] && accept(id)) return id;
       }

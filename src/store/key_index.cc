@@ -47,7 +47,7 @@ std::vector<KeyIndexWriter::Entry> KeyIndexWriter::take_sorted(Partition& partit
     entries.resize(start + extent.count);
     if (!spill_file->read(extent.offset,
                           {reinterpret_cast<char*>(entries.data() + start), extent.count * sizeof(Entry)})) {
-      fail_damaged("for spilled key hashes", "it is cut off");
+      throw_damaged("for spilled key hashes", "it is cut off");
     }
   }
   // Hashes are uniform, so a counting pass leaves only tiny runs to sort.
@@ -100,10 +100,10 @@ void KeyIndexWriter::write(SealedWriter& out, Collisions* collisions) {
 
 KeyIndex::KeyIndex(const SealedFile& file, uint64_t rows) : file_(&file), rows_(rows), bits_(fan_out_bits(rows)) {}
 
-std::span<const KeyIndex::Entry> KeyIndex::find(uint64_t hash, Room& room) const {
+std::span<const KeyIndex::Entry> KeyIndex::find(uint64_t hash, Buffer& buffer) const {
   std::array<uint32_t, 2> two{};
-  const auto bounds = file_->stray_view<uint32_t>(fan_out_offset(hash), 2, two);
-  const auto slot = file_->stray_view<Entry>(uint64_t{bounds[0]} * sizeof(Entry), bounds[1] - bounds[0], room);
+  const auto bounds = file_->look_up<uint32_t>(fan_out_offset(hash), 2, two);
+  const auto slot = file_->look_up<Entry>(uint64_t{bounds[0]} * sizeof(Entry), bounds[1] - bounds[0], buffer);
   const uint32_t tag = tag_of(hash, bits_);
   if (slot.size() > 32) return std::ranges::equal_range(slot, tag, {}, &Entry::tag);
   // Counting has no branch to mispredict.
@@ -117,7 +117,7 @@ std::span<const KeyIndex::Entry> KeyIndex::find(uint64_t hash, Room& room) const
 }
 
 void KeyIndex::prefetch_entries(uint64_t hash) const {
-  if (file_->is_spared()) return;
+  if (file_->avoids_mapping()) return;
   for (const uint64_t bound : file_->view<uint32_t>(fan_out_offset(hash), 2)) file_->prefetch(bound * sizeof(Entry));
 }
 

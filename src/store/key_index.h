@@ -72,12 +72,12 @@ class KeyIndex {
   };
 
   /// Where `find` may put its result.
-  using Room = std::array<Entry, 32>;
+  using Buffer = std::array<Entry, 32>;
 
   KeyIndex(const SealedFile& file, uint64_t rows);
 
   /// Every row with this hash, in row order, and rarely one with another.
-  std::span<const Entry> find(uint64_t hash, Room& room) const;
+  std::span<const Entry> find(uint64_t hash, Buffer& buffer) const;
   std::span<const Entry> entries() const { return file_->view<Entry>(0, rows_); }
   /// The two steps that bring what `find` needs into the cache.
   void prefetch_fan_out(uint64_t hash) const { file_->prefetch(fan_out_offset(hash)); }

@@ -117,7 +117,7 @@ std::string encode_record(const Record& record) {
 template <typename Record>
 Record decode_record(std::string_view bytes, std::string_view where) {
   const std::string_view checksum = take_bytes(bytes, sizeof(uint64_t));
-  if (checksum != bytes_of(hash64(bytes))) fail_damaged(where, "a record fails its checksum");
+  if (checksum != bytes_of(hash64(bytes))) throw_damaged(where, "a record fails its checksum");
   MethodState fields;
   from_bytes(bytes, fields);
   Record record;
@@ -125,7 +125,7 @@ Record decode_record(std::string_view bytes, std::string_view where) {
     if (const auto found = fields.find(name); found != fields.end()) from_bytes(found->second, value);
   });
   if constexpr (std::is_same_v<Record, Request>) {
-    if (record.status > Request::Status::red) fail_damaged(where, "a request has no known status");
+    if (record.status > Request::Status::red) throw_damaged(where, "a request has no known status");
   }
   return record;
 }

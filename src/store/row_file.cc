@@ -73,7 +73,7 @@ RowFile::RowFile(const DataFolder& data_folder, FileId id)
 
 uint64_t RowFile::read(uint64_t offset, Block& out, uint64_t end) const {
   BlockHeader header{};
-  const auto damaged = [&] { fail_damaged(path_, cat("the block at byte ", offset, " is cut off or altered")); };
+  const auto damaged = [&] { throw_damaged(path_, cat("the block at byte ", offset, " is cut off or altered")); };
   if (end == 0) {
     if (!file_->read(offset, {reinterpret_cast<char*>(&header), sizeof header})) damaged();
     end = offset + sizeof header + header.stored_size;

@@ -48,7 +48,7 @@ SealedFile::SealedFile(const DataFolder& data_folder, FileId id, std::string_vie
   const uint64_t size = bytes.size() < 8 ? UINT64_MAX : load(bytes.end() - 8);
   const uint64_t pages = (size + kSealedPage - 1) / kSealedPage;
   if (size > bytes.size() || size % 8 != 0 || size + (pages * 8) + 8 != bytes.size())
-    fail_damaged(path_, "its length is wrong");
+    throw_damaged(path_, "its length is wrong");
   body_ = bytes.substr(0, size);
   checksums_ = body_.end();
   checked_ = std::vector<std::atomic<bool>>(pages);
@@ -56,7 +56,7 @@ SealedFile::SealedFile(const DataFolder& data_folder, FileId id, std::string_vie
 
 void SealedFile::check(size_t page, std::string_view bytes) const {
   if (hash64(bytes.substr(0, kSealedPage), id_ + page) != load(checksums_ + (page * 8))) {
-    fail_damaged(path_, cat("the page at byte ", page * kSealedPage, " fails its checksum"));
+    throw_damaged(path_, cat("the page at byte ", page * kSealedPage, " fails its checksum"));
   }
   checked_[page].store(true, std::memory_order_relaxed);
 }
@@ -69,12 +69,12 @@ void SealedFile::copy(uint64_t offset, std::span<char> out) const {
     if (checked_[page].load(std::memory_order_relaxed)) continue;
     const uint64_t start = page * kSealedPage / stretch * stretch;
     std::string bytes(std::min(stretch, size() - start), '\0');
-    if (!file_->read(start, bytes)) fail_short();
+    if (!file_->read(start, bytes)) throw_too_short();
     for (size_t at = 0; at < bytes.size(); at += kSealedPage) {
       check((start + at) / kSealedPage, std::string_view(bytes).substr(at));
     }
   }
-  if (!file_->read(offset, out)) fail_short();
+  if (!file_->read(offset, out)) throw_too_short();
 }
 
 }  // namespace anydelta

@@ -51,26 +51,26 @@ class SealedFile {
     }
     return {reinterpret_cast<const Plain*>(body_.data() + offset), count};
   }
-  /// The same, for a look-up at a random place. If the mapping is spared, values that fit are copied into `room`.
+  /// The same, for a look-up at a random place. If the mapping is avoided, values that fit are copied into `buffer`.
   template <typename Plain>
-  std::span<const Plain> stray_view(uint64_t offset, size_t count, std::span<Plain> room) const {
-    if (!is_spared() || count > room.size()) return view<Plain>(offset, count);
-    copy(offset, {reinterpret_cast<char*>(room.data()), count * sizeof(Plain)});
-    return room.first(count);
+  std::span<const Plain> look_up(uint64_t offset, size_t count, std::span<Plain> buffer) const {
+    if (!avoids_mapping() || count > buffer.size()) return view<Plain>(offset, count);
+    copy(offset, {reinterpret_cast<char*>(buffer.data()), count * sizeof(Plain)});
+    return buffer.first(count);
   }
   /// Touching a mapped page makes its neighbours resident too, so a few random look-ups can fill the memory.
-  void spare_mapping(bool spared) const { spared_.store(spared, std::memory_order_relaxed); }
-  bool is_spared() const { return spared_.load(std::memory_order_relaxed); }
+  void avoid_mapping(bool avoided) const { avoids_mapping_.store(avoided, std::memory_order_relaxed); }
+  bool avoids_mapping() const { return avoids_mapping_.load(std::memory_order_relaxed); }
   void prefetch(uint64_t offset) const { __builtin_prefetch(body_.data() + offset); }
   void check_all() const { view<char>(0, size()); }
   void release_pages() const { file_->release_pages(); }
 
  private:
   uint64_t end_of(uint64_t offset, size_t size) const {
-    if (offset + size > body_.size() || offset + size < offset) fail_short();
+    if (offset + size > body_.size() || offset + size < offset) throw_too_short();
     return offset + size;
   }
-  [[noreturn]] void fail_short() const { fail_damaged(path_, "it is shorter than its content says"); }
+  [[noreturn]] void throw_too_short() const { throw_damaged(path_, "it is shorter than its content says"); }
   /// `bytes` start with the page.
   void check(size_t page, std::string_view bytes) const;
   void copy(uint64_t offset, std::span<char> out) const;
@@ -81,7 +81,7 @@ class SealedFile {
   std::string_view body_;
   const char* checksums_ = nullptr;
   mutable std::vector<std::atomic<bool>> checked_;
-  mutable std::atomic<bool> spared_ = false;
+  mutable std::atomic<bool> avoids_mapping_ = false;
 };
 
 }  // namespace anydelta

@@ -47,10 +47,10 @@ Segment::Segment(const DataFolder& data_folder, FileId id)
       keys_(index_, std::min(sizes_.rows, kMaxRows)) {
   if (std::max({sizes_.rows, sizes_.block_starts, sizes_.kills}) > index_.size() ||
       fingerprints_.size() != rows() * sizeof(Fingerprint))
-    fail_index();
+    throw_bad_index();
   if (rows() == 0) return;
   const RowFile& file = rows_.emplace(data_folder, id);
-  if (file.size() != block_start(sizes_.block_starts - 1).offset) fail_damaged(file.path(), "its length is wrong");
+  if (file.size() != block_start(sizes_.block_starts - 1).offset) throw_damaged(file.path(), "its length is wrong");
 }
 
 BlockStart Segment::block_start(size_t block) const {
@@ -65,11 +65,11 @@ std::string_view Segment::row(uint64_t row, Cursor& cursor) const {
   if (cursor.segment != this || row - cursor.first >= cursor.block.records.size()) {
     const size_t next = *std::ranges::partition_point(std::views::iota(size_t{0}, sizes_.block_starts),
                                                       [&](size_t block) { return block_start(block).record <= row; });
-    if (next == 0 || row >= rows()) fail_index();
+    if (next == 0 || row >= rows()) throw_bad_index();
     const BlockStart start = block_start(next - 1);
     cursor.segment = nullptr;
     rows_.value().read(start.offset, cursor.block, block_start(next).offset);
-    if (row - start.record >= cursor.block.records.size()) fail_index();
+    if (row - start.record >= cursor.block.records.size()) throw_bad_index();
     cursor.segment = this;
     cursor.first = start.record;
   }
@@ -84,9 +84,9 @@ void Segment::check() const {
   for (uint64_t offset = 0; rows_ && offset < rows_->size();) offset = rows_->read(offset, block);
 }
 
-void Segment::spare_mappings(bool spared) const {
-  index_.spare_mapping(spared);
-  fingerprints_.spare_mapping(spared);
+void Segment::avoid_mappings(bool avoided) const {
+  index_.avoid_mapping(avoided);
+  fingerprints_.avoid_mapping(avoided);
 }
 
 void Segment::release_pages() const {

@@ -6,7 +6,7 @@
 #include "store/key_index.h"
 #include "store/row_file.h"
 
-// A segment is three files: `.rows` (packed rows), `.prints` (a fingerprint for each) and `.index` (the key index,
+// A segment is three files: `.rows` (packed rows), `.prints` (their fingerprints) and `.index` (the key index,
 // where each block starts, and the rows of earlier segments that this one kills).
 namespace anydelta {
 
@@ -73,9 +73,9 @@ class Segment {
   std::span<const Fingerprint> fingerprints(uint64_t row, size_t count) const {
     return fingerprints_.view<Fingerprint>(row * sizeof(Fingerprint), count);
   }
-  Fingerprint stray_fingerprint(uint64_t row) const {
-    std::array<Fingerprint, 1> room;
-    return fingerprints_.stray_view<Fingerprint>(row * sizeof(Fingerprint), 1, room).front();
+  Fingerprint look_up_fingerprint(uint64_t row) const {
+    std::array<Fingerprint, 1> buffer;
+    return fingerprints_.look_up<Fingerprint>(row * sizeof(Fingerprint), 1, buffer).front();
   }
   void prefetch_fingerprint(uint64_t row) const { fingerprints_.prefetch(row * sizeof(Fingerprint)); }
   /// Valid until the cursor is used again.
@@ -84,11 +84,11 @@ class Segment {
   /// Reads every byte and throws if any is damaged.
   void check() const;
   uint64_t mapped_bytes() const { return index_.size() + fingerprints_.size(); }
-  /// See `SealedFile::spare_mapping`.
-  void spare_mappings(bool spared) const;
-  bool is_spared() const { return index_.is_spared(); }
+  /// See `SealedFile::avoid_mapping`.
+  void avoid_mappings(bool avoided) const;
+  bool avoids_mapping() const { return index_.avoids_mapping(); }
   void release_pages() const;
-  [[noreturn]] void fail_index() const { fail_damaged(index_.path(), "it does not fit its rows"); }
+  [[noreturn]] void throw_bad_index() const { throw_damaged(index_.path(), "it does not fit its rows"); }
 
  private:
   friend SegmentWriter;

@@ -76,7 +76,7 @@ struct Sample {
     Row row;
     for (int n = 0; n < 50; ++n) {
       const RowId found = image.find(pack_strings({cat(n)}), layout, cursor, row);
-      seen += cat(found, found == kNoRow ? 0 : image.stray_fingerprint(found).low);
+      seen += cat(found, found == kNoRow ? 0 : image.look_up_fingerprint(found).low);
     }
     return seen;
   }

@@ -1,10 +1,8 @@
-#include <emmintrin.h>
-
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "base/error.h"
+#include "base/platform.h"
 #include "sources/file/formats.h"
 #include "sources/file/record_splitter.h"
 
@@ -23,16 +21,6 @@ struct CsvDialect {
   size_t width = 0;
 };
 
-/// Cells are too short to be worth a library call. It may look past `end`, into the block's padding.
-const char* find_in_record(const char* at, const char* end, char wanted) {
-  for (; at < end; at += sizeof(__m128i)) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
-    const unsigned hits = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
-    if (hits != 0) return std::min(at + std::countr_zero(hits), end);
-  }
-  return end;
-}
-
 /// Splits a record into raw cells, quotes included. False if text follows a closing quote.
 bool split_cells(std::string_view record, const CsvDialect& dialect, std::vector<std::string_view>& cells) {
   cells.clear();
@@ -42,13 +30,13 @@ bool split_cells(std::string_view record, const CsvDialect& dialect, std::vector
     if (dialect.quote != 0 && at < end && *at == dialect.quote) {
       // The splitter has seen the closing quote.
       do {
-        at = std::min(find_in_record(at + 1, end, dialect.quote) + 1, end);
+        at = std::min(find_in_padded(at + 1, end, dialect.quote) + 1, end);
       } while (at < end && *at == dialect.quote);
       cells.emplace_back(start, at);
       while (at < end && *at == ' ' && dialect.delimiter != ' ') ++at;
       if (at < end && *at != dialect.delimiter) return false;
     } else {
-      at = find_in_record(at, end, dialect.delimiter);
+      at = find_in_padded(at, end, dialect.delimiter);
       cells.emplace_back(start, at);
     }
     // The callers refuse this many anyway, and millions more would only cost memory.

@@ -12,7 +12,7 @@ namespace anydelta {
 namespace {
 
 /// Parquet keeps its index at the end, so a stream of it must land in a file first.
-std::shared_ptr<arrow::io::RandomAccessFile> land(const ByteSource& bytes) {
+std::shared_ptr<arrow::io::RandomAccessFile> save_to_scratch_file(const ByteSource& bytes) {
   const ScratchDirectory scratch;
   const std::string path = scratch.path() + "/input";
   const auto file = local_disk().create(path);
@@ -24,7 +24,7 @@ std::shared_ptr<arrow::io::RandomAccessFile> land(const ByteSource& bytes) {
 
 std::unique_ptr<Reader> read_stream(ByteSource bytes, const std::string& name, const FileOptions& options) {
   bytes = decompress(std::move(bytes), name);
-  if (options.format == FileFormat::parquet) return read_parquet(land(bytes), name, options);
+  if (options.format == FileFormat::parquet) return read_parquet(save_to_scratch_file(bytes), name, options);
   bytes = decode_text(std::move(bytes), options.encoding, name);
   if (options.format == FileFormat::jsonl) return read_json_lines(std::move(bytes), name, options);
   if (options.format == FileFormat::sap_list) return read_sap_list(std::move(bytes), name, options);

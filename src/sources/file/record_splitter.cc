@@ -18,7 +18,7 @@ const char* find(const char* begin, const char* end, char wanted) {
   return found != nullptr ? static_cast<const char*>(found) : end;
 }
 
-void refuse_other_kinds(std::string_view start, const std::string& name) {
+void require_plain_text(std::string_view start, const std::string& name) {
   if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
     throw_fault(name, " is a spreadsheet workbook or a zip archive. Save the sheet as CSV, or unpack the archive");
   }
@@ -41,7 +41,7 @@ void refuse_other_kinds(std::string_view start, const std::string& name) {
 
 RecordSplitter::RecordSplitter(ByteSource bytes, std::string name) : bytes_(std::move(bytes)), name_(std::move(name)) {
   fill(kBlockBytes);
-  refuse_other_kinds(rest_, name_);
+  require_plain_text(rest_, name_);
   if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   // Classic Mac files end lines with a lone CR, and hold LF only inside quoted cells.
   bool quoted = false;

@@ -55,7 +55,7 @@ char* undo_element(std::string_view& packed, const char* start, char* out, const
   }
   const ptrdiff_t offset = tag.offset_high | take_number(packed, size_t{1} << ((byte & 3U) - 1));
   require_valid_snappy(offset > 0 && offset <= out - start && length <= static_cast<size_t>(end - out));
-  if (static_cast<size_t>(offset) >= length) return static_cast<char*>(mempcpy(out, out - offset, length));
+  if (static_cast<size_t>(offset) >= length) return static_cast<char*>(std::memcpy(out, out - offset, length)) + length;
   for (; length > 0; --length, ++out) *out = out[-offset];
   return out;
 }

@@ -68,7 +68,7 @@ std::string_view explain(long status, int sac_number) {
 
 }  // namespace
 
-void fail_reply(const HttpReply& reply) {
+void throw_service_error(const HttpReply& reply) {
   const std::string error = member_of(reply.body, "error");
   std::string words = member_of(error, "message");
   if (words.starts_with('{')) words = member_of(words, "value");

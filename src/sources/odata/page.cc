@@ -56,9 +56,9 @@ Page::Page(HttpReply reply) : url_(std::move(reply.url)), document_(std::make_un
     });
     if (!document_->json.at_end()) collections = 0;
   } catch (const simdjson::simdjson_error&) {
-    fail_malformed();
+    throw_malformed();
   }
-  if (collections != 1) fail_malformed();
+  if (collections != 1) throw_malformed();
   const Url base = links["context"].empty() ? url_ : url_.resolve(links["context"]);
   // A link that is only a query stays on the resource that was asked for.
   const auto resolve = [&](const std::string& link) { return (link.starts_with('?') ? url_ : base).resolve(link); };
@@ -68,7 +68,7 @@ Page::Page(HttpReply reply) : url_(std::move(reply.url)), document_(std::make_un
 
 Page::~Page() = default;
 
-void Page::fail_malformed() const {
+void Page::throw_malformed() const {
   throw TransientError(cat(url_.shown(),
                            ": the reply is not one whole JSON collection, so it was cut short or is not "
                            "OData. It starts ",
@@ -90,7 +90,7 @@ void Page::for_each_entity(const VisitMember& member, const std::function<void()
     }
   });
 } catch (const simdjson::simdjson_error&) {
-  fail_malformed();
+  throw_malformed();
 }
 
 }  // namespace anydelta

@@ -29,7 +29,7 @@ class Page {
 
  private:
   struct Document;
-  [[noreturn]] void fail_malformed() const;
+  [[noreturn]] void throw_malformed() const;
 
   Url url_;
   std::unique_ptr<Document> document_;

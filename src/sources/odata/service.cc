@@ -32,7 +32,7 @@ HttpReply Service::get(Url url, const std::string& prefer) {
   HttpRequest request{.url = std::move(url)};
   if (!prefer.empty()) request.headers["Prefer"] = prefer;
   HttpReply reply = send(std::move(request));
-  if (!reply.ok()) fail_reply(reply);
+  if (!reply.ok()) throw_service_error(reply);
   return reply;
 }
 
@@ -44,14 +44,15 @@ void Service::remove(const Url& url) {
         send({.url = token_source, .headers = {{"x-csrf-token", "fetch"}}}).header("x-csrf-token");
     const HttpReply reply = send({.method = "DELETE", .url = url, .headers = {{"x-csrf-token", token}}});
     if (reply.ok()) return;
-    if (reply.status != 403 || lower(reply.header("x-csrf-token")) != "required" || tries > 0) fail_reply(reply);
+    if (reply.status != 403 || lower(reply.header("x-csrf-token")) != "required" || tries > 0)
+      throw_service_error(reply);
   }
 }
 
 const Metadata& Service::metadata() {
   if (metadata_) return *metadata_;
   const HttpReply reply = send({.url = url_of("$metadata"), .headers = {{"Accept", "application/xml"}}});
-  if (!reply.ok()) fail_reply(reply);
+  if (!reply.ok()) throw_service_error(reply);
   clock_ = reply.date;
   return metadata_.emplace(Metadata::parse(reply.body, reply.url.shown()));
 }

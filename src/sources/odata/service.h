@@ -62,6 +62,6 @@ class Service {
 };
 
 /// Throws the service's own words, with what they mean and what to do.
-[[noreturn]] void fail_reply(const HttpReply& reply);
+[[noreturn]] void throw_service_error(const HttpReply& reply);
 
 }  // namespace anydelta
