@@ -1,43 +1,209 @@
+// The files in tests/sql hold every statement that each dialect makes, for review by eye: HANA, Oracle and SQL Server
+// do not run here. To take up an intended change, run this test with ANYDELTA_REWRITE_SQL=1 and read the diff.
 #include <gtest/gtest.h>
 
 #include <fstream>
 #include <sstream>
 
+#include "base/hash.h"
 #include "sql/digests.h"
 #include "sql/image_tables.h"
 #include "sql/triggers.h"
 
-// HANA, Oracle and SQL Server do not run here. The files in tests/sql hold what they would get, for review by eye.
 namespace anydelta {
 namespace {
 
-std::string script_for(const Dialect& dialect) {
-  const Schema columns{{.name = "K"},
-                       {.name = "/BIC/N", .type = parse_type("decimal(15,2)")},
-                       {.name = "AT", .type = parse_type("timestamp")}};
-  const ImageTables tables(dialect, TableName::parse("S.x"), columns);
-  Names statements{"-- checksum: the key's hash, the row's digest, a bucket's sum",
-                   key_hash_sql(dialect, {columns[0]}),
-                   row_digest_sql(dialect, columns),
-                   digest_sum_sql(dialect, "d"),
-                   "-- pushdown: the difference, and advancing the image",
-                   tables.difference(cat("select ", tables.storable(columns), " from T"), tables.image(), columns, 2)};
-  std::ranges::copy(tables.advance(2), std::back_inserter(statements));
-  if (dialect.product != Product::sql_server) {
-    statements.emplace_back("-- change_table");
-    std::ranges::copy(
-        Triggers(dialect, TableName::parse("S.T"), TableName::parse("S.log"), {columns[0]}).install_script(),
-        std::back_inserter(statements));
+/// Writes down what it is sent. A count is 0, and any other query gives three rows of the same names.
+class ScriptedDatabase final : public Database {
+ public:
+  ScriptedDatabase(const Dialect& dialect, Names& script) : dialect_(dialect), script_(script) {}
+
+  const Dialect& dialect() const override { return dialect_; }
+  int64_t execute(const std::string& sql) override {
+    script_.push_back(sql);
+    return 0;
   }
-  return join(statements, "\n\n") + '\n';
-}
+  std::unique_ptr<Reader> query(const std::string& sql, const Header& /*origin*/) override {
+    script_.push_back(sql);
+    return std::make_unique<Rows>(sql.starts_with("select count") || sql.starts_with("select sum") ? "0" : "found");
+  }
+  void load(const std::string& /*table*/, const Schema& /*columns*/, const RowProducer& /*rows*/) override {}
+  void begin(bool /*writing*/) override { script_.emplace_back("-- begin"); }
+  void commit() override { script_.emplace_back("-- commit"); }
+  std::vector<TableName> tables() override { return {}; }
+  bool has_table(const TableName& /*table*/) override { return true; }
+  Names primary_key(const TableName& /*table*/) override { return {}; }
+
+ private:
+  class Rows final : public Reader {
+   public:
+    explicit Rows(std::string_view value) {
+      const std::vector<Cell> cells(3, value);
+      for (uint64_t position = 1; position <= 3; ++position) rows_.add(cells, position);
+    }
+    HeaderPtr header() override { return header_; }
+    std::unique_ptr<Chunk> next() override { return make_chunk(header_, std::exchange(rows_, {})); }
+
+   private:
+    HeaderPtr header_ =
+        std::make_shared<Header>(Header{.columns = {{.name = "K"}, {.name = "ID"}, {.name = "_anydelta_sign"}}});
+    PackedRows rows_;
+  };
+
+  const Dialect& dialect_;
+  Names& script_;
+};
+
+class DialectScript {
+ public:
+  explicit DialectScript(const Dialect& dialect) : dialect_(dialect), database_(dialect, lines_) {
+    section("spelling", [&] { spelling(); });
+    section("types: as read, as stored, declared, declared in an index", [&] { types(); });
+    section("sessions and the catalogue", [&] { sessions(); });
+    section("targets", [&] { targets(); });
+    section("checksum", [&] { digests(); });
+    section("a row as text", [&] { add({row_text_sql(dialect_, key_, "t.")}); });
+    section("pushdown", [&] { image_tables(); });
+    section("change_table", [&] { triggers("S.T", "S.log"); });
+    section("change_table with no schema", [&] { triggers("T", "log"); });
+  }
+
+  std::string text() const { return join(lines_, "\n") + '\n'; }
+
+ private:
+  void add(const Names& statements) { lines_.insert(lines_.end(), statements.begin(), statements.end()); }
+
+  void section(std::string_view title, const std::function<void()>& write) {
+    add({cat(lines_.empty() ? "" : "\n", "-- ", title)});
+    try {
+      write();
+    } catch (const Error& error) {
+      add({cat("-- refused: ", error.what())});
+    }
+  }
+
+  void spelling() {
+    add({dialect_.quote(TableName::parse(R"(c."a.""b`]{}%".t)")), dialect_.remainder("a", 7),
+         "select 1" + dialect_.from_nothing(), dialect_.text("O'Hara {} %"), dialect_.text("a\\b"),
+         printable(dialect_.text(std::string("a\0b", 3))), dialect_.literal("\x01\xFF", {.kind = Kind::binary})});
+    for (const auto& [type, value] : {std::pair("int", "-5"),
+                                      {"decimal(9,2)", "2.5"},
+                                      {"float", "1e+30"},
+                                      {"float", "NaN"},
+                                      {"bool", "true"},
+                                      {"bool", "false"},
+                                      {"date", "2025-03-01"},
+                                      {"time", "23:30:00.5"},
+                                      {"timestamp", "2025-03-01T23:30:00"}}) {
+      add({dialect_.literal(value, parse_type(type))});
+    }
+    add({dialect_.literal("2025-03-01T23:30:00", kZoned), dialect_.literal("infinity", kZoned)});
+    for (const Column& column : all_) add({dialect_.exactly(column, "t.") + " | " + dialect_.select_exactly(column)});
+    const Predicate where = Predicate::parse("k in ('a', 'b') and not id < 5 and n = 2.5 and at is not null");
+    add({covering_sql(where, all_, {}, false, dialect_), covering_sql(where, all_, {}, true, dialect_)});
+  }
+
+  void types() {
+    std::vector<Type> types{{.kind = Kind::time, .scale = 7}, {.kind = Kind::timestamp, .scale = 9}};
+    for (const auto& [precision, scale] : {std::pair(0, 0), {38, 31}, {39, 2}, {65, 30}, {66, 0}})
+      types.push_back({.kind = Kind::decimal, .precision = precision, .scale = scale});
+    for (const Column& column : all_) types.push_back(column.type);
+    for (const Type& type : types) {
+      const Type stored = dialect_.stored_type(type);
+      add({join(
+          Names{type_name(type), type_name(stored), dialect_.declare(stored, false), dialect_.declare(stored, true)},
+          " | ")});
+    }
+  }
+
+  void sessions() {
+    add({dialect_.clock_query()});
+    add(dialect_.session_setup());
+    add(dialect_.begin_snapshot());
+    for (const TableName& table : {table_, TableName{.table = "T"}}) {
+      add({dialect_.declared_types(table)});
+      database_.describe_table(table);
+    }
+  }
+
+  void targets() {
+    Schema wide;
+    for (int i = 0; i < 17; ++i) wide.push_back({.name = cat('c', i), .type = {.kind = Kind::integer}});
+    add({dialect_.has_transactional_ddl() ? "-- DDL is part of a transaction" : "-- DDL ends a transaction",
+         dialect_.temporary_name("s"), dialect_.create_temporary("s", "A, B", "T"),
+         dialect_.create_index(table_, "i", {key_[1]}, true), dialect_.create_index(table_, "i", key_, false),
+         dialect_.create_index(table_, "i", all_, true), dialect_.create_index(table_, "i", wide, true),
+         dialect_.add_column(table_, key_[0]), dialect_.update_from("T", "S", "t.K = s.K", {{"A", "s.A"}, {"B", "1"}}),
+         dialect_.delete_using("T", "S", "t.K = s.K"), dialect_.rows_equal({all_[0], all_[2]}),
+         dialect_.exact_sum("a", "b", all_[1].type), dialect_.exact_sum("a", "b", all_[2].type)});
+    if (dialect_.product == Product::sqlite) return;
+    add({dialect_.widen_column(table_, all_[2], false), dialect_.widen_column(table_, all_[0], true)});
+  }
+
+  void digests() {
+    add({key_hash_sql(dialect_, {key_[0]}), key_hash_sql(dialect_, {key_[1]}), key_hash_sql(dialect_, key_),
+         row_digest_sql(dialect_, all_)});
+    const BucketSums sums = bucket_sums_sql(dialect_, "B", "D", "from T");
+    add(sums.before);
+    add({sums.query});
+    add(sums.after);
+    add({"-- the hash of the digest of 250 columns: " + to_hex(hash128(row_digest_sql(dialect_, Schema(250, key_[1]))))});
+  }
+
+  void image_tables() {
+    const ImageTables tables(dialect_, TableName::parse("S.x"), all_);
+    add({tables.storable(all_), tables.storable_from_image(key_), tables.empty_image("Q"),
+         tables.difference("Q", tables.image(), all_, 2), tables.difference("Q", tables.image(), key_, 2, 7),
+         tables.image_after(2), typed_like(dialect_, key_, "from T where 1 = 0", "Q")});
+    add(tables.advance(2));
+    tables.predict(database_, tables.measure(database_), 2);
+  }
+
+  void triggers(std::string_view source, std::string_view shadow) {
+    const auto over = [&](const Schema& logged) {
+      return Triggers(dialect_, TableName::parse(source), TableName::parse(shadow), logged);
+    };
+    add({over(all_).install_script().front()});
+    const Triggers triggers = over(key_);
+    add(triggers.install_script());
+    add({"-- inspect"});
+    const Triggers::Standing standing = triggers.inspect(database_);
+    add({cat("-- version ", standing.version, standing.flaw), "-- remove"});
+    triggers.remove(database_);
+    Names installed;
+    ScriptedDatabase other(dialect_, installed);
+    triggers.install(other);
+    add({cat("-- installing takes ", installed.size(), " steps")});
+  }
+
+  static constexpr Type kZoned{.kind = Kind::timestamp, .scale = 6, .zoned = true};
+  const Schema all_{{.name = "K"},
+                    {.name = "ID", .type = {.kind = Kind::integer}},
+                    {.name = "N", .type = parse_type("decimal(15,2)")},
+                    {.name = "AT", .type = parse_type("timestamp")},
+                    {.name = "Z", .type = kZoned},
+                    {.name = "D", .type = {.kind = Kind::date}},
+                    {.name = "T", .type = parse_type("time")},
+                    {.name = "/BIC/R", .type = {.kind = Kind::real}},
+                    {.name = "B", .type = {.kind = Kind::boolean}},
+                    {.name = "X", .type = {.kind = Kind::binary}},
+                    {.name = "J", .type = {.kind = Kind::json}, .spelled_out = true},
+                    {.name = "U{}%", .spelled_out = true}};
+  const Schema key_{all_[0], all_[1]};
+  const TableName table_ = TableName::parse("S.T");
+  const Dialect& dialect_;
+  Names lines_;
+  ScriptedDatabase database_;
+};
 
 TEST(InDatabaseSql, IsAsReviewed) {
-  for (const auto& [name, dbms] :
-       {std::pair("hana", "HDB"), {"oracle", "Oracle"}, {"sql_server", "Microsoft SQL Server"}}) {
+  for (const auto& [name, product] : {std::pair("sqlite", Product::sqlite), {"postgres", Product::postgres}, {"mysql", Product::mysql}, {"hana", Product::hana}, {"oracle", Product::oracle}, {"sql_server", Product::sql_server}, {"trino", Product::trino}, {"standard", Product::other}}) {
+    const std::string path = cat(ANYDELTA_TESTS "/sql/", name, ".sql");
+    const std::string script = DialectScript(Dialect{product}).text();
+    if (std::getenv("ANYDELTA_REWRITE_SQL") != nullptr) std::ofstream(path) << script;
     std::stringstream reviewed;
-    reviewed << std::ifstream(cat(ANYDELTA_TESTS "/sql/", name, ".sql")).rdbuf();
-    EXPECT_EQ(script_for(Dialect::for_dbms(dbms)), reviewed.str());
+    reviewed << std::ifstream(path).rdbuf();
+    EXPECT_EQ(script, reviewed.str()) << path;
   }
 }
 
