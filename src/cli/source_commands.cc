@@ -6,7 +6,7 @@
 #include "setup/discovery.h"
 #include "setup/feed_triggers.h"
 #include "setup/subscriptions.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 // The commands that look into a source, or manage what anydelta keeps there.
 namespace anydelta {

@@ -5,6 +5,7 @@
 #include "methods/stamps.h"
 #include "rows/calendar.h"
 #include "sql/dialect.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -77,7 +78,8 @@ void read_pushdown(const Setting& table, FeedSettings& feed) {
   delta.remote = image != nullptr && image->choice({"local", "remote"}) == 1;
   if (!delta.remote) return;
   const ConnectionSettings& connection = feed.source.connection.value();
-  if (!connection.is_trino() && connection.problem.empty()) image->reject("a remote image needs a trino:// connection");
+  if (!is_cluster(connection) && connection.problem.empty())
+    image->reject("a remote image needs a trino:// connection");
   if (!feed.rules.types.empty())
     image->reject("no row of a remote image passes this machine, so `types` cannot apply. Cast in a `query`");
 }

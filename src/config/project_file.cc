@@ -6,7 +6,7 @@
 #include "net/url.h"
 #include "rows/calendar.h"
 #include "sources/file/file_system.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 #include "targets/registry.h"
 
 // Turns the project file into checked settings.
@@ -70,7 +70,7 @@ ConnectionSettings read_connection(const Setting& table, const std::string& dire
   }
   if (!is_database_url(connection.url))
     url.reject("`url` must start with sqlite:, postgresql://, odbc:, trino:// or https://");
-  if (!connection.is_trino()) reject_if_set(table, web_names, "goes with a connection over HTTP");
+  if (!is_cluster(connection)) reject_if_set(table, web_names, "goes with a connection over HTTP");
   return connection;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/registry.h"
 #include "targets/presentation.h"
 
 namespace anydelta {
@@ -53,7 +54,7 @@ Delivery::Delivery(const Store& store, TargetSettings settings)
       record_(view_.target(settings_.name).value_or(TargetRecord{.name = settings_.name, .feed = settings_.feed})) {}
 
 Target& Delivery::target() {
-  if (!target_ && settings_.connection && settings_.connection->is_trino()) target_ = open_cluster_target(settings_);
+  if (!target_ && settings_.connection && is_cluster(*settings_.connection)) target_ = open_cluster_target(settings_);
   if (!target_) target_ = settings_.connection ? open_table_target(settings_) : open_directory_target(settings_);
   return *target_;
 }

@@ -2,11 +2,14 @@
 
 #include "base/error.h"
 #include "sql/image_tables.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
 
-ImageTables tables_of(const FeedRecord& feed) { return {kTrino, TableName::parse(feed.remote), feed.layout.columns}; }
+ImageTables tables_of(const FeedRecord& feed) {
+  return {cluster_dialect(), TableName::parse(feed.remote), feed.layout.columns};
+}
 
 }  // namespace
 
@@ -24,7 +27,7 @@ std::string FeedRows::changes_sql(const Request& request, const Layout& layout) 
   Names list;
   Names key;
   for (size_t i = 0; i < layout.columns.size(); ++i) {
-    const std::string name = kTrino.quote(layout.columns[i].name);
+    const std::string name = cluster_dialect().quote(layout.columns[i].name);
     if (contains(layout.key, i)) key.push_back(name);
     list.push_back(layout.keyed() ? cat("any_value(", name, ") filter (where ", was, " > 0) b", i, ", any_value(", name,
                                         ") filter (where ", now, " > 0) a", i)
@@ -43,7 +46,7 @@ std::string FeedRows::image_sql() const {
   const ImageTables tables = tables_of(feed);
   Names list;
   for (size_t i = 0; i < feed.layout.columns.size(); ++i) {
-    const std::string name = kTrino.quote(feed.layout.columns[i].name);
+    const std::string name = cluster_dialect().quote(feed.layout.columns[i].name);
     list.push_back(cat(name, " b", i, ", ", name, " a", i));
   }
   return cat("(select 'I' op, ", tables.own("copies"), " copies, ", tables.own("copies"), " now, ", join(list),
@@ -52,7 +55,7 @@ std::string FeedRows::image_sql() const {
 
 void FeedRows::stream(const std::string& relation, const Layout& layout,
                       const std::function<bool(const Change&)>& visit) const {
-  if (!cluster_ || !cluster_->is_trino())
+  if (!cluster_ || !is_cluster(*cluster_))
     throw_usage("the feed's image lies in Trino, and its `source` no longer leads there");
   Schema columns;
   Names list;

@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "engine/guard.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
 
 Names quoted_key(const Layout& layout) {
   Names key;
-  for (const size_t i : layout.key) key.push_back(kTrino.quote(layout.columns[i].name));
+  for (const size_t i : layout.key) key.push_back(cluster_dialect().quote(layout.columns[i].name));
   return key;
 }
 
@@ -54,13 +55,13 @@ void RemoteExtraction::prepare_tables(const Layout& layout, const std::string& s
     return;
   }
   for (const TableName& table : {tables.image_name(), tables.delta_name()}) {
-    const Schema held = writer_->describe(kTrino.quote(table));
+    const Schema held = writer_->describe(cluster_dialect().quote(table));
     for (Column column : layout.columns) {
-      column.type = kTrino.stored_type(column.type);
+      column.type = cluster_dialect().stored_type(column.type);
       const auto at = find_column(held, column.name);
-      if (!at) writer_->execute(kTrino.add_column(table, column));
+      if (!at) writer_->execute(cluster_dialect().add_column(table, column));
       if (at && widest(held[*at].type, column.type) != held[*at].type)
-        writer_->execute(kTrino.widen_column(table, column, false));
+        writer_->execute(cluster_dialect().widen_column(table, column, false));
     }
   }
   settle(tables);
@@ -125,7 +126,7 @@ FeedRecord RemoteExtraction::extract(Request& request, std::string& statement) {
   request.reason = feed_.active_request == 0 ? "it is the initial load" : kRemoteReason;
   request.selection = "all rows, compared in the cluster";
 
-  const ImageTables& tables = tables_.emplace(kTrino, stem_, layout.columns);
+  const ImageTables& tables = tables_.emplace(cluster_dialect(), stem_, layout.columns);
   const std::string source_rows = select_source(layout, columns);
   Schema compared = layout.columns;
   std::erase_if(compared, [&](const Column& column) { return lists_column(rules.ignore, column.name); });
@@ -134,7 +135,7 @@ FeedRecord RemoteExtraction::extract(Request& request, std::string& statement) {
   statement = cat(append, ";\n", join(tables.advance(request.number), ";\n"));
 
   if (options_.preview) {
-    const ImageTables stored(kTrino, stem_, feed_.layout.columns);
+    const ImageTables stored(cluster_dialect(), stem_, feed_.layout.columns);
     const std::string image = feed_.active_request == 0
                                   ? cat('(', tables.empty_image(source_rows), ')')
                                   : cat("(select ", tables.storable_from_image(feed_.layout.columns), " from ",

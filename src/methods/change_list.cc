@@ -57,8 +57,7 @@ class ShadowTable final : public ChangeList {
     if (!standing_.flaw.empty() || new_mark_ == found_mark_) return;
     const auto writer = source_.switch_to_writing({});
     const std::string mark = dialect_.quote(triggers_.mark());
-    // At a stricter level MySQL would lock the gaps into which the application inserts.
-    if (dialect_.product == Product::mysql) writer->execute("set session transaction isolation level read committed");
+    writer->execute_each(dialect_.sessions.before_writing_in_source);
     writer->begin(true);
     if (writer->execute(cat("update ", mark, " set ", triggers_.own("mark"), " = ", dialect_.text(new_mark_), " where ",
                             triggers_.own("mark"), " = ", dialect_.text(found_mark_))) != 1) {
@@ -75,7 +74,7 @@ class ShadowTable final : public ChangeList {
 
  private:
   SqlSource& source_;
-  Dialect dialect_;
+  const Dialect& dialect_;
   Triggers triggers_;
   Triggers::Standing standing_;
   std::string found_mark_;

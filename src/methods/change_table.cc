@@ -78,9 +78,7 @@ class ChangeTable final : public Method {
     const bool keyless = rules.key.empty();
     const Dialect& dialect = source_->dialect();
     Schema joined = logged_;
-    // Not every type has an equality. PostgreSQL compares whole rows as text.
-    if (keyless && dialect.product != Product::postgres)
-      std::erase_if(joined, [](const Column& column) { return column.spelled_out || column.type.kind == Kind::real; });
+    if (keyless) std::erase_if(joined, [&](const Column& column) { return !dialect.can_equate(column); });
     // With no key, all copies of a row must be read, and `types` can make copies of "1.5" and "1.50".
     for (const auto& retyped : rules.types) {
       std::erase_if(
@@ -89,7 +87,7 @@ class ChangeTable final : public Method {
     if (joined.empty()) return "1 = 1";
     const Names names = column_names(joined);
     const std::string entries = cat("from (select ", dialect.quote_all(names, "s."), ' ', list_->entries(), ") s");
-    if (has_null_ || keyless || dialect.product == Product::sql_server)
+    if (has_null_ || keyless || !dialect.syntax.has_row_membership)
       return cat("exists (select 1 ", entries, " where ", dialect.rows_equal(joined), ')');
     return cat('(', dialect.quote_all(names, "t."), ") in (select ", dialect.quote_all(names, "s."), ' ',
                list_->entries(), ')');

@@ -4,7 +4,6 @@
 
 #include "methods/method.h"
 #include "sources/sql/sql_source.h"
-#include "sql/digests.h"
 
 namespace anydelta {
 namespace {
@@ -15,8 +14,6 @@ constexpr uint64_t kFewestBuckets = 251;
 constexpr uint64_t kMostBuckets = 8'000'009;
 /// Keeps a statement below a megabyte.
 constexpr size_t kBucketsPerRead = 100'000;
-/// Oracle's limit for one list.
-constexpr size_t kOracleList = 1000;
 
 uint64_t number_in(const Cell& cell) {
   const auto number = parse_integer(cell.value_or(""));
@@ -40,14 +37,14 @@ class Checksum final : public Method {
 
   ReadPlan plan(const ReadContext& context) override {
     auto& source = dynamic_cast<SqlSource&>(*context.source);
-    dialect_ = source.dialect();
+    dialect_ = &source.dialect();
     Schema compared = deciding_columns(source.columns_of(context.everything), *context.rules);
     // The hash goes by position, and must move when two columns swap their names.
     std::ranges::sort(compared, {}, [](const Column& column) { return fold_name(column.name); });
     Schema key;
     for (const std::string& name : context.rules->key) key.push_back(compared[require_column(compared, name, "`key`")]);
-    key_hash_ = key_hash_sql(dialect_, key.empty() ? compared : key);
-    digest_ = row_digest_sql(dialect_, compared);
+    key_hash_ = dialect_->key_hash(key.empty() ? compared : key);
+    digest_ = dialect_->row_digest(compared);
 
     std::string reason = context.doubt.empty() ? reconcile_reason(settings_, context) : context.doubt;
     if (reason.empty() && context.behind_staged) reason = "the request before it is only staged";
@@ -77,7 +74,7 @@ class Checksum final : public Method {
   }
 
  private:
-  std::string bucket() const { return dialect_.remainder(key_hash_, static_cast<int64_t>(scope_.bucket_count)); }
+  std::string bucket() const { return dialect_->remainder(key_hash_, static_cast<int64_t>(scope_.bucket_count)); }
 
   /// Fills the scope, or returns why a full read is cheaper.
   std::string find_moved(SqlSource& source, const ReadContext& context) {
@@ -89,12 +86,11 @@ class Checksum final : public Method {
       const Fingerprint fingerprint = image.fingerprint(id);
       difference[bucket_of(fingerprint, count)] += fingerprint.low;
     });
-    const BucketSums sums = bucket_sums_sql(dialect_, bucket(), digest_, source.rows_of(context.everything));
-    sums_ = sums.query;
-    for (const std::string& statement : sums.before) source.snapshot().execute(statement);
+    sums_ = dialect_->bucket_sums(bucket(), digest_, source.rows_of(context.everything));
+    source.snapshot().execute_each(dialect_->digests.before_sums);
     for_each_row(*source.snapshot().query(sums_, {.origin = "the checksums"}),
                  [&](Cells cells) { difference.at(number_in(cells[0])) -= number_in(cells[1]); });
-    for (const std::string& statement : sums.after) source.snapshot().execute(statement);
+    source.snapshot().execute_each(dialect_->digests.after_sums);
     for (uint64_t i = 0; i < count; ++i) {
       if (difference[i] % kDigestLimit != 0) scope_.buckets.push_back(i);
     }
@@ -104,11 +100,11 @@ class Checksum final : public Method {
 
   Selection next_selection() {
     Selection selection;
-    selection.sql_columns = {cat(key_hash_, ' ', dialect_.quote("_anydelta_key")),
-                             cat(digest_, ' ', dialect_.quote("_anydelta_digest"))};
+    selection.sql_columns = {cat(key_hash_, ' ', dialect_->quote("_anydelta_key")),
+                             cat(digest_, ' ', dialect_->quote("_anydelta_digest"))};
     if (full_) return selection;
     const size_t end = std::min(asked_ + kBucketsPerRead, scope_.buckets.size());
-    const size_t list_size = dialect_.product == Product::oracle ? kOracleList : kBucketsPerRead;
+    const size_t list_size = dialect_->limits.list_length;
     Names lists;
     while (asked_ < end) {
       Names numbers;
@@ -120,7 +116,7 @@ class Checksum final : public Method {
   }
 
   DeltaSettings settings_;
-  Dialect dialect_{};
+  const Dialect* dialect_ = nullptr;
   std::string key_hash_;
   std::string digest_;
   std::string sums_;

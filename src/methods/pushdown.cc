@@ -45,10 +45,8 @@ class Pushdown final : public Method {
     tables_.emplace(source_->dialect(), stem_, columns_);
     source_rows_ = cat("select ", tables().storable(columns_), ' ', source_->rows_of(context.everything));
     if (!context.preview) writer_ = source_->switch_to_writing(stem_.table);
-    // At a stricter level MySQL would lock each row that it copies.
-    if (writer_ && dialect().product == Product::mysql)
-      writer_->execute("set session transaction isolation level read committed");
-    if (writer_ && dialect().product == Product::postgres) writer_->execute("set work_mem = '256MB'");
+    if (writer_) writer_->execute_each(dialect().sessions.before_writing_in_source);
+    if (writer_) writer_->execute_each(dialect().sessions.before_large_grouping);
 
     const std::string flaw = settle_image();
     std::string reason = context.doubt.empty() ? reconcile_reason(settings_, context) : context.doubt;
@@ -77,8 +75,8 @@ class Pushdown final : public Method {
 
   std::string explain(Source& /*source*/, const Selection& /*selection*/) override {
     Names script;
-    if (!has_image_) script.push_back(create(tables().image(), tables().empty_image(source_rows_)));
-    script.insert(script.end(), {create(tables().delta(), difference()), rows_wanted(tables().delta())});
+    if (!has_image_) script.push_back(dialect().create_as(tables().image(), tables().empty_image(source_rows_)));
+    script.insert(script.end(), {dialect().create_as(tables().delta(), difference()), rows_wanted(tables().delta())});
     for (std::string& sql : tables().advance(request())) script.push_back(std::move(sql));
     for (const std::string& sql : settings_.after_sql) script.push_back(tables().fill_in(sql));
     return join(script, ";\n");
@@ -119,12 +117,6 @@ class Pushdown final : public Method {
   std::string shape() const {
     const Names deciding = column_names(deciding_columns(columns_, *context_.rules));
     return to_hex(hash128(Layout{.columns = columns_}.serialize() + pack_strings(deciding)));
-  }
-
-  std::string create(const std::string& table, const std::string& query) const {
-    if (dialect().product == Product::sql_server) return cat("select * into ", table, " from (", query, ") q");
-    return dialect().product == Product::hana ? cat("create column table ", table, " as (", query, ')')
-                                              : cat("create table ", table, " as ", query);
   }
 
   std::string difference() const {
@@ -182,11 +174,12 @@ class Pushdown final : public Method {
   /// Types that are one to us, such as real and double, may round or pad each other's values. So the image table is
   /// held against an empty one made now, under the delta table's name.
   bool has_stale_types() {
-    const std::string of_image = dialect().declared_types(tables().image_name());
+    const std::string of_image = dialect().about(tables().image_name(), dialect().catalogue.declared_types);
     if (of_image.empty()) return false;
     drop_if_there(tables().delta_name());
-    writer_->execute(create(tables().delta(), tables().empty_image(source_rows_)));
-    return writer_->fetch_column(dialect().declared_types(tables().delta_name())) != writer_->fetch_column(of_image);
+    writer_->execute(dialect().create_as(tables().delta(), tables().empty_image(source_rows_)));
+    return writer_->fetch_column(dialect().about(tables().delta_name(), dialect().catalogue.declared_types)) !=
+           writer_->fetch_column(of_image);
   }
 
   void drop_if_there(const TableName& table) {
@@ -197,14 +190,14 @@ class Pushdown final : public Method {
     drop_if_there(tables().delta_name());
     if (!has_image_) {
       drop_if_there(tables().image_name());
-      writer_->execute(create(tables().image(), tables().empty_image(source_rows_)));
+      writer_->execute(dialect().create_as(tables().image(), tables().empty_image(source_rows_)));
       sums_ = {};
     } else if (!in_step_) {
       writer_->execute(tables().forget_from(request()));
       sums_ = tables().measure(*writer_);
     }
     // In a transaction, the statement of a process that is killed leaves nothing behind.
-    writer_->execute_together({create(tables().delta(), difference())});
+    writer_->execute_together({dialect().create_as(tables().delta(), difference())});
     sums_ = tables().predict(*writer_, sums_, request());
   }
 

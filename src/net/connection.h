@@ -35,7 +35,6 @@ struct ConnectionSettings {
   /// Why the connection cannot be used, such as an unset variable. Commands that do not need it still work.
   std::string problem;
 
-  bool is_trino() const { return url.starts_with("trino://"); }
   bool is_odata() const { return is_http_url(url); }
 };
 

@@ -10,7 +10,7 @@
 #include "engine/peek.h"
 #include "setup/feed_triggers.h"
 #include "sources/file/file_source.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -29,7 +29,7 @@ void require_writable(const std::string& path) {
 }
 
 void try_creating(Database& database, Names schema, Names& notes) {
-  if (!database.dialect().has_transactional_ddl()) {
+  if (!database.dialect().sessions.has_transactional_ddl) {
     notes.emplace_back("the right to create a table was not tried, since this database cannot roll that back");
     return;
   }
@@ -88,7 +88,7 @@ void check_feed(FeedSettings feed, Names& notes, Schema& columns) {
 
 /// The file of a SQLite connection that is yet to be created.
 std::optional<std::string> missing_file(const ConnectionSettings& connection) {
-  const auto path = sqlite_path(connection);
+  const auto path = database_file(connection);
   return path && !path_exists(*path) ? path : std::nullopt;
 }
 
@@ -121,7 +121,7 @@ void check_target(const Project& project, TargetSettings target, const Schema& c
     require_writable(*path);
     return;
   }
-  if (target.connection->is_trino()) {
+  if (is_cluster(*target.connection)) {
     notes.emplace_back("the right to write was not tried, since Trino cannot roll back");
     return;
   }

@@ -2,6 +2,7 @@
 
 #include "sources/odata/sac.h"
 #include "sources/sql/sql_source.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {

@@ -8,7 +8,7 @@
 #include "setup/discovery.h"
 #include "setup/proposal.h"
 #include "sources/file/file_system.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -115,10 +115,11 @@ std::string stanza(const Proposal& proposal, Names source, std::map<std::string,
 /// Takes the password out of a URL or a connection string. False if there is none.
 bool strip_password(std::string& url) {
   const std::string before = url;
-  if (url.starts_with("odbc:")) {
+  const UrlForm form = product_at(url).url_form;
+  if (form == UrlForm::connection_string) {
     url = std::regex_replace(
         url, std::regex(R"((;|^odbc:)\s*(pwd|password)\s*=\s*(\{(\}\}|[^}])*\}|[^;]*);?)", std::regex::icase), "$1");
-  } else if (!url.starts_with("sqlite:")) {
+  } else if (form == UrlForm::server) {
     url = std::regex_replace(url, std::regex("^([a-z]+://[^:/@]*):[^/]*@"), "$1@");
     url = std::regex_replace(url, std::regex("([?&])password=[^&]*&?"), "$1");
   }
@@ -172,9 +173,10 @@ class Drafter {
     std::string url = connection.url;
     const char* password = std::getenv(kPasswordVariable);
     const bool had_password = strip_password(url);
-    if (password != nullptr && !had_password && !url.starts_with("sqlite:")) connection.password = password;
-    if (url.starts_with("sqlite:") && !url.starts_with("sqlite:/"))
-      url = "sqlite:" + path_from(request_.directory, url.substr(7));
+    const bool is_file = product_at(url).url_form == UrlForm::file;
+    if (password != nullptr && !had_password && !is_file) connection.password = password;
+    if (const size_t path = url.find(':') + 1; is_file && url[path] != '/')
+      url = url.substr(0, path) + path_from(request_.directory, url.substr(path));
     draft_.toml += cat("\n[connections.source]\nurl = ", value(url), '\n',
                        request_.user.empty() ? "" : cat("user = ", value(request_.user), '\n'));
     if (had_password || !connection.password.empty()) draft_.toml += cat("password = \"${", kPasswordVariable, "}\"\n");

@@ -1,6 +1,7 @@
 #include "setup/feed_triggers.h"
 
 #include "methods/change_list.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -45,15 +46,8 @@ void remove_triggers(const FeedSettings& feed) {
 std::string trigger_script(const FeedSettings& feed, const std::string& product) {
   SqlSource source(source_of(feed));
   const Triggers own = triggers_of(feed, source);
-  Dialect dialect = product.empty() ? source.dialect() : Dialect::for_dbms(product);
-  if (product == "sqlite") dialect.product = Product::sqlite;
-  const Names statements = Triggers(dialect, source.table().value(), own.shadow(), own.logged()).install_script();
-  // The usual clients must be told that a semicolon inside a trigger does not end it.
-  std::string script = dialect.product == Product::mysql ? "delimiter //\n" : "";
-  for (const std::string& sql : statements) {
-    script += sql + pick(dialect.product, {";\n", ";\n", " //\n", ";\n", "\n/\n"});
-  }
-  return dialect.product == Product::mysql ? script + "delimiter ;\n" : script;
+  const DialectPtr dialect = product.empty() ? source.snapshot().shared_dialect() : dialect_named(product);
+  return Triggers(*dialect, source.table().value(), own.shadow(), own.logged()).printed_script();
 }
 
 }  // namespace anydelta

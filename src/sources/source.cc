@@ -6,6 +6,7 @@
 #include "sources/file/file_source.h"
 #include "sources/odata/odata_source.h"
 #include "sources/sql/sql_source.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 

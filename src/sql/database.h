@@ -15,9 +15,12 @@ using RowProducer = std::function<void(const std::function<void(Cells)>& emit)>;
 /// One session with a SQL database. Destroying it rolls back what is not committed.
 class Database {
  public:
+  explicit Database(DialectPtr dialect) : dialect_(std::move(dialect)) {}
   virtual ~Database() = default;
 
-  virtual const Dialect& dialect() const = 0;
+  const Dialect& dialect() const { return *dialect_; }
+  /// For those who need it after the session has ended.
+  const DialectPtr& shared_dialect() const { return dialect_; }
   /// Returns the number of rows that the statement changed.
   virtual int64_t execute(const std::string& sql) = 0;
   /// Streams the result in bounded memory. Nothing else may use the session until the reader has ended.
@@ -38,32 +41,29 @@ class Database {
   Names fetch_column(const std::string& sql);
   /// The first row of a result of integers, with NULL as 0.
   std::vector<int64_t> fetch_integers(const std::string& sql);
+  void execute_each(const Names& statements);
   /// Runs the statements in one transaction, where the product has such a thing.
   void execute_together(const Names& statements);
   /// The columns of a table, or of a query in brackets with its alias.
   Schema describe(const std::string& from);
   /// The same for a table, with what only its catalogue knows.
   Schema describe_table(const TableName& table);
+
+ protected:
+  /// The result of a query for schemas and names.
+  std::vector<TableName> fetch_tables(const std::string& sql);
+
+  DialectPtr dialect_;
 };
 
 struct SessionOptions {
   /// Bounds connecting and each wait for the server.
   std::optional<Micros> timeout;
-  /// A SQLite file may be written, and created.
+  /// A database that is a file may be written, and created.
   bool writes_file = false;
-  /// Names whom the statements work for. Trino carries a statement on after its client has died, so a new session
+  /// Names whom the statements work for. A cluster carries a statement on after its client has died, so a new session
   /// first ends those of the same owner.
   std::string owner;
 };
-
-bool is_database_url(std::string_view text);
-/// Unset for another kind of database.
-std::optional<std::string> sqlite_path(const ConnectionSettings& settings);
-std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options);
-
-std::unique_ptr<Database> connect_sqlite(const std::string& path, const SessionOptions& options);
-std::unique_ptr<Database> connect_postgres(const ConnectionSettings& settings, const SessionOptions& options);
-std::unique_ptr<Database> connect_trino(const ConnectionSettings& settings, const SessionOptions& options);
-std::unique_ptr<Database> connect_odbc(const ConnectionSettings& settings, const SessionOptions& options);
 
 }  // namespace anydelta

@@ -4,39 +4,9 @@
 #include <array>
 
 #include "base/error.h"
+#include "rows/covering.h"
 
 namespace anydelta {
-namespace {
-
-std::string text_literal(Product product, std::string_view value) {
-  // What a backslash means depends on session settings in MySQL and PostgreSQL; these forms do not.
-  const bool has_backslash = value.find('\\') != std::string_view::npos;
-  if (product == Product::postgres && has_backslash) return 'E' + enclose(replace_all(value, "\\", "\\\\"), '\'');
-  // MySQL's driver would end the statement at a zero byte.
-  if (product == Product::mysql && (has_backslash || value.find('\0') != std::string_view::npos))
-    return cat("_utf8mb4 x'", to_hex(value), '\'');
-  return (product == Product::sql_server ? "N" : "") + enclose(value, '\'');
-}
-
-std::string calendar_literal(Product product, std::string_view value, const Type& type) {
-  std::string text = replace_all(value, "T", " ");
-  std::string keyword = "timestamp";
-  if (type.kind != Kind::timestamp) keyword = type.kind == Kind::date ? "date" : "time";
-  if (product == Product::sqlite) return enclose(text, '\'');
-  if (product == Product::postgres && type.zoned)
-    return cat("timestamptz '", text, is_digit(text.back()) ? "+00'" : "'");
-  if (product == Product::trino && type.zoned) return cat("timestamp '", text, " UTC'");
-  if (product == Product::sql_server) {
-    return cat("cast('", value, "' as ", type.kind == Kind::timestamp ? "datetime2" : keyword, ')');
-  }
-  return cat(keyword, ' ', enclose(text, '\''));
-}
-
-}  // namespace
-
-std::string pick(Product product, std::initializer_list<std::string_view> spellings) {
-  return std::string(spellings.begin()[std::min(static_cast<size_t>(product), spellings.size() - 1)]);
-}
 
 TableName TableName::parse(std::string_view text) {
   Names parts(1);
@@ -70,287 +40,185 @@ std::string TableName::text() const {
   return join(parts, ".");
 }
 
-Dialect Dialect::for_dbms(std::string_view name) {
-  const std::string dbms = lower(name);
-  const auto has = [&](std::string_view part) { return dbms.find(part) != std::string::npos; };
-  if (has("postgres")) return {Product::postgres};
-  if (has("mysql")) return {Product::mysql};
-  if (has("hdb") || has("hana")) return {Product::hana};
-  if (has("oracle")) return {Product::oracle};
-  if (has("sql server")) return {Product::sql_server};
-  return {Product::other};
-}
-
-std::string Dialect::quote(std::string_view name) const {
-  if (name.find('\0') != std::string_view::npos)
-    throw_fault("the name ", shown(name), " has a zero byte, which SQL cannot hold");
-  if (product == Product::sql_server) return cat('[', replace_all(name, "]", "]]"), ']');
-  return enclose(name, product == Product::mysql ? '`' : '"');
-}
-
-std::string Dialect::quote(const TableName& name) const {
+std::string filled(std::string_view pattern, const Blanks& blanks) {
   std::string out;
-  for (const std::string& part : name.schema) out += quote(part) + '.';
-  return out + quote(name.table);
+  for (size_t open = 0; (open = pattern.find('{')) != std::string_view::npos;) {
+    const std::string_view word = pattern.substr(open + 1, pattern.find('}', open) - open - 1);
+    const auto blank = std::ranges::find(blanks, word, &Blanks::value_type::first);
+    assert_that(blank != blanks.end(), "each word of a SQL pattern has a value");
+    out += cat(pattern.substr(0, open), blank->second);
+    pattern.remove_prefix(open + word.size() + 2);
+  }
+  return cat(out, pattern);
+}
+
+std::string Dialect::quote(std::string_view identifier) const {
+  if (identifier.find('\0') != std::string_view::npos)
+    throw_fault("the name ", shown(identifier), " has a zero byte, which SQL cannot hold");
+  const std::string closing(1, syntax.quotes.back());
+  return cat(syntax.quotes.front(), replace_all(identifier, closing, closing + closing), closing);
+}
+
+std::string Dialect::quote(const TableName& table) const {
+  std::string out;
+  for (const std::string& part : table.schema) out += quote(part) + '.';
+  return out + quote(table.table);
 }
 
 std::string Dialect::quote_all(const Names& names, std::string_view prefix) const {
   Names quoted;
-  for (const std::string& name : names) quoted.push_back(cat(prefix, quote(name)));
+  for (const std::string& each : names) quoted.push_back(cat(prefix, quote(each)));
   return join(quoted);
 }
 
+std::string Dialect::literal(std::string_view value, const Type& type) const {
+  if (type.is_number()) return is_digit(value.back()) ? std::string(value) : enclose(value, '\'');
+  if (type.kind == Kind::boolean && syntax.has_boolean_literals) return std::string(value);
+  if (type.kind == Kind::boolean) return value == "true" ? "1" : "0";
+  if (type.kind == Kind::binary) return filled(syntax.hex_literal, to_hex(value));
+  if (type.kind == Kind::text || type.kind == Kind::json) return text(value);
+  return calendar_literal(replace_all(value, "T", " "), type);
+}
+
+std::string Dialect::calendar_literal(const std::string& value, const Type& type) const {
+  if (type.kind == Kind::timestamp) return "timestamp " + enclose(value, '\'');
+  return (type.kind == Kind::date ? "date " : "time ") + enclose(value, '\'');
+}
+
 std::string Dialect::exactly(const Column& column, std::string_view prefix) const {
-  std::string name = cat(prefix, quote(column.name));
-  const Kind kind = column.type.kind;
-  // MySQL sends a FLOAT rounded to six digits, which would hide a change in the seventh.
-  if (kind == Kind::real && (product == Product::mysql || product == Product::trino))
-    return cat("cast(", name, " as double)");
-  if (product != Product::trino) return name;
-  if (column.type.zoned) return cat('(', name, " at time zone 'UTC')");
-  if (column.spelled_out && kind == Kind::json) return cat("json_format(cast(", name, " as json))");
-  return column.spelled_out ? cat("cast(", name, " as varchar)") : name;
+  return whole_value(cat(prefix, quote(column.name)), column);
 }
 
 std::string Dialect::select_exactly(const Column& column) const {
-  std::string name = quote(column.name);
+  const std::string quoted = quote(column.name);
   const std::string value = exactly(column);
-  if (column.spelled_out && column.type.kind == Kind::json) return cat("cast(", name, " as json) ", name);
-  return value == name ? name : cat(value, ' ', name);
+  if (column.spelled_out && column.type.kind == Kind::json) return cat("cast(", quoted, " as json) ", quoted);
+  return value == quoted ? quoted : cat(value, ' ', quoted);
 }
 
 std::string Dialect::remainder(const std::string& dividend, int64_t divisor) const {
-  const bool by_sign = product == Product::sqlite || product == Product::sql_server;
-  return by_sign ? cat('(', dividend, " % ", divisor, ')') : cat("mod(", dividend, ", ", divisor, ')');
+  return filled(syntax.remainder, {{"dividend", dividend}, {"divisor", cat(divisor)}});
 }
 
-std::string Dialect::literal(std::string_view value, const Type& type) const {
-  switch (type.kind) {
-    case Kind::integer:
-    case Kind::decimal:
-    case Kind::real:
-      if (product == Product::trino && type.kind != Kind::integer)
-        return cat(type.kind == Kind::real ? "double " : "decimal ", enclose(value, '\''));
-      return is_digit(value.back()) ? std::string(value) : enclose(value, '\'');
-    case Kind::boolean:
-      if (product == Product::postgres || product == Product::hana || product == Product::trino)
-        return std::string(value);
-      return value == "true" ? "1" : "0";
-    case Kind::date:
-    case Kind::time:
-    case Kind::timestamp:
-      return calendar_literal(product, value, type);
-    case Kind::binary:
-      return replace_all(pick(product, {"x'%'", "decode('%', 'hex')", "x'%'", "x'%'", "hextoraw('%')", "0x%", "x'%'"}),
-                         "%", to_hex(value));
-    default:
-      return text_literal(product, value);
-  }
+std::string Dialect::exact_sum(const std::string& a, const std::string& b, const Type& type) const {
+  return filled(syntax.exact_sum, {{"a", a}, {"b", b}, {"scale", cat(type.kind == Kind::integer ? -1 : type.scale)}});
 }
 
-std::string Dialect::clock_query() const {
-  return pick(product, {"", "select now() at time zone 'UTC'", "select utc_timestamp(6)",
-                        "select current_utctimestamp(7) from dummy", "select sys_extract_utc(systimestamp) from dual",
-                        "select sysutcdatetime()", "", "select current_timestamp(6)"});
-}
-
-Names Dialect::session_setup() const {
-  if (product == Product::postgres)
-    return {"set time zone 'UTC'", "set extra_float_digits = 3", "set datestyle = 'ISO'",
-            "set client_min_messages = error"};
-  if (product == Product::mysql) {
-    // A slow reader must not be cut off, and a value that does not fit must be an error.
-    return {
-        "set time_zone = '+00:00', net_write_timeout = 86400, sql_mode = concat_ws(',', nullif(@@sql_mode, ''), "
-        "'STRICT_ALL_TABLES')"};
-  }
-  if (product == Product::oracle) return {"alter session set nls_numeric_characters = '.,' time_zone = 'UTC'"};
-  return {};
-}
-
-Names Dialect::begin_snapshot() const {
-  switch (product) {
-    case Product::postgres:
-    case Product::mysql:
-      return {"set transaction isolation level repeatable read, read only"};
-    case Product::hana:
-      return {"set transaction isolation level repeatable read"};
-    case Product::oracle:
-      return {"set transaction read only"};
-    case Product::sql_server:
-      return {"set transaction isolation level snapshot"};
-    default:
-      return {};
-  }
+std::string Dialect::about(const TableName& table, std::string_view query, Blanks more) const {
+  more.emplace_back("schema", table.schema.empty() ? catalogue.current_schema : text(table.schema.back()));
+  more.insert(more.end(), {{"table", text(table.table)}, {"quoted", text(quote(table))}});
+  return filled(query, more);
 }
 
 Type Dialect::stored_type(const Type& type) const {
-  if (product == Product::sqlite) return type;
-  bool exact = true;
-  if (type.kind == Kind::time || type.kind == Kind::timestamp) exact = type.scale <= 6;
-  if (type.kind == Kind::time && product != Product::postgres && product != Product::mysql && product != Product::trino)
-    exact = false;
-  if (type.kind == Kind::decimal && product != Product::postgres) {
-    exact = type.precision > 0 && type.precision <= (product == Product::mysql ? 65 : 38) &&
-            (product != Product::mysql || type.scale <= 30);
-  }
-  return exact && type.kind != Kind::json ? type : Type();
+  bool exact = type.kind != Kind::json;
+  if (type.kind == Kind::timestamp) exact = type.scale <= 6;
+  if (type.kind == Kind::time) exact = type.scale <= 6 && types.has_exact_time;
+  if (type.kind == Kind::decimal && limits.decimal_digits > 0)
+    exact = type.precision > 0 && type.precision <= limits.decimal_digits && type.scale <= limits.decimal_scale;
+  return exact || !types.enforced ? type : Type();
 }
 
 std::string Dialect::declare(const Type& type, bool indexed) const {
-  // clang-format off
-  switch (type.kind) {
-    case Kind::integer: return pick(product, {"integer", "bigint", "bigint", "bigint", "number(19)", "bigint", "bigint"});
-    case Kind::real: return pick(product, {"real", "double precision", "double", "double", "binary_double", "float", "double precision", "double"});
-    case Kind::boolean: return pick(product, {"integer", "boolean", "boolean", "boolean", "number(1)", "bit", "smallint", "boolean"});
-    case Kind::date: return product == Product::sqlite ? "text" : "date";
-    case Kind::time: return product == Product::sqlite ? "text" : "time(6)";
-    case Kind::binary: return pick(product, {"blob", "bytea", "longblob", "varbinary(5000)", "raw(2000)", indexed ? "varbinary(900)" : "varbinary(max)", "varbinary(2000)", "varbinary"});
-    case Kind::timestamp: return pick(product, {"text", type.zoned ? "timestamptz" : "timestamp", "datetime(6)", "timestamp", "timestamp(6)", "datetime2", "timestamp", type.zoned ? "timestamp(6) with time zone" : "timestamp(6)"});
-    case Kind::decimal:
-      // SQLite would hold a number as a double.
-      if (product == Product::sqlite) return "text";
-      return type.precision == 0 ? "numeric" : cat("decimal(", type.precision, ',', type.scale, ')');
-    default:
-      return pick(product, {"text", "text", "longtext character set utf8mb4 collate utf8mb4_0900_bin", "nvarchar(5000)",
-                            indexed ? "nvarchar2(255)" : "nvarchar2(2000)",
-                            indexed ? "nvarchar(200) collate Latin1_General_100_BIN2" : "nvarchar(max) collate Latin1_General_100_BIN2",
-                            "varchar(2000)", "varchar"});
-  }
-  // clang-format on
+  if (type.kind == Kind::integer) return types.integer;
+  if (type.kind == Kind::real) return types.real;
+  if (type.kind == Kind::decimal)
+    return type.precision == 0 ? types.unsized_decimal : filled(types.decimal, cat(type.precision, ',', type.scale));
+  if (type.kind == Kind::boolean) return types.boolean;
+  if (type.kind == Kind::date) return types.date;
+  if (type.kind == Kind::time) return types.time;
+  if (type.kind == Kind::timestamp) return type.zoned ? types.zoned_timestamp : types.timestamp;
+  if (type.kind == Kind::binary) return indexed ? types.indexed_binary : types.binary;
+  return indexed ? types.indexed_text : types.text;
 }
 
-std::string Dialect::temporary_name(const std::string& name) const {
-  return quote(product == Product::hana || product == Product::sql_server ? "#" + name : name);
-}
-
-std::string Dialect::create_temporary(const std::string& name, const std::string& columns,
+std::string Dialect::create_temporary(const std::string& stem, const std::string& columns,
                                       const std::string& table) const {
-  const std::string no_rows = cat(" from ", table, " where 1 = 0");
-  if (product == Product::sql_server) return cat("select ", columns, " into ", temporary_name(name), no_rows);
-  const std::string kind = pick(
-      product, {"temporary", "temporary", "temporary", "local temporary column", "global temporary", "", "temporary"});
-  const bool brackets = product == Product::hana;
-  return cat("create ", kind, " table ", temporary_name(name), brackets ? " as (select " : " as select ", columns,
-             no_rows, brackets ? ")" : "");
+  return filled(statements.create_temporary, {{"name", temporary_name(stem)}, {"columns", columns}, {"table", table}});
 }
 
-std::string Dialect::create_index(const TableName& table, const std::string& name, const Schema& columns,
+std::string Dialect::create_as(const std::string& table, const std::string& query) const {
+  return filled(statements.create_as, {{"table", table}, {"query", query}});
+}
+
+std::string Dialect::create_index(const TableName& table, const std::string& index, const Schema& columns,
                                   bool unique) const {
   Names parts;
   for (const Column& column : columns) {
-    parts.push_back(quote(column.name));
-    if (product != Product::mysql) continue;
-    // MySQL indexes long values by a prefix, and at most 16 columns in 3,072 bytes. A prefix cannot be unique.
-    if (column.type.kind == Kind::text || column.type.kind == Kind::binary) {
-      parts.back() += cat('(', std::min<size_t>(191, 640 / std::min<size_t>(columns.size(), 16)), ')');
-      unique = false;
-    }
+    if (parts.size() < limits.index_columns) parts.push_back(index_part(column, columns.size()));
   }
-  if (parts.size() > 16) {
-    parts.resize(16);
-    unique = false;
-  }
-  const bool schema_on_index = product == Product::sqlite;
-  return cat("create ", unique ? "unique " : "", "index ",
-             quote(TableName{.schema = schema_on_index ? table.schema : Names(), .table = name}), " on ",
-             schema_on_index ? quote(table.table) : quote(table), " (", join(parts), ')');
+  // Rows may differ in what the index leaves out.
+  const bool whole = join(parts) == quote_all(column_names(columns));
+  const bool bare = syntax.refers_to_bare_tables;
+  return cat("create ", unique && whole ? "unique " : "", "index ",
+             quote(TableName{.schema = bare ? table.schema : Names(), .table = index}), " on ",
+             bare ? quote(table.table) : quote(table), " (", join(parts), ')');
 }
 
 std::string Dialect::add_column(const TableName& table, const Column& column) const {
-  const std::string declared = cat(quote(column.name), ' ', declare(column.type, false));
-  const bool brackets = product == Product::hana || product == Product::oracle;
-  return cat("alter table ", quote(table), product == Product::trino ? " add column " : " add ",
-             brackets ? cat('(', declared, ')') : declared);
+  return filled(statements.add_column,
+                {{"table", quote(table)}, {"column", quote(column.name)}, {"type", declare(column.type, false)}});
 }
 
 std::string Dialect::widen_column(const TableName& table, const Column& column, bool indexed) const {
-  const std::string verb =
-      pick(product, {"", "alter column ", "modify ", "alter (", "modify (", "alter column ", "alter column "});
-  return cat("alter table ", quote(table), ' ', verb, quote(column.name),
-             product == Product::postgres || product >= Product::other ? " set data type " : " ",
-             declare(column.type, indexed), verb.ends_with('(') ? ")" : "");
+  return filled(statements.widen_column,
+                {{"table", quote(table)}, {"column", quote(column.name)}, {"type", declare(column.type, indexed)}});
 }
-
-std::string Dialect::declared_types(const TableName& table) const {
-  if (product == Product::postgres) {
-    return cat("select format_type(atttypid, atttypmod) from pg_attribute where attrelid = ", text(quote(table)),
-               "::regclass and attnum > 0 order by attnum");
-  }
-  if (product != Product::mysql) return {};
-  return cat("select cast(concat_ws(' ', column_type, character_set_name) as char(4000)) ", mysql_columns(table),
-             " order by ordinal_position");
-}
-
-std::string Dialect::mysql_columns(const TableName& table) const {
-  return cat("from information_schema.columns where table_schema = ",
-             table.schema.empty() ? "database()" : text(table.schema.back()), " and table_name = ", text(table.table));
-}
-
-std::string Dialect::from_nothing() const { return pick(product, {"", "", "", " from dummy", " from dual", "", ""}); }
 
 std::string Dialect::update_from(const std::string& target, const std::string& stage, const std::string& condition,
                                  const std::vector<std::pair<std::string, std::string>>& assignments) const {
-  Names parts;
-  for (const auto& [column, value] : assignments) {
-    parts.push_back(cat(product == Product::mysql ? "t." : "", quote(column), " = ", value));
-  }
-  const std::string set = join(parts);
-  if (product == Product::mysql)
-    return cat("update ", stage, " s straight_join ", target, " t on ", condition, " set ", set);
-  if (product == Product::sqlite || product == Product::postgres) {
-    return cat("update ", target, " as t set ", set, " from ", stage, " s where ", condition);
-  }
-  return cat("merge into ", target, " t using ", stage, " s on (", condition, ") when matched then update set ", set,
-             product == Product::sql_server ? ";" : "");
+  Names set;
+  for (const auto& [column, value] : assignments)
+    set.push_back(filled(statements.assignment, {{"column", quote(column)}, {"value", value}}));
+  return filled(statements.update_from, {{"target", target}, {"stage", stage}, {"on", condition}, {"set", join(set)}});
 }
 
 std::string Dialect::delete_using(const std::string& target, const std::string& stage,
                                   const std::string& condition) const {
-  switch (product) {
-    case Product::sqlite:
-      return cat("delete from ", target, " where _rowid_ in (select t._rowid_ from ", stage, " s join ", target,
-                 " t on ", condition, ')');
-    case Product::postgres:
-      return cat("delete from ", target, " t using ", stage, " s where ", condition);
-    case Product::mysql:
-    case Product::sql_server:
-      return cat("delete t from ", target, " t join ", stage, " s on ", condition);
-    default:
-      return cat("delete from ", target, " t where exists (select 1 from ", stage, " s where ", condition, ')');
-  }
+  return filled(statements.delete_using, {{"target", target}, {"stage", stage}, {"on", condition}});
 }
 
 std::string Dialect::rows_equal(const Schema& columns) const {
-  // PostgreSQL cannot hash-join on `is not distinct from`.
-  if (product == Product::postgres) {
-    const auto row_text = [&](const std::string& alias) {
-      Names values;
-      for (const Column& column : columns) {
-        const std::string value = alias + quote(column.name);
-        // One number may be held with more or fewer trailing zeros.
-        values.push_back(column.type.kind == Kind::decimal ? cat("trim_scale(", value, "::numeric)") : value);
-      }
-      return cat("row(", join(values), ")::text");
-    };
-    return cat(row_text("t."), " = ", row_text("s."));
-  }
   Names tests;
-  for (const Column& column : columns) {
-    const std::string t = "t." + quote(column.name);
-    const std::string s = "s." + quote(column.name);
-    if (product == Product::sqlite || product == Product::mysql) {
-      tests.push_back(cat(t, product == Product::sqlite ? " is " : " <=> ", s));
-    } else {
-      tests.push_back(cat('(', t, " = ", s, " or (", t, " is null and ", s, " is null))"));
-    }
-  }
+  for (const Column& column : columns) tests.push_back(filled(syntax.same_value, quote(column.name)));
   return join(tests, " and ");
 }
 
-std::string Dialect::exact_sum(const std::string& a, const std::string& b, const Type& type) const {
-  if (product != Product::sqlite) return cat(a, " + ", b);
-  return cat("anydelta_add(", a, ", ", b, ", ", type.kind == Kind::integer ? -1 : type.scale, ')');
+std::string Dialect::row_text(const Schema& columns, std::string_view prefix) const {
+  if (digests.value.empty())
+    throw_usage("anydelta knows no hash function of this database. Use the method snapshot or pushdown");
+  const auto joined = [&](const Names& parts) { return filled(digests.concatenation, join(parts, digests.separator)); };
+  Names parts;
+  for (const Column& column : columns) {
+    const std::string value = filled(digested(column.type.kind), exactly(column, prefix));
+    parts.push_back(cat("case when ", prefix, quote(column.name), " is null then 'N' else ",
+                        joined({filled(digests.length, value), "':'", value}), " end"));
+  }
+  return joined(parts);
+}
+
+std::string Dialect::row_digest(const Schema& columns) const {
+  return filled(digests.digest, {{"text", row_text(columns, "")}, {"mask", cat(kDigestLimit - 1)}});
+}
+
+std::string Dialect::bucket_sums(const std::string& bucket, const std::string& digest, const std::string& rows) const {
+  const std::string sum = filled(digests.sum, {{"limit", cat(kDigestLimit)}, {"mask", cat(kDigestLimit - 1)}});
+  return filled(digests.bucket_sums, {{"sum", sum}, {"bucket", bucket}, {"digest", digest}, {"rows", rows}});
+}
+
+std::string covering_sql(const Predicate& predicate, const Schema& columns, const Names& retyped, bool verbatim,
+                         const Dialect& dialect) {
+  const auto spell = [&](const Column& column, const Predicate& bound, bool negated) -> std::string {
+    if (!verbatim && !dialect.types.enforced && column.type.kind == Kind::decimal) return {};
+    const std::string name = dialect.quote(column.name);
+    if (bound.test == Predicate::Test::is_null) return name + (negated ? " is not null" : " is null");
+    Names values;
+    for (const auto& literal : bound.literals) values.push_back(dialect.literal(literal.text, column.type));
+    if (values.size() > 1) return cat(name, negated ? " not in (" : " in (", join(values), ')');
+    constexpr std::array signs{" = ", " <> ", " < ", " <= ", " > ", " >= "};
+    return cat(name, signs.at(comparison_of(bound.test, negated)), values.front());
+  };
+  return covering_condition(predicate, columns, retyped, verbatim, spell);
 }
 
 }  // namespace anydelta

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <memory>
 
 #include "rows/predicate.h"
+#include "sql/traits.h"
 
 namespace anydelta {
-
-enum class Product : uint8_t { sqlite, postgres, mysql, hana, oracle, sql_server, other, trino };
-
-/// One spelling for each product, in the order of `Product`. The last one given also serves those after it.
-std::string pick(Product product, std::initializer_list<std::string_view> spellings);
 
 /// `schema` may be empty, or hold a catalogue too.
 struct TableName {
@@ -23,66 +18,89 @@ struct TableName {
   std::string text() const;
 };
 
-/// All that differs between the SQL of one product and another.
-struct Dialect {
-  Product product;
+using Blanks = std::vector<std::pair<std::string_view, std::string>>;
+/// Replaces each {word} of a pattern. Braces in what it puts there stay as they are.
+std::string filled(std::string_view pattern, const Blanks& blanks);
+inline std::string filled(std::string_view pattern, std::string_view value) {
+  return replace_all(pattern, "{}", value);
+}
 
-  /// By what ODBC's SQL_DBMS_NAME says.
-  static Dialect for_dbms(std::string_view name);
+constexpr int64_t kDigestLimit = int64_t{1} << 60U;
 
-  std::string quote(std::string_view name) const;
-  std::string quote(const TableName& name) const;
+/// Writes the SQL of one product. A product's class gives its facts and spellings as traits, and overrides only what
+/// differs in structure.
+class Dialect : public SqlTraits {
+ public:
+  explicit Dialect(SqlTraits traits) : SqlTraits(std::move(traits)) {}
+  Dialect(const Dialect&) = delete;
+  Dialect& operator=(const Dialect&) = delete;
+  virtual ~Dialect() = default;
+
+  std::string quote(std::string_view identifier) const;
+  std::string quote(const TableName& table) const;
   std::string quote_all(const Names& names, std::string_view prefix = "") const;
+  /// A canonical value as a constant.
+  virtual std::string literal(std::string_view value, const Type& type) const;
+  virtual std::string text(std::string_view value) const { return enclose(value, '\''); }
   /// An expression for the column's whole value, and the same under its own name for a select list.
   std::string exactly(const Column& column, std::string_view prefix = "") const;
   std::string select_exactly(const Column& column) const;
+  /// The value in a form from which a table can be made that stores and groups it unaltered.
+  virtual std::string storable(const std::string& value, const Column& /*column*/) const { return value; }
   std::string remainder(const std::string& dividend, int64_t divisor) const;
-  /// A canonical value as a constant.
-  std::string literal(std::string_view value, const Type& type) const;
-  std::string text(std::string_view value) const { return literal(value, {}); }
-
-  /// A query for the time in UTC; empty if the database runs on this machine's clock, or is unknown.
-  std::string clock_query() const;
-  /// What a new session runs, and what then starts a transaction whose reads all see one state.
-  Names session_setup() const;
-  Names begin_snapshot() const;
+  std::string exact_sum(const std::string& a, const std::string& b, const Type& type) const;
+  /// One of the catalogue's queries, for this table.
+  std::string about(const TableName& table, std::string_view query, Blanks more = {}) const;
 
   /// The type in which a target holds these values without loss; text where the product has nothing exact.
   Type stored_type(const Type& type) const;
-  /// The declaration for a type that `stored_type` returned. Text compares bytewise.
+  /// The declaration for a type that `stored_type` returned.
   std::string declare(const Type& type, bool indexed) const;
-  /// Whether creating and altering tables can be part of a transaction.
-  bool has_transactional_ddl() const {
-    return product == Product::sqlite || product == Product::postgres || product == Product::sql_server;
-  }
-  /// An empty table for this session with the columns of `select columns from table`.
-  std::string create_temporary(const std::string& name, const std::string& columns, const std::string& table) const;
-  /// The quoted name of what `create_temporary` made.
-  std::string temporary_name(const std::string& name) const;
-  std::string create_index(const TableName& table, const std::string& name, const Schema& columns, bool unique) const;
+  /// An empty table for this session with the columns of `select columns from table`, and its quoted name.
+  std::string create_temporary(const std::string& stem, const std::string& columns, const std::string& table) const;
+  std::string temporary_name(const std::string& stem) const { return quote(statements.temporary_prefix + stem); }
+  std::string create_as(const std::string& table, const std::string& query) const;
+  std::string create_index(const TableName& table, const std::string& index, const Schema& columns, bool unique) const;
   std::string add_column(const TableName& table, const Column& column) const;
-  /// Empty if the product needs no statement.
   std::string widen_column(const TableName& table, const Column& column, bool indexed) const;
-  /// A query for the table's column types, in order and in the product's own words; empty if none is known.
-  std::string declared_types(const TableName& table) const;
-  /// MySQL's catalogue rows for the table's columns: a `from` with its `where`.
-  std::string mysql_columns(const TableName& table) const;
-  /// " from dual" and its like, for a select with no table.
-  std::string from_nothing() const;
 
   /// In these the target is called `t` and the staging table `s`.
   std::string update_from(const std::string& target, const std::string& stage, const std::string& condition,
                           const std::vector<std::pair<std::string, std::string>>& assignments) const;
   std::string delete_using(const std::string& target, const std::string& stage, const std::string& condition) const;
   /// True where `t` and `s` agree in all these columns, NULLs included.
-  std::string rows_equal(const Schema& columns) const;
-  std::string exact_sum(const std::string& a, const std::string& b, const Type& type) const;
+  virtual std::string rows_equal(const Schema& columns) const;
+  /// Whether `rows_equal` can be trusted with this column. Not every type has an equality.
+  virtual bool can_equate(const Column& column) const { return !column.spelled_out && column.type.kind != Kind::real; }
+
+  /// Text that differs for any two rows that differ in a byte, and that is NULL only if too long for the product.
+  virtual std::string row_text(const Schema& columns, std::string_view prefix) const;
+  /// A number from 0 to below `kDigestLimit`.
+  virtual std::string row_digest(const Schema& columns) const;
+  /// A number from 0 to below 2^31 that only needs to spread keys evenly, and so may be cheaper.
+  virtual std::string key_hash(const Schema& columns) const { return remainder(row_digest(columns), 1LL << 31U); }
+  /// A query for each bucket's number and the sum of its digests. `rows` starts with "from".
+  std::string bucket_sums(const std::string& bucket, const std::string& digest, const std::string& rows) const;
+
+  /// Makes one trigger for all events, which runs either or both of two statements. Empty if each needs its own.
+  virtual Names create_shared_trigger(const TableName& /*function*/, const std::string& /*source*/,
+                                      const std::string& /*log_old*/, const std::string& /*log_new*/) const {
+    return {};
+  }
+
+ protected:
+  /// `value` has a blank between date and time.
+  virtual std::string calendar_literal(const std::string& value, const Type& type) const;
+  virtual std::string whole_value(const std::string& quoted, const Column& /*column*/) const { return quoted; }
+  /// The pattern that spells a value of this kind for `row_text`.
+  virtual std::string digested(Kind /*kind*/) const { return digests.value; }
+  /// What an index of `count` columns holds of this one.
+  virtual std::string index_part(const Column& column, size_t /*count*/) const { return quote(column.name); }
 };
+using DialectPtr = std::shared_ptr<const Dialect>;
 
 /// `covering_condition` in SQL.
 std::string covering_sql(const Predicate& predicate, const Schema& columns, const Names& retyped, bool verbatim,
                          const Dialect& dialect);
-
-constexpr Dialect kTrino{Product::trino};
 
 }  // namespace anydelta

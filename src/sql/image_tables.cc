@@ -73,7 +73,7 @@ ImageSums ImageSums::parse(const std::string& text) {
   return {.rows = parse_integer(parts.front()).value_or(0), .ids = parse_integer(parts.back()).value_or(0)};
 }
 
-ImageTables::ImageTables(Dialect dialect, TableName stem, Schema columns)
+ImageTables::ImageTables(const Dialect& dialect, TableName stem, Schema columns)
     : dialect_(dialect),
       stem_(std::move(stem)),
       columns_(std::move(columns)),
@@ -92,13 +92,8 @@ std::string ImageTables::storable(const Schema& source_columns) const {
   Names list;
   for (const Column& column : columns_) {
     const auto at = find_column(source_columns, column.name);
-    std::string value = at ? dialect_.exactly(source_columns[*at]) : "null";
-    // A table made from `+x` has no affinity, and so alters no value.
-    if (dialect_.product == Product::sqlite) value.insert(0, "+");
-    if (dialect_.product == Product::postgres && column.spelled_out) value += "::text";
-    if (dialect_.product == Product::trino)
-      value = cat("cast(", value, " as ", dialect_.declare(dialect_.stored_type(column.type), false), ')');
-    list.push_back(cat(value, ' ', dialect_.quote(column.name)));
+    const std::string value = at ? dialect_.exactly(source_columns[*at]) : "null";
+    list.push_back(cat(dialect_.storable(value, column), ' ', dialect_.quote(column.name)));
   }
   return join(list);
 }
@@ -118,29 +113,6 @@ std::string ImageTables::empty_image(const std::string& source) const {
              ") a where 1 = 0");
 }
 
-/// Grouping by these tells values apart by their bytes, whatever the column's collation and padding.
-Names ImageTables::grouping(const Column& column) const {
-  const std::string name = dialect_.quote(column.name);
-  if (column.type.kind != Kind::text && dialect_.product != Product::sqlite) return {name};
-  switch (dialect_.product) {
-    case Product::sqlite:
-      return {name + " collate binary"};
-    case Product::postgres:
-      return {name, name + R"( collate "C")", cat("octet_length(", name, ')')};
-    case Product::mysql:
-      // MySQL groups long values by their first kilobyte.
-      return {name, cat("sha2(cast(", name, " as binary), 256)")};
-    case Product::oracle:
-      return {name, cat("standard_hash(", name, ')')};
-    case Product::sql_server:
-      return {name, cat("cast(", name, " as varbinary(max))")};
-    case Product::other:
-      return {name, cat("char_length(", name, ')')};
-    default:
-      return {name};
-  }
-}
-
 std::string ImageTables::difference(const std::string& source, const std::string& image, const Schema& compared,
                                     int64_t request, uint32_t offset) const {
   Names kept;
@@ -150,22 +122,21 @@ std::string ImageTables::difference(const std::string& source, const std::string
     const Kind kind = column.type.kind;
     if (find_column(compared, column.name) || kind == Kind::boolean || kind == Kind::binary) {
       kept.push_back(name);
-      groups.push_back(join(grouping(column)));
+      groups.push_back(filled(kind == Kind::text ? dialect_.syntax.text_grouping : dialect_.syntax.grouping, name));
     } else {
       kept.push_back(cat("max(", name, ") ", name));
     }
   }
-  const bool needs_order = dialect_.product == Product::oracle || dialect_.product == Product::sql_server;
   const std::string now = own("now");
   const std::string was = own("was");
   const std::string old = own("old");
   return cat("select ", names_, ", ", now, ", ", was, ", ", old, ", ", first_id(request) + offset,
-             " + row_number() over (", needs_order ? "order by " + old : "", ") ", own("new"), ", ", request, ' ',
-             own("request"), " from (\n", "  select ", join(kept), ", sum(", now, ") ", now, ", sum(", was, ") ", was,
-             ", max(", old, ") ", old, " from (\n", "    select ", names_, ", 1 ", now, ", 0 ", was, ", 0 ", old,
-             " from (", source, ") a\n", "    union all select ", names_, ", 0, ", own("copies"), ", ", own("id"),
-             " from ", image, " b\n", "  ) u group by ", join(groups), " having sum(u.", now, ") <> sum(u.", was,
-             ")\n) d");
+             " + row_number() over (", dialect_.syntax.row_number_needs_order ? "order by " + old : "", ") ",
+             own("new"), ", ", request, ' ', own("request"), " from (\n", "  select ", join(kept), ", sum(", now, ") ",
+             now, ", sum(", was, ") ", was, ", max(", old, ") ", old, " from (\n", "    select ", names_, ", 1 ", now,
+             ", 0 ", was, ", 0 ", old, " from (", source, ") a\n", "    union all select ", names_, ", 0, ",
+             own("copies"), ", ", own("id"), " from ", image, " b\n", "  ) u group by ", join(groups), " having sum(u.",
+             now, ") <> sum(u.", was, ")\n) d");
 }
 
 std::string ImageTables::delta_of(int64_t request) const {
@@ -224,7 +195,7 @@ std::unique_ptr<Reader> expand_copies(std::unique_ptr<Reader> counted_rows, Sche
 
 std::string typed_like(const Dialect& dialect, const Schema& columns, const std::string& source_rows,
                        const std::string& query) {
-  if (dialect.product != Product::sqlite) return query;
+  if (dialect.types.enforced) return query;
   return cat("select ", dialect.quote_all(column_names(columns)), ", 0 ", source_rows, " union all ", query);
 }
 

@@ -23,7 +23,7 @@ struct ImageSums {
 class ImageTables {
  public:
   /// `stem` begins the names of both tables.
-  ImageTables(Dialect dialect, TableName stem, Schema columns);
+  ImageTables(const Dialect& dialect, TableName stem, Schema columns);
   static TableName stem_for(const std::string& schema, uint64_t feed_id);
 
   TableName image_name() const;
@@ -65,11 +65,10 @@ class ImageTables {
   ImageSums predict(Database& database, ImageSums before, int64_t request) const;
 
  private:
-  Names grouping(const Column& column) const;
   std::string added_rows(int64_t request) const;
   std::string replaced_later(int64_t request) const;
 
-  Dialect dialect_;
+  const Dialect& dialect_;
   TableName stem_;
   Schema columns_;
   std::string names_;
@@ -80,8 +79,8 @@ class ImageTables {
 std::unique_ptr<Reader> expand_copies(std::unique_ptr<Reader> counted_rows, Schema columns);
 constexpr std::string_view kSignColumn = "_anydelta_sign";
 
-/// Makes a query over a copy of the source's columns return their types. Only SQLite needs it: it takes types from the
-/// first part of a union, and `source_rows` is such a part.
+/// Makes a query over a copy of the source's columns return their types. Where types are not enforced they come from
+/// the first part of a union, and `source_rows` is such a part.
 std::string typed_like(const Dialect& dialect, const Schema& columns, const std::string& source_rows,
                        const std::string& query);
 

@@ -11,7 +11,7 @@ namespace anydelta {
 class Triggers {
  public:
   /// `logged` are the key columns, or for a feed with no key all that are compared.
-  Triggers(Dialect dialect, TableName source, TableName shadow, Schema logged);
+  Triggers(const Dialect& dialect, TableName source, TableName shadow, Schema logged);
   /// A shadow table beside the source, named after the feed.
   static TableName default_shadow(const TableName& source, const std::string& feed);
 
@@ -21,6 +21,8 @@ class Triggers {
   std::string own(std::string_view name) const { return dialect_.quote(cat("_anydelta_", name)); }
 
   Names install_script() const;
+  /// The same as a file for the product's own client.
+  std::string printed_script() const;
   void install(Database& database) const;
   /// Removes whatever is there, triggers first, so that the application's writes never fail.
   void remove(Database& database) const;
@@ -35,13 +37,15 @@ class Triggers {
 
  private:
   TableName named(std::string_view suffix) const;
-  std::string create_shadow() const;
+  Names create_shadow() const;
+  std::string within_trigger(const TableName& table) const;
   std::string log(std::string_view row, int sign) const;
   Names create_triggers() const;
+  Names trigger_names() const;
   std::string list_triggers() const;
-  std::string describe_storage() const;
 
-  Dialect dialect_;
+  const Dialect& dialect_;
+  const SqlTriggers& spelling_;
   TableName source_;
   TableName shadow_;
   Schema logged_;

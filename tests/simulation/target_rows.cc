@@ -4,7 +4,7 @@
 
 #include "base/disk.h"
 #include "faulty_disk.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 namespace simulation {
 namespace {
@@ -84,7 +84,7 @@ Bag summed(const Bag& rows) {
 
 TargetState read_target(const anydelta::TargetSettings& target) {
   if (!target.connection) return read_directory(target.directory);
-  const std::string path = anydelta::sqlite_path(*target.connection).value();
+  const std::string path = anydelta::database_file(*target.connection).value();
   if (!anydelta::path_exists(path)) return {};
   const anydelta::Sqlite database(path, anydelta::Sqlite::Access::existing, 0);
   if (database.integer(cat("select count(*) from sqlite_master where name = '", target.table, '\'')) == 0) return {};

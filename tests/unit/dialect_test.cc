@@ -4,6 +4,7 @@
 
 #include "methods/stamps.h"
 #include "rows/calendar.h"
+#include "sql/registry.h"
 
 // HANA, Oracle and SQL Server do not run here. These tests pin the SQL that they would get.
 namespace anydelta {
@@ -26,10 +27,10 @@ std::string where_sql(const Dialect& dialect) {
 }
 
 TEST(Dialect, Hana) {
-  const Dialect hana = Dialect::for_dbms("HDB");
+  const Dialect& hana = *dialect_for_dbms("HDB");
   EXPECT_EQ(hana.quote(TableName::parse("SAPHANADB./BIC/AZSALES2")), R"("SAPHANADB"."/BIC/AZSALES2")");
-  EXPECT_EQ(hana.clock_query(), "select current_utctimestamp(7) from dummy");
-  EXPECT_EQ(hana.begin_snapshot(), Names{"set transaction isolation level repeatable read"});
+  EXPECT_EQ(hana.sessions.clock_query, "select current_utctimestamp(7) from dummy");
+  EXPECT_EQ(hana.sessions.begin_snapshot, Names{"set transaction isolation level repeatable read"});
   EXPECT_EQ(pointer_sql(hana), R"(("/BIC/AT" >= timestamp '2025-03-02 00:30:00' or "AEDAT" >= date '2025-03-02'))");
   EXPECT_EQ(where_sql(hana), R"(("NAME" in ('O''Hara', 'é') and "N" >= 5))");
   EXPECT_EQ(hana.create_temporary("s", "A", "T"),
@@ -39,9 +40,9 @@ TEST(Dialect, Hana) {
 }
 
 TEST(Dialect, Oracle) {
-  const Dialect oracle = Dialect::for_dbms("Oracle");
-  EXPECT_EQ(oracle.clock_query(), "select sys_extract_utc(systimestamp) from dual");
-  EXPECT_EQ(oracle.begin_snapshot(), Names{"set transaction read only"});
+  const Dialect& oracle = *dialect_for_dbms("Oracle");
+  EXPECT_EQ(oracle.sessions.clock_query, "select sys_extract_utc(systimestamp) from dual");
+  EXPECT_EQ(oracle.sessions.begin_snapshot, Names{"set transaction read only"});
   EXPECT_EQ(pointer_sql(oracle), R"(("/BIC/AT" >= timestamp '2025-03-02 00:30:00' or "AEDAT" >= date '2025-03-02'))");
   EXPECT_EQ(oracle.literal("\x01\xFF", {.kind = Kind::binary}), "hextoraw('01ff')");
   EXPECT_EQ(oracle.add_column({.table = "T"}, {.name = "N", .type = {.kind = Kind::integer}}),
@@ -51,9 +52,9 @@ TEST(Dialect, Oracle) {
 }
 
 TEST(Dialect, SqlServer) {
-  const Dialect server = Dialect::for_dbms("Microsoft SQL Server");
+  const Dialect& server = *dialect_for_dbms("Microsoft SQL Server");
   EXPECT_EQ(server.quote(TableName::parse("erp.dbo.a]b")), "[erp].[dbo].[a]]b]");
-  EXPECT_EQ(server.clock_query(), "select sysutcdatetime()");
+  EXPECT_EQ(server.sessions.clock_query, "select sysutcdatetime()");
   EXPECT_EQ(pointer_sql(server),
             "([/BIC/AT] >= cast('2025-03-02T00:30:00' as datetime2) or [AEDAT] >= cast('2025-03-02' as date))");
   EXPECT_EQ(where_sql(server), "([NAME] in (N'O''Hara', N'é') and [N] >= 5)");

@@ -1,13 +1,13 @@
 // The files in tests/sql hold every statement that each dialect makes, for review by eye: HANA, Oracle and SQL Server
-// do not run here. To take up an intended change, run this test with ANYDELTA_REWRITE_SQL=1 and read the diff.
+// do not run here. To take up an intended change, run this test with ANYDELTA_REVIEWED=1 and read the diff.
 #include <gtest/gtest.h>
 
 #include <fstream>
 #include <sstream>
 
 #include "base/hash.h"
-#include "sql/digests.h"
 #include "sql/image_tables.h"
+#include "sql/registry.h"
 #include "sql/triggers.h"
 
 namespace anydelta {
@@ -16,9 +16,8 @@ namespace {
 /// Writes down what it is sent. A count is 0, and any other query gives three rows of the same names.
 class ScriptedDatabase final : public Database {
  public:
-  ScriptedDatabase(const Dialect& dialect, Names& script) : dialect_(dialect), script_(script) {}
+  ScriptedDatabase(DialectPtr dialect, Names& script) : Database(std::move(dialect)), script_(script) {}
 
-  const Dialect& dialect() const override { return dialect_; }
   int64_t execute(const std::string& sql) override {
     script_.push_back(sql);
     return 0;
@@ -50,19 +49,18 @@ class ScriptedDatabase final : public Database {
     PackedRows rows_;
   };
 
-  const Dialect& dialect_;
   Names& script_;
 };
 
 class DialectScript {
  public:
-  explicit DialectScript(const Dialect& dialect) : dialect_(dialect), database_(dialect, lines_) {
+  explicit DialectScript(const DialectPtr& dialect) : dialect_(*dialect), database_(dialect, lines_) {
     section("spelling", [&] { spelling(); });
     section("types: as read, as stored, declared, declared in an index", [&] { types(); });
     section("sessions and the catalogue", [&] { sessions(); });
     section("targets", [&] { targets(); });
     section("checksum", [&] { digests(); });
-    section("a row as text", [&] { add({row_text_sql(dialect_, key_, "t.")}); });
+    section("a row as text", [&] { add({dialect_.row_text(key_, "t.")}); });
     section("pushdown", [&] { image_tables(); });
     section("change_table", [&] { triggers("S.T", "S.log"); });
     section("change_table with no schema", [&] { triggers("T", "log"); });
@@ -84,7 +82,7 @@ class DialectScript {
 
   void spelling() {
     add({dialect_.quote(TableName::parse(R"(c."a.""b`]{}%".t)")), dialect_.remainder("a", 7),
-         "select 1" + dialect_.from_nothing(), dialect_.text("O'Hara {} %"), dialect_.text("a\\b"),
+         "select 1" + dialect_.syntax.from_nothing, dialect_.text("O'Hara {} %"), dialect_.text("a\\b"),
          printable(dialect_.text(std::string("a\0b", 3))), dialect_.literal("\x01\xFF", {.kind = Kind::binary})});
     for (const auto& [type, value] : {std::pair("int", "-5"),
                                       {"decimal(9,2)", "2.5"},
@@ -117,11 +115,11 @@ class DialectScript {
   }
 
   void sessions() {
-    add({dialect_.clock_query()});
-    add(dialect_.session_setup());
-    add(dialect_.begin_snapshot());
+    add({dialect_.sessions.clock_query});
+    add(dialect_.sessions.setup);
+    add(dialect_.sessions.begin_snapshot);
     for (const TableName& table : {table_, TableName{.table = "T"}}) {
-      add({dialect_.declared_types(table)});
+      add({dialect_.about(table, dialect_.catalogue.declared_types)});
       database_.describe_table(table);
     }
   }
@@ -129,25 +127,24 @@ class DialectScript {
   void targets() {
     Schema wide;
     for (int i = 0; i < 17; ++i) wide.push_back({.name = cat('c', i), .type = {.kind = Kind::integer}});
-    add({dialect_.has_transactional_ddl() ? "-- DDL is part of a transaction" : "-- DDL ends a transaction",
+    add({dialect_.sessions.has_transactional_ddl ? "-- DDL is part of a transaction" : "-- DDL ends a transaction",
          dialect_.temporary_name("s"), dialect_.create_temporary("s", "A, B", "T"),
          dialect_.create_index(table_, "i", {key_[1]}, true), dialect_.create_index(table_, "i", key_, false),
          dialect_.create_index(table_, "i", all_, true), dialect_.create_index(table_, "i", wide, true),
          dialect_.add_column(table_, key_[0]), dialect_.update_from("T", "S", "t.K = s.K", {{"A", "s.A"}, {"B", "1"}}),
          dialect_.delete_using("T", "S", "t.K = s.K"), dialect_.rows_equal({all_[0], all_[2]}),
          dialect_.exact_sum("a", "b", all_[1].type), dialect_.exact_sum("a", "b", all_[2].type)});
-    if (dialect_.product == Product::sqlite) return;
+    if (!dialect_.types.enforced) return;
     add({dialect_.widen_column(table_, all_[2], false), dialect_.widen_column(table_, all_[0], true)});
   }
 
   void digests() {
-    add({key_hash_sql(dialect_, {key_[0]}), key_hash_sql(dialect_, {key_[1]}), key_hash_sql(dialect_, key_),
-         row_digest_sql(dialect_, all_)});
-    const BucketSums sums = bucket_sums_sql(dialect_, "B", "D", "from T");
-    add(sums.before);
-    add({sums.query});
-    add(sums.after);
-    add({"-- the hash of the digest of 250 columns: " + to_hex(hash128(row_digest_sql(dialect_, Schema(250, key_[1]))))});
+    add({dialect_.key_hash({key_[0]}), dialect_.key_hash({key_[1]}), dialect_.key_hash(key_),
+         dialect_.row_digest(all_)});
+    add(dialect_.digests.before_sums);
+    add({dialect_.bucket_sums("B", "D", "from T")});
+    add(dialect_.digests.after_sums);
+    add({"-- the hash of the digest of 250 columns: " + to_hex(hash128(dialect_.row_digest(Schema(250, key_[1]))))});
   }
 
   void image_tables() {
@@ -171,7 +168,7 @@ class DialectScript {
     add({cat("-- version ", standing.version, standing.flaw), "-- remove"});
     triggers.remove(database_);
     Names installed;
-    ScriptedDatabase other(dialect_, installed);
+    ScriptedDatabase other(database_.shared_dialect(), installed);
     triggers.install(other);
     add({cat("-- installing takes ", installed.size(), " steps")});
   }
@@ -197,10 +194,17 @@ class DialectScript {
 };
 
 TEST(InDatabaseSql, IsAsReviewed) {
-  for (const auto& [name, product] : {std::pair("sqlite", Product::sqlite), {"postgres", Product::postgres}, {"mysql", Product::mysql}, {"hana", Product::hana}, {"oracle", Product::oracle}, {"sql_server", Product::sql_server}, {"trino", Product::trino}, {"standard", Product::other}}) {
+  for (const auto& [name, product] : {std::pair("sqlite", "sqlite"),
+                                      {"postgres", "postgresql"},
+                                      {"mysql", "mysql"},
+                                      {"hana", "hana"},
+                                      {"oracle", "oracle"},
+                                      {"sql_server", "sqlserver"},
+                                      {"trino", "trino"},
+                                      {"standard", "any other"}}) {
     const std::string path = cat(ANYDELTA_TESTS "/sql/", name, ".sql");
-    const std::string script = DialectScript(Dialect{product}).text();
-    if (std::getenv("ANYDELTA_REWRITE_SQL") != nullptr) std::ofstream(path) << script;
+    const std::string script = DialectScript(dialect_named(product)).text();
+    if (std::getenv("ANYDELTA_REVIEWED") != nullptr) std::ofstream(path) << script;
     std::stringstream reviewed;
     reviewed << std::ifstream(path).rdbuf();
     EXPECT_EQ(script, reviewed.str()) << path;

@@ -7,7 +7,7 @@
 
 #include "base/disk.h"
 #include "config/project.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 // The files in tests/sql/targets hold all that a table target sends, for review by eye. To take a change as reviewed,
 // run this test with ANYDELTA_REVIEWED=1.
@@ -51,13 +51,13 @@ struct Transcript {
 /// Answers as a database would whose table has the columns that were last loaded.
 class RecordingDatabase final : public Database {
  public:
-  RecordingDatabase(const Dialect& dialect, Transcript& transcript) : dialect_(dialect), transcript_(transcript) {}
+  RecordingDatabase(DialectPtr dialect, Transcript& transcript)
+      : Database(std::move(dialect)), transcript_(transcript) {}
 
-  const Dialect& dialect() const override { return dialect_; }
   int64_t execute(const std::string& sql) override {
     transcript_.add(sql);
     for (const std::string name : {"T", "anydelta_positions"}) {
-      const std::string table = dialect_.quote(TableName{.schema = {"S"}, .table = name});
+      const std::string table = dialect().quote(TableName{.schema = {"S"}, .table = name});
       if (sql.starts_with("create table " + table) || sql.starts_with("create or replace table " + table))
         tables_.insert(name);
       if (sql == "drop table " + table) tables_.erase(name);
@@ -89,7 +89,6 @@ class RecordingDatabase final : public Database {
   Names primary_key(const TableName& /*table*/) override { return {}; }
 
  private:
-  const Dialect& dialect_;
   Transcript& transcript_;
   std::set<std::string> tables_;
   Schema held_;
@@ -132,7 +131,7 @@ Shipment test_shipment(const TargetSettings& settings, int64_t request, const La
           .relation = "CHANGES"};
 }
 
-void record_case(const Dialect& dialect, bool in_cluster, const TargetCase& tried, Transcript& transcript) {
+void record_case(const DialectPtr& dialect, bool in_cluster, const TargetCase& tried, Transcript& transcript) {
   const TargetSettings settings = settings_of(tried);
   const auto database = std::make_shared<RecordingDatabase>(dialect, transcript);
   const auto target = in_cluster ? open_cluster_target(settings, database) : open_table_target(settings, database);
@@ -174,13 +173,12 @@ TEST(TargetSql, IsAsReviewed) {
       {.stanza = "mode = 'history'", .keyed = false},
       {.stanza = "mode = 'additive'; group_by = ['K']"},
       {.stanza = "mode = 'scd2'", .expires = true}};
-  const std::vector<std::pair<std::string, Dialect>> dialects{
-      {"sqlite", {Product::sqlite}}, {"postgres", {Product::postgres}}, {"mysql", {Product::mysql}},
-      {"hana", {Product::hana}},     {"oracle", {Product::oracle}},     {"sql_server", {Product::sql_server}},
-      {"other", {Product::other}},   {"trino", {Product::trino}}};
+  const std::vector<std::pair<std::string, std::string>> dialects{
+      {"sqlite", "sqlite"}, {"postgres", "postgresql"},  {"mysql", "mysql"}, {"hana", "hana"},
+      {"oracle", "oracle"}, {"sql_server", "sqlserver"}, {"other", "other"}, {"trino", "trino"}};
   for (const auto& [name, dialect] : dialects) {
     Transcript transcript;
-    for (const TargetCase& tried : cases) record_case(dialect, name == "trino", tried, transcript);
+    for (const TargetCase& tried : cases) record_case(dialect_named(dialect), name == "trino", tried, transcript);
     const std::string path = cat(ANYDELTA_TESTS "/sql/targets/", name, ".sql");
     if (std::getenv("ANYDELTA_REVIEWED") != nullptr) std::ofstream(path) << transcript.text;
     std::stringstream reviewed;

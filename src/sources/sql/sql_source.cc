@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "rows/calendar.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -13,9 +14,9 @@ constexpr int kPackages = 16;
 }  // namespace
 
 SqlSource::SqlSource(SourceSettings settings)
-    : settings_(std::move(settings)), database_(open_snapshot(settings_)), dialect_(database_->dialect()) {
+    : settings_(std::move(settings)), database_(open_snapshot(settings_)), dialect_(database_->shared_dialect()) {
   // The first statement fixes the snapshot, so the clock is never ahead of what the read can see.
-  if (const std::string sql = dialect_.clock_query(); !sql.empty()) {
+  if (const std::string& sql = dialect_->sessions.clock_query; !sql.empty()) {
     const auto now = parse_moment(database_->fetch(sql).at(0).at(0).value_or(""));
     if (now) clock_ = now->micros();
   }
@@ -26,7 +27,7 @@ SqlSource::SqlSource(SourceSettings settings)
     origin_ = "the query";
   } else {
     table_ = find_table(TableName::parse(settings_.table));
-    relation_ = dialect_.quote(*table_);
+    relation_ = dialect_->quote(*table_);
     origin_ = "table " + printable(table_->text());
   }
   columns_ = database_->describe(relation_ + " t");
@@ -59,7 +60,7 @@ TableName SqlSource::find_table(const TableName& wanted) {
     if (fold_name(table.text()) == fold_name(wanted.text())) alike.push_back(table);
   }
   if (alike.size() == 1 && database_->has_table(alike.front())) return alike.front();
-  if (dialect_.product > Product::mysql) return wanted;  // synonyms and the like are in no list
+  if (!dialect_->catalogue.lists_every_table) return wanted;
   throw_fault("there is no table or view ", shown(wanted.text()), ", or this user may not see it",
               known.empty() ? "" : ". The nearest is " + shown(nearest(wanted.text(), known)));
 }
@@ -80,8 +81,8 @@ Schema SqlSource::columns_of(const Selection& selection) const {
 }
 
 std::string SqlSource::rows_of(const Selection& selection, const std::string& extra) const {
-  Names conditions{covering_sql(selection.where, columns_, selection.retyped, false, dialect_),
-                   covering_sql(selection.range, columns_, {}, true, dialect_), selection.sql_condition, extra};
+  Names conditions{covering_sql(selection.where, columns_, selection.retyped, false, *dialect_),
+                   covering_sql(selection.range, columns_, {}, true, *dialect_), selection.sql_condition, extra};
   std::erase(conditions, "");
   return cat("from ", relation_, table_ && selection.sql_condition.empty() ? "" : " t",
              conditions.empty() ? "" : " where ", join(conditions, " and "));
@@ -89,7 +90,7 @@ std::string SqlSource::rows_of(const Selection& selection, const std::string& ex
 
 std::string SqlSource::statement(const Selection& selection, const std::string& extra) const {
   Names wanted;
-  for (const Column& column : columns_of(selection)) wanted.push_back(dialect_.select_exactly(column));
+  for (const Column& column : columns_of(selection)) wanted.push_back(dialect_->select_exactly(column));
   wanted.insert(wanted.end(), selection.sql_columns.begin(), selection.sql_columns.end());
   return cat("select ", join(wanted), ' ', rows_of(selection, extra));
 }
@@ -97,7 +98,7 @@ std::string SqlSource::statement(const Selection& selection, const std::string& 
 /// Conditions that share out all rows. The database judges each by its own ordering, so none falls between two.
 Names SqlSource::key_ranges() {
   const Column& column = columns_[require_column(columns_, settings_.split_by, "`split_by`")];
-  const std::string name = dialect_.quote(column.name);
+  const std::string name = dialect_->quote(column.name);
   const auto starts =
       database_->fetch(cat("select c from (select c, row_number() over (partition by g order by c) r, g from (select ",
                            name, " c, ntile(", kPackages, ") over (order by ", name, ") g ",
@@ -106,7 +107,7 @@ Names SqlSource::key_ranges() {
   std::string last;
   for (const auto& start : starts) {
     if (!start.at(0)) continue;
-    const std::string bound = dialect_.literal(start.at(0).value_or(""), column.type);
+    const std::string bound = dialect_->literal(start.at(0).value_or(""), column.type);
     ranges.push_back(last.empty() ? cat('(', name, " < ", bound, " or ", name, " is null)")
                                   : cat(name, " >= ", last, " and ", name, " < ", bound));
     last = bound;
@@ -118,7 +119,7 @@ Names SqlSource::key_ranges() {
 std::unique_ptr<Database> open_snapshot(const SourceSettings& settings) {
   auto database = connect(settings.connection.value(), {.timeout = settings.timeout});
   database->begin(false);
-  for (const std::string& sql : database->dialect().begin_snapshot()) database->execute(sql);
+  database->execute_each(database->dialect().sessions.begin_snapshot);
   return database;
 }
 

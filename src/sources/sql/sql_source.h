@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sources/source.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 
@@ -17,7 +17,7 @@ class SqlSource final : public Source {
   std::string explain(const Selection& selection) override { return statement(selection, {}); }
   std::unique_ptr<Reader> read(const Selection& selection) override;
 
-  const Dialect& dialect() const { return dialect_; }
+  const Dialect& dialect() const { return *dialect_; }
   /// Unset for a query.
   const std::optional<TableName>& table() const { return table_; }
   /// The read-only session in which all reads see one state.
@@ -38,7 +38,7 @@ class SqlSource final : public Source {
 
   SourceSettings settings_;
   std::unique_ptr<Database> database_;
-  Dialect dialect_;
+  DialectPtr dialect_;
   std::optional<Micros> clock_;
   std::optional<TableName> table_;
   /// Without an alias.

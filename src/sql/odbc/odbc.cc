@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "sql/odbc/odbc_handle.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -27,7 +28,7 @@ void hide_passwords(const std::string& text) {
 class OdbcDatabase final : public Database {
  public:
   OdbcDatabase(const ConnectionSettings& settings, const SessionOptions& options)
-      : environment_(SQL_HANDLE_ENV, nullptr), timeout_(options.timeout) {
+      : Database(nullptr), environment_(SQL_HANDLE_ENV, nullptr), timeout_(options.timeout) {
     environment_.set(SQL_ATTR_ODBC_VERSION, SQL_OV_ODBC3);
     std::string text = settings.url.substr(std::string_view("odbc:").size());
     hide_passwords(text);
@@ -35,17 +36,10 @@ class OdbcDatabase final : public Database {
     if (!settings.user.empty()) text += cat("UID=", braced(settings.user), ';');
     if (!settings.password.empty()) text += cat("PWD=", braced(settings.password), ';');
     open(text);
-    // These two drivers hold a whole result in memory unless told otherwise, and only a session shows which it is.
-    if (dialect_.product == Product::mysql) {
-      open(cat(text, "NO_CACHE=1;FORWARD_CURSOR=1;NO_SSPS=1;FOUND_ROWS=1;",
-               timeout_ ? cat("READTIMEOUT=", seconds(), ';') : ""));
-    }
-    if (dialect_.product == Product::postgres) {
-      open(text + "UseDeclareFetch=1;Fetch=10000;BoolsAsChar=0;LFConversion=0;ByteaAsLongVarBinary=1;Protocol=7.4-0;");
-    }
+    // Only a session shows which driver this is, and so which options it needs.
+    const std::string more = quirks().options + (timeout_ ? filled(quirks().timeout_option, cat(seconds())) : "");
+    if (!more.empty()) open(text + more);
   }
-
-  const Dialect& dialect() const override { return dialect_; }
 
   int64_t execute(const std::string& sql) override {
     SQLLEN rows = 0;
@@ -54,12 +48,12 @@ class OdbcDatabase final : public Database {
   }
 
   std::unique_ptr<Reader> query(const std::string& sql, const Header& origin) override {
-    return read_odbc_result(run(sql), origin, dialect_, can_refetch_);
+    return read_odbc_result(run(sql), origin, quirks(), can_refetch_);
   }
 
   void load(const std::string& table, const Schema& columns, const RowProducer& rows) override {
-    const std::string insert = cat("insert into ", table, " (", dialect_.quote_all(column_names(columns)), ") ");
-    const bool lists_rows = dialect_.product != Product::hana && dialect_.product != Product::oracle;
+    const std::string insert = cat("insert into ", table, " (", dialect().quote_all(column_names(columns)), ") ");
+    const bool lists_rows = dialect().syntax.has_row_lists;
     std::string values;
     size_t count = 0;
     const auto send = [&] {
@@ -72,9 +66,9 @@ class OdbcDatabase final : public Database {
       values += lists_rows ? "(" : "select ";
       for (size_t i = 0; i < cells.size(); ++i) {
         const Cell& cell = cells[i];
-        values += cat(i > 0 ? ", " : "", cell ? dialect_.literal(*cell, columns[i].type) : "null");
+        values += cat(i > 0 ? ", " : "", cell ? dialect().literal(*cell, columns[i].type) : "null");
       }
-      values += lists_rows ? ")" : dialect_.from_nothing();
+      values += lists_rows ? ")" : dialect().syntax.from_nothing;
       if (++count == 1000 || values.size() >= (512 << 10)) send();
     });
     send();
@@ -118,8 +112,8 @@ class OdbcDatabase final : public Database {
 
  private:
   uintptr_t seconds() const { return std::max<Micros>(timeout_.value_or(20 * kSecond) / kSecond, 1); }
-  /// MySQL's databases are catalogues to ODBC.
-  bool by_catalogue() const { return dialect_.product == Product::mysql; }
+  const OdbcQuirks& quirks() const { return dialect().odbc; }
+  bool by_catalogue() const { return quirks().schemas_are_catalogues; }
 
   void open(const std::string& text) {
     connection_.reset();
@@ -133,19 +127,16 @@ class OdbcDatabase final : public Database {
                                          SQL_DRIVER_NOPROMPT));
     std::u16string name(128, 0);
     connection_->check(SQLGetInfoW(connection_->get(), SQL_DBMS_NAME, name.data(), 254, nullptr));
-    dialect_ = Dialect::for_dbms(terminated_text(name));
+    dialect_ = dialect_for_dbms(terminated_text(name));
     SQLUINTEGER extensions = 0;
     connection_->check(
         SQLGetInfoW(connection_->get(), SQL_GETDATA_EXTENSIONS, &extensions, sizeof extensions, nullptr));
-    // MySQL claims it too, but cannot go back to a row while it streams.
-    can_refetch_ =
-        (extensions & SQL_GD_BLOCK) != 0 && (extensions & SQL_GD_BOUND) != 0 && dialect_.product == Product::postgres;
+    can_refetch_ = (extensions & SQL_GD_BLOCK) != 0 && (extensions & SQL_GD_BOUND) != 0 && quirks().refetches;
   }
 
   std::unique_ptr<OdbcHandle> run(const std::string& sql) {
     auto statement = std::make_unique<OdbcHandle>(SQL_HANDLE_STMT, connection_.get());
-    // In MySQL this would limit the whole read, not one wait.
-    if (timeout_ && dialect_.product != Product::mysql) statement->set(SQL_ATTR_QUERY_TIMEOUT, seconds());
+    if (timeout_ && quirks().timeout_option.empty()) statement->set(SQL_ATTR_QUERY_TIMEOUT, seconds());
     std::u16string text = to_utf16(sql);
     statement->check(SQLExecDirectW(statement->get(), wide(text), static_cast<SQLINTEGER>(text.size())));
     return statement;
@@ -162,7 +153,7 @@ class OdbcDatabase final : public Database {
     statement->check(call(statement->get(), by_catalogue() ? where : none, terminated, by_catalogue() ? none : where,
                           terminated, wide(name), terminated));
     std::vector<Names> rows;
-    for_each_row(*read_odbc_result(std::move(statement), {.origin = "the catalogue"}, dialect_, false),
+    for_each_row(*read_odbc_result(std::move(statement), {.origin = "the catalogue"}, quirks(), false),
                  [&](Cells cells) {
                    rows.emplace_back();
                    for (const Cell& cell : cells) rows.back().emplace_back(cell.value_or(""));
@@ -180,14 +171,13 @@ class OdbcDatabase final : public Database {
   OdbcHandle environment_;
   std::unique_ptr<OdbcHandle> connection_;
   std::optional<Micros> timeout_;
-  Dialect dialect_{Product::other};
   bool can_refetch_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Database> connect_odbc(const ConnectionSettings& settings, const SessionOptions& options) {
-  return std::make_unique<OdbcDatabase>(settings, options);
+SqlProduct odbc_product() {
+  return {.schemes = {"odbc:"}, .connect = open_session<OdbcDatabase>, .url_form = UrlForm::connection_string};
 }
 
 }  // namespace anydelta

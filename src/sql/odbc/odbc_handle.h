@@ -39,7 +39,7 @@ std::string terminated_text(std::u16string_view buffer);
 inline SQLWCHAR* wide(std::u16string& text) { return reinterpret_cast<SQLWCHAR*>(text.data()); }
 
 /// Reads the result of a statement that has run.
-std::unique_ptr<Reader> read_odbc_result(std::unique_ptr<OdbcHandle> statement, Header header, const Dialect& dialect,
+std::unique_ptr<Reader> read_odbc_result(std::unique_ptr<OdbcHandle> statement, Header header, const OdbcQuirks& quirks,
                                          bool can_refetch);
 
 }  // namespace anydelta

@@ -22,11 +22,11 @@ struct DriverType {
   std::string name;
 };
 
-/// For a decimal with no fixed scale a driver makes up a size. Each of these is a product's usual one.
-bool is_floating_decimal(const DriverType& type, Product product) {
+/// For a decimal with no fixed scale a driver makes up a size.
+bool is_floating_decimal(const DriverType& type, const OdbcQuirks& quirks) {
   return type.size == 0 || type.size > kMaxPrecision || type.digits < 0 ||
-         (product == Product::postgres && type.size == 28 && type.digits == 6) ||
-         (product == Product::hana && type.size == 34) || (product == Product::oracle && type.size == 38);
+         (type.size == quirks.unsized_decimal_digits &&
+          (quirks.unsized_decimal_scale < 0 || type.digits == quirks.unsized_decimal_scale));
 }
 
 /// Whether what is read as text may be something else, such as JSON, which compares in its own way.
@@ -39,7 +39,7 @@ bool is_zoned(const DriverType& type) {
   return type.name == "timestamptz" || (type.name.ends_with("time zone") && !type.name.ends_with("without time zone"));
 }
 
-Type type_of(const DriverType& type, Product product) {
+Type type_of(const DriverType& type, const OdbcQuirks& quirks) {
   const int fraction = std::clamp<int>(type.digits, 6, 9);
   switch (type.code) {
     case SQL_BIT:
@@ -52,13 +52,12 @@ Type type_of(const DriverType& type, Product product) {
       return {.kind = Kind::integer};
     case SQL_DECIMAL:
     case SQL_NUMERIC:
-      if (is_floating_decimal(type, product)) return {.kind = Kind::decimal};
+      if (is_floating_decimal(type, quirks)) return {.kind = Kind::decimal};
       return {.kind = Kind::decimal, .precision = static_cast<int>(type.size), .scale = type.digits};
     case SQL_REAL:
     case SQL_FLOAT:
     case SQL_DOUBLE:
-      // Oracle's driver calls a NUMBER with no precision a float.
-      return {.kind = product == Product::oracle && !type.name.starts_with("binary") ? Kind::decimal : Kind::real};
+      return {.kind = type.name.starts_with(quirks.true_float_prefix) ? Kind::real : Kind::decimal};
     case SQL_TYPE_DATE:
       return {.kind = Kind::date};
     case SQL_TYPE_TIME:
@@ -76,14 +75,14 @@ Type type_of(const DriverType& type, Product product) {
 
 class OdbcReader final : public Reader {
  public:
-  OdbcReader(std::unique_ptr<OdbcHandle> statement, Header header, const Dialect& dialect, bool can_refetch)
+  OdbcReader(std::unique_ptr<OdbcHandle> statement, Header header, const OdbcQuirks& quirks, bool can_refetch)
       : statement_(std::move(statement)) {
     SQLSMALLINT count = 0;
     statement_->check(SQLNumResultCols(statement_->get(), &count));
     size_t row_bytes = 1;
     bool has_long = false;
     for (SQLSMALLINT i = 1; i <= count; ++i) {
-      header.columns.push_back(describe(i, dialect));
+      header.columns.push_back(describe(i, quirks));
       row_bytes += buffers_.back().width;
       has_long = has_long || buffers_.back().may_overflow;
     }
@@ -134,7 +133,7 @@ class OdbcReader final : public Reader {
     std::vector<SQLLEN> sizes;
   };
 
-  Column describe(SQLUSMALLINT number, const Dialect& dialect) {
+  Column describe(SQLUSMALLINT number, const OdbcQuirks& quirks) {
     std::u16string name(1024, 0);
     std::u16string type_name(128, 0);
     SQLSMALLINT length = 0;
@@ -143,22 +142,19 @@ class OdbcReader final : public Reader {
     statement_->check(SQLDescribeColW(handle, number, wide(name), static_cast<SQLSMALLINT>(name.size()), &length,
                                       &type.code, &type.size, &type.digits, nullptr));
     statement_->check(SQLColAttributeW(handle, number, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &type.is_unsigned));
-    // MySQL's driver (9.6) answers this from memory that it has freed.
-    if (dialect.product != Product::mysql) {
+    if (quirks.reports_type_names) {
       statement_->check(SQLColAttributeW(handle, number, SQL_DESC_TYPE_NAME, type_name.data(), 254, &length, nullptr));
     }
     type.name = lower(terminated_text(type_name));
-    Column column{.name = terminated_text(name), .type = type_of(type, dialect.product)};
+    Column column{.name = terminated_text(name), .type = type_of(type, quirks)};
     const bool binary = column.type.kind == Kind::binary;
     const bool variable = binary || column.type.kind == Kind::text || column.type == Type{.kind = Kind::decimal};
     column.spelled_out = column.type.kind == Kind::text && is_spelled_out(type);
     column.single_precision = type.code == SQL_REAL;
-    // MySQL's driver says 0 for every column.
-    if ((type.code == SQL_TYPE_TIME || type.code == SQL_TYPE_TIMESTAMP) && dialect.product != Product::mysql)
+    if ((type.code == SQL_TYPE_TIME || type.code == SQL_TYPE_TIMESTAMP) && quirks.reports_fraction_digits)
       column.fraction_digits = type.digits;
-    // psqlODBC reports a made-up size for text that has no limit.
     const bool is_long = variable && (type.size == 0 || type.size > kBoundCharacters / 2 ||
-                                      column.type.kind == Kind::decimal || dialect.product == Product::postgres);
+                                      column.type.kind == Kind::decimal || !quirks.reports_text_sizes);
     size_t characters = 80;
     if (variable) characters = is_long ? kBoundCharacters : (type.size * 2) + 40;
     buffers_.push_back({.c_type = static_cast<SQLSMALLINT>(binary ? SQL_C_BINARY : SQL_C_WCHAR),
@@ -242,9 +238,9 @@ class OdbcReader final : public Reader {
 
 }  // namespace
 
-std::unique_ptr<Reader> read_odbc_result(std::unique_ptr<OdbcHandle> statement, Header header, const Dialect& dialect,
+std::unique_ptr<Reader> read_odbc_result(std::unique_ptr<OdbcHandle> statement, Header header, const OdbcQuirks& quirks,
                                          bool can_refetch) {
-  return std::make_unique<OdbcReader>(std::move(statement), std::move(header), dialect, can_refetch);
+  return std::make_unique<OdbcReader>(std::move(statement), std::move(header), quirks, can_refetch);
 }
 
 }  // namespace anydelta

@@ -5,8 +5,8 @@
 #include <climits>
 
 #include "base/error.h"
-#include "sql/database.h"
 #include "sql/postgres/postgres_values.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -189,9 +189,8 @@ class CopyReader final : public Reader {
 class PostgresDatabase final : public Database {
  public:
   PostgresDatabase(const ConnectionSettings& settings, const SessionOptions& options)
-      : session_(settings, options.timeout) {}
+      : Database(product_at(settings.url).dialect), session_(settings, options.timeout) {}
 
-  const Dialect& dialect() const override { return dialect_; }
   int64_t execute(const std::string& sql) override {
     return parse_integer(PQcmdTuples(session_.run(sql).get())).value_or(0);
   }
@@ -200,7 +199,7 @@ class PostgresDatabase final : public Database {
   }
 
   void load(const std::string& table, const Schema& columns, const RowProducer& rows) override {
-    session_.run(cat("copy ", table, " (", dialect_.quote_all(column_names(columns)), ") from stdin"));
+    session_.run(cat("copy ", table, " (", dialect().quote_all(column_names(columns)), ") from stdin"));
     std::string buffer;
     const auto send = [&] {
       session_.require(PQputCopyData(session_.get(), buffer.data(), static_cast<int>(buffer.size())) == 1);
@@ -219,38 +218,148 @@ class PostgresDatabase final : public Database {
   void commit() override { execute("commit"); }
 
   std::vector<TableName> tables() override {
-    std::vector<TableName> found;
-    for (const auto& row :
-         fetch("select n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace"
-               " where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition"
-               " and n.nspname !~ '^(pg_|information_schema$)' order by 1, 2")) {
-      found.push_back({.schema = {row[0].value_or("")}, .table = row[1].value_or("")});
-    }
-    return found;
+    return fetch_tables(
+        "select n.nspname, c.relname from pg_class c join pg_namespace n on n.oid = c.relnamespace"
+        " where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition"
+        " and n.nspname !~ '^(pg_|information_schema$)' order by 1, 2");
   }
 
-  bool has_table(const TableName& table) override { return fetch("select " + oid_of(table)).at(0).at(0).has_value(); }
+  bool has_table(const TableName& table) override {
+    return fetch(dialect().about(table, "select to_regclass({quoted})")).at(0).at(0).has_value();
+  }
 
   Names primary_key(const TableName& table) override {
     return fetch_column(
-        cat("select a.attname from pg_constraint c join pg_attribute a on a.attrelid = c.conrelid"
-            " and a.attnum = any(c.conkey) where c.contype = 'p' and c.conrelid = ",
-            oid_of(table), " order by array_position(c.conkey, a.attnum)"));
+        dialect().about(table,
+                        "select a.attname from pg_constraint c join pg_attribute a on a.attrelid = c.conrelid"
+                        " and a.attnum = any(c.conkey) where c.contype = 'p' and c.conrelid = to_regclass({quoted})"
+                        " order by array_position(c.conkey, a.attnum)"));
   }
 
  private:
-  std::string oid_of(const TableName& table) const {
-    return cat("to_regclass(", dialect_.text(dialect_.quote(table)), ')');
+  Session session_;
+};
+
+SqlTraits postgres_traits() {
+  return {
+      .name = "PostgreSQL",
+      .limits = {.name_bytes = 63, .decimal_digits = 0},
+      .types = {.has_exact_time = true,
+                .boolean = "boolean",
+                .zoned_timestamp = "timestamptz",
+                .binary = "bytea",
+                .text = "text"},
+      .syntax = {.hex_literal = "decode('{}', 'hex')",
+                 .has_boolean_literals = true,
+                 .text_grouping = R"({}, {} collate "C", octet_length({}))"},
+      .statements = {.update_from = "update {target} as t set {set} from {stage} s where {on}",
+                     .delete_using = "delete from {target} t using {stage} s where {on}",
+                     .analyze = "analyze {table} ({columns})"},
+      .sessions = {.clock_query = "select now() at time zone 'UTC'",
+                   .setup = {"set time zone 'UTC'", "set extra_float_digits = 3", "set datestyle = 'ISO'",
+                             "set client_min_messages = error"},
+                   .begin_snapshot = {"set transaction isolation level repeatable read, read only"},
+                   .before_large_grouping = {"set work_mem = '256MB'"},
+                   .has_transactional_ddl = true},
+      .catalogue = {.declared_types = "select format_type(atttypid, atttypmod) from pg_attribute "
+                                      "where attrelid = {quoted}::regclass and attnum > 0 order by attnum",
+                    .lists_every_table = true},
+      // The planner overrates the number of buckets, and would hash on one core. This way its workers hash each row
+      // once, and their leader sums.
+      .digests = {.digest = R"((hashtextextended({text} collate "C", 0) & {mask}))",
+                  .sum = kSumInHalves,
+                  .bucket_sums = "select b, {sum} from (select {bucket}::int b, coalesce({digest}, 1) d {rows} "
+                                 "offset 0) r group by b",
+                  .before_sums = {"set local work_mem = '256MB'", "set local parallel_tuple_cost = 0"},
+                  .after_sums = {"set local parallel_tuple_cost to default"}},
+      .triggers =
+          {// Each partition has a copy of the trigger, which can be switched off alone.
+           .list = "select tgname::text, string_agg(oid::text || '.' || xmin::text, ',' order by oid) from pg_trigger "
+                   "where tgname = {triggers} group by 1 "
+                   "having bool_and(tgenabled in ('O', 'A')) and bool_or(tgrelid = to_regclass({quoted}))",
+           .storage = "select relfilenode::text from pg_class where oid = to_regclass({quoted}) "
+                      "or oid in (select relid from pg_partition_tree(to_regclass({quoted}))) union all "
+                      "select concat_ws(' ', attnum, attname, atttypid, enumlabel) from pg_attribute join pg_type t "
+                      "on t.oid = atttypid left join pg_enum on enumtypid in (t.oid, typelem, typbasetype) "
+                      "where attrelid = to_regclass({quoted}) order by 1",
+           .count_heirs = "select count(*) from pg_inherits join pg_class on oid = inhrelid "
+                          "where not relispartition and inhparent = to_regclass({quoted})",
+           .proven = true,
+           .create_shadow = {"create table {shadow} as select 0::smallint {sign}, {columns} from {source} where 1 = 0",
+                             "alter table {shadow} add {id} bigint generated always as identity primary key"},
+           .column = "coalesce({name}, null) {name}",
+           .integer_column = "coalesce({name}::bigint, null) {name}",
+           .drop_function = "drop function if exists {}() cascade"},
+      // Unless told otherwise psqlODBC holds a whole result in memory. It makes up a size for text that has no limit.
+      .odbc = {.options = "UseDeclareFetch=1;Fetch=10000;BoolsAsChar=0;LFConversion=0;ByteaAsLongVarBinary=1;"
+                          "Protocol=7.4-0;",
+               .refetches = true,
+               .reports_text_sizes = false,
+               .unsized_decimal_digits = 28,
+               .unsized_decimal_scale = 6}};
+}
+
+struct PostgresDialect : Dialect {
+  using Dialect::Dialect;
+
+  /// What a backslash means depends on the session, but not in this form.
+  std::string text(std::string_view value) const override {
+    if (value.find('\\') == std::string_view::npos) return Dialect::text(value);
+    return 'E' + Dialect::text(replace_all(value, "\\", "\\\\"));
+  }
+  std::string calendar_literal(const std::string& value, const Type& type) const override {
+    if (!type.zoned) return Dialect::calendar_literal(value, type);
+    return "timestamptz " + text(is_digit(value.back()) ? value + "+00" : value);
+  }
+  std::string storable(const std::string& value, const Column& column) const override {
+    return column.spelled_out ? value + "::text" : value;
   }
 
-  Dialect dialect_{Product::postgres};
-  Session session_;
+  /// Compares whole rows as text, since there is no hash join on `is not distinct from`.
+  std::string rows_equal(const Schema& columns) const override {
+    const auto spelled = [&](const std::string& alias) {
+      Names values;
+      for (const Column& column : columns) {
+        const std::string value = alias + quote(column.name);
+        // One number may be held with more or fewer trailing zeros.
+        values.push_back(column.type.kind == Kind::decimal ? cat("trim_scale(", value, "::numeric)") : value);
+      }
+      return cat("row(", join(values), ")::text");
+    };
+    return cat(spelled("t."), " = ", spelled("s."));
+  }
+  bool can_equate(const Column& /*column*/) const override { return true; }
+
+  std::string row_text(const Schema& columns, std::string_view prefix) const override {
+    return cat("row(", quote_all(column_names(columns), prefix), ")::text");
+  }
+  std::string key_hash(const Schema& key) const override {
+    if (key.size() == 1 && key[0].type.kind == Kind::integer)
+      return cat("(hashint8(coalesce(", quote(key[0].name), "::bigint, 0)) & 2147483647)");
+    return cat("(hashtext(", row_text(key, ""), R"( collate "C") & 2147483647))");
+  }
+
+  /// As its definer, the function needs no grant to the application; "always" covers logical replication too.
+  Names create_shared_trigger(const TableName& function, const std::string& source, const std::string& log_old,
+                              const std::string& log_new) const override {
+    const std::string body = cat("begin if tg_op <> 'INSERT' then ", log_old, "end if; if tg_op <> 'DELETE' then ",
+                                 log_new, "end if; return null; end");
+    return {cat("create function ", quote(function), "() returns trigger language plpgsql security definer",
+                function.schema.empty() ? " set search_path from current" : "", " as ", text(body)),
+            cat("create trigger ", quote(function.table), " after insert or update or delete on ", source,
+                " for each row execute function ", quote(function), "()"),
+            cat("alter table ", source, " enable always trigger ", quote(function.table))};
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Database> connect_postgres(const ConnectionSettings& settings, const SessionOptions& options) {
-  return std::make_unique<PostgresDatabase>(settings, options);
+SqlProduct postgres_product() {
+  return {.name = "postgresql",
+          .dialect = std::make_shared<PostgresDialect>(postgres_traits()),
+          .dbms_names = {"postgres"},
+          .schemes = {"postgresql://", "postgres://"},
+          .connect = open_session<PostgresDatabase>};
 }
 
 }  // namespace anydelta

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/planted_bug.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -146,8 +146,10 @@ void bind_cell(Sqlite::Statement& statement, int parameter, const Cell& cell, co
 
 class SqliteDatabase final : public Database {
  public:
-  SqliteDatabase(const std::string& path, const SessionOptions& options)
-      : database_(path, options.writes_file ? Sqlite::Access::create : Sqlite::Access::existing,
+  SqliteDatabase(const ConnectionSettings& settings, const SessionOptions& options)
+      : Database(product_at(settings.url).dialect),
+        database_(database_file(settings).value(),
+                  options.writes_file ? Sqlite::Access::create : Sqlite::Access::existing,
                   options.timeout.value_or(15 * kSecond)) {
     sqlite3_create_function(database_.handle(), "anydelta_add", 3, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr,
                             add_exactly, nullptr, nullptr);
@@ -160,8 +162,6 @@ class SqliteDatabase final : public Database {
       settle_directory(parent_directory(sqlite3_db_filename(database_.handle(), "main")));
   }
 
-  const Dialect& dialect() const override { return dialect_; }
-
   int64_t execute(const std::string& sql) override {
     database_.execute(sql);
     return sqlite3_changes64(database_.handle());
@@ -172,7 +172,7 @@ class SqliteDatabase final : public Database {
   }
 
   void load(const std::string& table, const Schema& columns, const RowProducer& rows) override {
-    auto insert = database_.prepare(cat("insert into ", table, " (", dialect_.quote_all(column_names(columns)),
+    auto insert = database_.prepare(cat("insert into ", table, " (", dialect().quote_all(column_names(columns)),
                                         ") values (", join(Names(columns.size(), "?")), ')'));
     rows([&](Cells cells) {
       for (size_t i = 0; i < cells.size(); ++i) bind_cell(insert, static_cast<int>(i + 1), cells[i], columns[i].type);
@@ -184,34 +184,85 @@ class SqliteDatabase final : public Database {
   void commit() override { execute("commit"); }
 
   std::vector<TableName> tables() override {
-    std::vector<TableName> found;
-    for (
-        std::string& name : fetch_column(
-            R"(select name from sqlite_master where type in ('table', 'view') and name not like 'sqlite\_%' escape '\' order by 1)")) {
-      found.push_back({.table = std::move(name)});
-    }
-    return found;
+    return fetch_tables(R"(select null, name from sqlite_master where type in ('table', 'view'))"
+                        R"( and name not like 'sqlite\_%' escape '\' order by 2)");
   }
 
-  bool has_table(const TableName& table) override { return !fetch_column("select name" + columns_of(table)).empty(); }
+  bool has_table(const TableName& table) override {
+    return !fetch(dialect().about(table, "select name from pragma_table_info({table})")).empty();
+  }
 
   Names primary_key(const TableName& table) override {
-    return fetch_column(cat("select name", columns_of(table), " where pk > 0 order by pk"));
+    return fetch_column(dialect().about(table, "select name from pragma_table_info({table}) where pk > 0 order by pk"));
   }
 
  private:
-  std::string columns_of(const TableName& table) const {
-    return cat(" from pragma_table_info(", dialect_.text(table.table), ')');
-  }
-
-  Dialect dialect_{Product::sqlite};
   Sqlite database_;
+};
+
+SqlTraits sqlite_traits() {
+  return {
+      .name = "SQLite",
+      .types = {.enforced = false,
+                .integer = "integer",
+                .real = "real",
+                .decimal = "text",
+                .unsized_decimal = "text",
+                .boolean = "integer",
+                .date = "text",
+                .time = "text",
+                .timestamp = "text",
+                .binary = "blob",
+                .text = "text"},
+      .syntax = {.remainder = "({dividend} % {divisor})",
+                 .exact_sum = "anydelta_add({a}, {b}, {scale})",
+                 .same_value = "t.{} is s.{}",
+                 .grouping = "{} collate binary",
+                 .refers_to_bare_tables = true},
+      // A column cannot be altered, only replaced.
+      .statements = {.widen_column = "alter table {table} rename column {column} to _narrow;"
+                                     "alter table {table} add {column} {type}; update {table} set {column} = _narrow; "
+                                     "alter table {table} drop column _narrow",
+                     .update_from = "update {target} as t set {set} from {stage} s where {on}",
+                     .delete_using = "delete from {target} where _rowid_ in "
+                                     "(select t._rowid_ from {stage} s join {target} t on {on})"},
+      .sessions = {.has_transactional_ddl = true},
+      .catalogue = {.lists_every_table = true, .ignores_case_of_tables = true},
+      .digests = {.sum = kSumInHalves},
+      .triggers = {.list = "select name, schema_version from sqlite_master, pragma_schema_version where type = "
+                           "'trigger' and name in ({triggers}) and lower(tbl_name) = lower({table}) order by 1",
+                   .proven = true,
+                   .create_shadow = {"create table {shadow} ({id} integer primary key autoincrement, "
+                                     "{sign} smallint, {columns})"},
+                   .column = "{name}"}};
+}
+
+struct SqliteDialect : Dialect {
+  using Dialect::Dialect;
+
+  std::string calendar_literal(const std::string& value, const Type& /*type*/) const override { return text(value); }
+  /// A table made from `+x` has no affinity, and so alters no value.
+  std::string storable(const std::string& value, const Column& /*column*/) const override { return '+' + value; }
+
+  /// Hashes the values directly. A function takes only so many arguments.
+  std::string row_digest(const Schema& columns) const override {
+    Names waiting;
+    for (const Column& column : columns) {
+      if (waiting.size() == 100) waiting = {cat("anydelta_hash(", join(waiting), ')')};
+      waiting.push_back(quote(column.name));
+    }
+    return cat("anydelta_hash(", join(waiting), ')');
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Database> connect_sqlite(const std::string& path, const SessionOptions& options) {
-  return std::make_unique<SqliteDatabase>(path, options);
+SqlProduct sqlite_product() {
+  return {.name = "sqlite",
+          .dialect = std::make_shared<SqliteDialect>(sqlite_traits()),
+          .schemes = {"sqlite:"},
+          .connect = open_session<SqliteDatabase>,
+          .url_form = UrlForm::file};
 }
 
 }  // namespace anydelta

@@ -7,7 +7,7 @@
 #include "base/signals.h"
 #include "net/session.h"
 #include "rows/json_values.h"
-#include "sql/database.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -195,8 +195,12 @@ struct Address {
 /// Each statement commits by itself, so there are no transactions and no snapshot that spans two.
 class TrinoDatabase final : public Database {
  public:
+  TrinoDatabase(const ConnectionSettings& settings, const SessionOptions& options)
+      : TrinoDatabase(Address(settings), options) {}
   TrinoDatabase(const Address& address, const SessionOptions& options)
-      : session_(address.settings, address.origin, options.timeout), path_(address.path) {
+      : Database(product_at(address.settings.url).dialect),
+        session_(address.settings, address.origin, options.timeout),
+        path_(address.path) {
     headers_ = {{"X-Trino-Time-Zone", "UTC"},
                 {"X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME"},
                 {"Content-Type", "text/plain; charset=utf-8"},
@@ -210,8 +214,6 @@ class TrinoDatabase final : public Database {
     end_statements_of(options.owner);
     headers_["X-Trino-Source"] = options.owner;
   }
-
-  const Dialect& dialect() const override { return dialect_; }
 
   int64_t execute(const std::string& sql) override {
     Statement statement(session_, post(sql), {});
@@ -232,22 +234,19 @@ class TrinoDatabase final : public Database {
 
   std::vector<TableName> tables() override {
     if (path_.empty()) return {};
-    std::vector<TableName> found;
-    for (const auto& row : fetch("select table_schema, table_name from information_schema.tables"
-                                 " where table_schema <> 'information_schema' order by 1, 2")) {
-      found.push_back({.schema = {row[0].value_or("")}, .table = row[1].value_or("")});
-    }
-    return found;
+    return fetch_tables(
+        "select table_schema, table_name from information_schema.tables"
+        " where table_schema <> 'information_schema' order by 1, 2");
   }
 
   bool has_table(const TableName& table) override {
     if (table.schema.size() < 2 && path_.size() + table.schema.size() < 2)
       throw_usage("the table ", shown(table.text()),
                   " needs a catalog and a schema. Add them to its name, or to `url`");
-    return !fetch(cat("select 1 from ", table.schema.size() > 1 ? dialect_.quote(table.schema.front()) + '.' : "",
+    return !fetch(cat("select 1 from ", table.schema.size() > 1 ? dialect().quote(table.schema.front()) + '.' : "",
                       "information_schema.tables where table_schema = ",
-                      dialect_.text(lower(table.schema.empty() ? path_.back() : table.schema.back())),
-                      " and table_name = ", dialect_.text(lower(table.table))))
+                      dialect().text(lower(table.schema.empty() ? path_.back() : table.schema.back())),
+                      " and table_name = ", dialect().text(lower(table.table))))
                 .empty();
   }
 
@@ -260,11 +259,11 @@ class TrinoDatabase final : public Database {
 
   void end_statements_of(const std::string& owner) {
     const Names running =
-        fetch_column(cat("select query_id from system.runtime.queries where source = ", dialect_.text(owner),
+        fetch_column(cat("select query_id from system.runtime.queries where source = ", dialect().text(owner),
                          " and state not in ('FINISHED', 'FAILED')"));
     for (const std::string& id : running) {
       try {
-        execute(cat("call system.runtime.kill_query(", dialect_.text(id), ", 'its anydelta process is gone')"));
+        execute(cat("call system.runtime.kill_query(", dialect().text(id), ", 'its anydelta process is gone')"));
       } catch (const Error& error) {
         if (std::string_view(error.what()).find("not running") == std::string_view::npos) throw;
       }
@@ -273,16 +272,58 @@ class TrinoDatabase final : public Database {
     if (!running.empty()) pause_before_retry(3 * kSecond);
   }
 
-  Dialect dialect_{Product::trino};
   HttpSession session_;
   Names path_;
   std::map<std::string, std::string> headers_;
 };
 
+SqlTraits trino_traits() {
+  return {.name = "Trino",
+          .types = {.has_exact_time = true,
+                    .real = "double",
+                    .boolean = "boolean",
+                    .timestamp = "timestamp(6)",
+                    .zoned_timestamp = "timestamp(6) with time zone",
+                    .binary = "varbinary",
+                    .text = "varchar"},
+          .syntax = {.has_boolean_literals = true},
+          .statements = {.add_column = "alter table {table} add column {column} {type}"},
+          .sessions = {.clock_query = "select current_timestamp(6)"},
+          .digests = {.value = "cast({} as varchar)",
+                      .length = "cast(length({}) as varchar)",
+                      .concatenation = "array_join(array[{}], '')",
+                      .separator = ", ",
+                      .digest = "bitwise_right_shift(from_big_endian_64(xxhash64(to_utf8({text}))), 4)"}};
+}
+
+struct TrinoDialect : Dialect {
+  using Dialect::Dialect;
+
+  std::string literal(std::string_view value, const Type& type) const override {
+    if (type.kind == Kind::real) return "double " + text(value);
+    if (type.kind == Kind::decimal) return "decimal " + text(value);
+    return type.zoned ? "timestamp " + text(replace_all(value, "T", " ") + " UTC") : Dialect::literal(value, type);
+  }
+  std::string whole_value(const std::string& quoted, const Column& column) const override {
+    if (column.type.kind == Kind::real) return cat("cast(", quoted, " as double)");
+    if (column.type.zoned) return cat('(', quoted, " at time zone 'UTC')");
+    if (!column.spelled_out) return quoted;
+    return filled(column.type.kind == Kind::json ? "json_format(cast({} as json))" : "cast({} as varchar)", quoted);
+  }
+  std::string storable(const std::string& value, const Column& column) const override {
+    return cat("cast(", value, " as ", declare(stored_type(column.type), false), ')');
+  }
+  std::string digested(Kind kind) const override { return kind == Kind::binary ? "to_hex({})" : digests.value; }
+};
+
 }  // namespace
 
-std::unique_ptr<Database> connect_trino(const ConnectionSettings& settings, const SessionOptions& options) {
-  return std::make_unique<TrinoDatabase>(Address(settings), options);
+SqlProduct trino_product() {
+  return {.name = "trino",
+          .dialect = std::make_shared<TrinoDialect>(trino_traits()),
+          .schemes = {"trino://"},
+          .connect = open_session<TrinoDatabase>,
+          .is_cluster = true};
 }
 
 }  // namespace anydelta

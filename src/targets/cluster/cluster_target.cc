@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "delivery/feed_rows.h"
 #include "rows/calendar.h"
-#include "sql/digests.h"
+#include "sql/registry.h"
 #include "targets/presentation.h"
 #include "targets/table/table_design.h"
 
@@ -17,7 +17,7 @@ constexpr std::string_view kCommentStart = "anydelta position ";
 constexpr Type kClusterInstant{.kind = Kind::timestamp, .scale = 6, .zoned = true};
 
 std::string comment_for(const Position& at) {
-  return kTrino.text(
+  return cluster_dialect().text(
       cat(kCommentStart, to_hex(pack_strings({at.feed, cat(at.request), at.uuid, at.meaning, at.layout.serialize()}))));
 }
 
@@ -31,19 +31,21 @@ class ClusterDesign {
     if (design.keyless) design.matched = feed.identity_columns();
     for (Column column : design.columns) {
       column.name = renamed(settings, column.name);
-      column.type = kTrino.stored_type(column.type);
+      column.type = cluster_dialect().stored_type(column.type);
       columns.push_back(column);
     }
   }
 
-  std::string added(const std::string& name) const { return kTrino.quote(renamed(settings_, name)); }
-  std::string names(std::string_view prefix = "") const { return kTrino.quote_all(column_names(columns), prefix); }
+  std::string added(const std::string& name) const { return cluster_dialect().quote(renamed(settings_, name)); }
+  std::string names(std::string_view prefix = "") const {
+    return cluster_dialect().quote_all(column_names(columns), prefix);
+  }
 
   /// Text that is equal for rows that match, NULLs included. Trino cannot hash-join on `is not distinct from`.
   std::string match(std::string_view prefix) const {
     Schema matched;
     for (const size_t i : design.matched) matched.push_back({.name = columns[i].name, .type = columns[i].type});
-    return matched.empty() ? "''" : row_text_sql(kTrino, matched, prefix);
+    return matched.empty() ? "''" : cluster_dialect().row_text(matched, prefix);
   }
 
   /// A query for the table's rows, followed by `_anydelta_op`. In a keyless mirror, all copies of each changed row.
@@ -58,7 +60,8 @@ class ClusterDesign {
                            : latest(i));
     if (settings_.mode == TargetMode::upsert) values.insert(values.end(), {"if(op = 'D', 'D', 'A')", request});
     if (settings_.mode == TargetMode::scd2)
-      values.insert(values.end(), {kTrino.literal(timestamp_text(shipment.time), kClusterInstant), "null", request});
+      values.insert(values.end(),
+                    {cluster_dialect().literal(timestamp_text(shipment.time), kClusterInstant), "null", request});
     return select(values, "op", shipment.relation + " c");
   }
 
@@ -71,8 +74,8 @@ class ClusterDesign {
   std::string select(const Names& values, std::string_view operation, const std::string& from) const {
     Names list;
     for (size_t i = 0; i < columns.size(); ++i)
-      list.push_back(
-          cat("cast(", values[i], " as ", kTrino.declare(columns[i].type, false), ") ", kTrino.quote(columns[i].name)));
+      list.push_back(cat("cast(", values[i], " as ", cluster_dialect().declare(columns[i].type, false), ") ",
+                         cluster_dialect().quote(columns[i].name)));
     return cat("select ", join(list), ", ", operation, " _anydelta_op from ", from);
   }
 
@@ -119,7 +122,9 @@ class ClusterDesign {
 class ClusterTarget final : public Target {
  public:
   ClusterTarget(TargetSettings settings, std::shared_ptr<Database> session)
-      : settings_(std::move(settings)), name_(TableName::parse(settings_.table)), table_(kTrino.quote(name_)) {
+      : settings_(std::move(settings)),
+        name_(TableName::parse(settings_.table)),
+        table_(cluster_dialect().quote(name_)) {
     if (!settings_.cluster || settings_.cluster->name != settings_.connection.value().name)
       throw_usage(
           R"(a table in Trino takes only a feed of the same connection with image = "remote". Deliver Parquet files instead)");
@@ -173,7 +178,7 @@ class ClusterTarget final : public Target {
   }
 
   void expire(int64_t last, Micros time) override {
-    database_->execute(cat("delete from ", table_, " where ", expired_rows(kTrino, settings_, last, time)));
+    database_->execute(cat("delete from ", table_, " where ", expired_rows(cluster_dialect(), settings_, last, time)));
   }
 
   std::unique_ptr<Reader> read_current() override { return nullptr; }
@@ -195,9 +200,11 @@ class ClusterTarget final : public Target {
       const auto at = find_column(earlier.columns, column.name);
       if (!at && settings_.mode == TargetMode::additive) need_resend(cat(shown(column.name), " is a new measure"));
       if (!at)
-        database_->execute(cat("alter table ", table_, " add column if not exists ", kTrino.quote(column.name), ' ',
-                               kTrino.declare(column.type, false)));
-      if (at && earlier.columns[*at].type != column.type) database_->execute(kTrino.widen_column(name_, column, false));
+        database_->execute(cat("alter table ", table_, " add column if not exists ",
+                               cluster_dialect().quote(column.name), ' ',
+                               cluster_dialect().declare(column.type, false)));
+      if (at && earlier.columns[*at].type != column.type)
+        database_->execute(cluster_dialect().widen_column(name_, column, false));
     }
   }
 
@@ -210,7 +217,7 @@ class ClusterTarget final : public Target {
     const std::string forget = cat("delete from ", table_, " where ", request, " = ", changes.position.request);
     Names set;
     for (size_t i = 0; i < design.columns.size(); ++i) {
-      const std::string name = kTrino.quote(design.columns[i].name);
+      const std::string name = cluster_dialect().quote(design.columns[i].name);
       const bool adds = settings_.mode == TargetMode::additive && i >= design.design.matched.size() && name != request;
       set.push_back(cat(name, " = ", adds ? cat("t.", name, " + ") : "", "s.", name));
     }

@@ -13,7 +13,6 @@ namespace {
 constexpr Type kInstant{.kind = Kind::timestamp, .scale = 6, .zoned = true};
 
 constexpr Type kInteger{.kind = Kind::integer};
-constexpr size_t kPostgresNameBytes = 63;
 
 void design_sums(TableDesign& design, const TargetSettings& settings, const Layout& layout) {
   if (layout.measures.empty()) throw_usage("an additive target sums the feed's `measures`, and the feed has none");
@@ -34,14 +33,13 @@ void design_sums(TableDesign& design, const TargetSettings& settings, const Layo
   design.columns.push_back({.name = "_rows", .type = kInteger});
 }
 
-/// MySQL's long text cannot be told from its JSON, and is by far the likelier in a target.
-bool is_text(const Column& held, Product product) {
-  return held.type.kind == Kind::text && (!held.spelled_out || product == Product::mysql);
+bool is_text(const Column& held, const Dialect& dialect) {
+  return held.type.kind == Kind::text && (!held.spelled_out || dialect.catalogue.hides_long_text);
 }
 
 /// Whether a column of type `held` keeps each value of `wanted` as it is. One that is too large is an error there
 /// anyway.
-bool keeps_exactly(const Type& held, const Type& wanted, Product product) {
+bool keeps_exactly(const Type& held, const Type& wanted, const Dialect& dialect) {
   const bool fixed_point = wanted.kind == Kind::integer || wanted.kind == Kind::boolean || wanted.precision > 0;
   switch (held.kind) {
     case Kind::text:
@@ -50,7 +48,7 @@ bool keeps_exactly(const Type& held, const Type& wanted, Product product) {
       return fixed_point && wanted.scale == 0;
     case Kind::decimal:
       // SQLite holds a fraction as a double, which is good for 15 digits.
-      if (product == Product::sqlite) return wanted.kind == Kind::real || (fixed_point && wanted.precision <= 15);
+      if (!dialect.types.enforced) return wanted.kind == Kind::real || (fixed_point && wanted.precision <= 15);
       return held.precision == 0 ? wanted.is_number() : fixed_point && held.scale >= wanted.scale;
     default:
       return held.kind == wanted.kind ? held.scale >= wanted.scale
@@ -105,7 +103,7 @@ std::string expired_rows(const Dialect& dialect, const TargetSettings& settings,
   const auto column = [&](const std::string& name) { return dialect.quote(renamed(settings, name)); };
   if (settings.mode == TargetMode::scd2)
     return cat(column("_valid_to"), " < ",
-               dialect.literal(timestamp_text(time), dialect.product == Product::sqlite ? Type() : kInstant));
+               dialect.literal(timestamp_text(time), dialect.types.enforced ? kInstant : Type()));
   return cat(column("_request"), " <= ", last,
              settings.mode == TargetMode::upsert ? cat(" and ", column("_change_type"), " = 'D'") : "");
 }
@@ -135,8 +133,8 @@ Table::Table(Database& database, const TargetSettings& settings, const Layout& l
                   ". Give it one such as decimal(17,2) in `types`");
     }
     column.type = stored;
-    if (dialect_.product == Product::postgres && column.name.size() > kPostgresNameBytes) {
-      throw_usage("PostgreSQL would cut the column name ", shown(column.name), " at ", kPostgresNameBytes,
+    if (column.name.size() > dialect_.limits.name_bytes) {
+      throw_usage(dialect_.name, " would cut the column name ", shown(column.name), " at ", dialect_.limits.name_bytes,
                   " bytes. Shorten it in `rename`");
     }
   }
@@ -163,7 +161,7 @@ void Table::create() {
                         ')'));
   lacks_index_ = !design_.keyless && !design_.matched.empty();
   // Where DDL ends the transaction, the index cannot wait for the rows.
-  if (!dialect_.has_transactional_ddl()) index_if_new();
+  if (!dialect_.sessions.has_transactional_ddl) index_if_new();
 }
 
 void Table::index_if_new() {
@@ -209,7 +207,7 @@ void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
 
 void Table::require_exact_column(const Column& column, const Schema& actual) const {
   const auto held = find_column(actual, column.name);
-  if (!held || keeps_exactly(actual[*held].type, column.type, dialect_.product)) return;
+  if (!held || keeps_exactly(actual[*held].type, column.type, dialect_)) return;
   throw_fault("the table's column ", shown(column.name), " is ", type_name(actual[*held].type),
               ", and would alter values of type ", type_name(column.type),
               ". Change the column, or give the feed's that type in `types`");
@@ -243,10 +241,10 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
     const Type& now = design_.columns[i].type;
     const bool matched = contains(design_.matched, i);
     const Column& held = actual[require_column(actual, columns_[i].name, "the target")];
-    const bool held_as_text = is_text(held, dialect_.product);
+    const bool held_as_text = is_text(held, dialect_);
     // Text takes any value, but "2.50" would no longer match the "2.500" that SQLite gets for a wider decimal. The same
     // goes for a wider type that another database can hold only as text.
-    const bool respelled = dialect_.product == Product::sqlite
+    const bool respelled = !dialect_.types.enforced
                                ? now.kind == Kind::decimal && (then.scale != now.scale || then.kind != now.kind)
                                : then != now && columns_[i].type.kind == Kind::text;
     // The type of a sum has a fixed number of digits, so it does not widen by the usual rule.
@@ -257,12 +255,11 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
       need_resend(
           cat("the column ", shown(columns_[i].name), " changed from ", type_name(then), " to ", type_name(now)));
     }
-    if (held_as_text && dialect_.product != Product::sqlite) {
+    if (held_as_text && dialect_.types.enforced) {
       columns_[i].type = {};
     } else if (columns_[i].type != earlier.columns_[*at].type) {
       // A table that its owner made may be wider already, and must lose no digits.
-      if (dialect_.product != Product::sqlite)
-        columns_[i].type = widest(held.type, columns_[i].type).value_or(columns_[i].type);
+      if (dialect_.types.enforced) columns_[i].type = widest(held.type, columns_[i].type).value_or(columns_[i].type);
       widen(i, earlier.columns_[*at].type);
     }
   }
@@ -271,15 +268,9 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
 void Table::widen(size_t column, const Type& earlier) {
   const Column& wide = columns_[column];
   narrow_.erase(column);
-  if (dialect_.product != Product::sqlite) {
+  // Where types are not enforced, only an integer column must change: it would turn decimals into doubles.
+  if (dialect_.types.enforced || earlier.kind == Kind::integer)
     database_.execute(dialect_.widen_column(name_, wide, contains(design_.matched, column)));
-  } else if (earlier.kind == Kind::integer) {
-    // SQLite cannot alter a column, and an integer one would turn decimals into doubles.
-    const std::string name = dialect_.quote(wide.name);
-    database_.execute(cat("alter table ", quoted_, " rename column ", name, " to _narrow;",
-                          dialect_.add_column(name_, wide), "; update ", quoted_, " set ", name,
-                          " = _narrow; alter table ", quoted_, " drop column _narrow"));
-  }
 }
 
 /// A union takes its collation from the table's column, so this asks how that column compares without writing to it.
@@ -291,10 +282,10 @@ void Table::require_bytewise_matching() {
     std::string flaw;
     if (actual.front().type.kind != Kind::text && design_.columns[i].type.kind == Kind::text) {
       flaw = "is not text, so 007 would match 7";
-    } else if (is_text(actual.front(), dialect_.product) &&
+    } else if (is_text(actual.front(), dialect_) &&
                database_
                        .fetch_column(cat("select count(*) from (select ", dialect_.quote(columns_[i].name), " k from ",
-                                         quoted_, " where 1 = 0 union all select 'a'", dialect_.from_nothing(),
+                                         quoted_, " where 1 = 0 union all select 'a'", dialect_.syntax.from_nothing,
                                          ") u where k = 'A' or k = 'a '"))
                        .at(0) != "0") {
       flaw = "ignores letter case or trailing blanks";

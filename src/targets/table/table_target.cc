@@ -1,5 +1,6 @@
 #include "base/planted_bug.h"
 #include "rows/calendar.h"
+#include "sql/registry.h"
 #include "targets/table/table_writer.h"
 
 namespace anydelta {
@@ -15,7 +16,7 @@ class TableTarget final : public Target {
         dialect_(database_->dialect()),
         name_(TableName::parse(settings_.table)),
         positions_{.schema = name_.schema, .table = "anydelta_positions"},
-        identity_(dialect_.product == Product::sqlite ? lower(name_.table) : name_.table) {}
+        identity_(dialect_.catalogue.ignores_case_of_tables ? lower(name_.table) : name_.table) {}
 
   std::optional<Position> position() override {
     if (!database_->has_table(positions_) || !database_->has_table(name_)) return std::nullopt;
@@ -35,7 +36,7 @@ class TableTarget final : public Target {
     return database_->has_table(name_) &&
            database_
                    ->fetch_column(cat("select case when exists (select 1 from ", dialect_.quote(name_),
-                                      ") then 1 else 0 end", dialect_.from_nothing()))
+                                      ") then 1 else 0 end", dialect_.syntax.from_nothing))
                    .at(0) == "1";
   }
 
@@ -119,10 +120,9 @@ class TableTarget final : public Target {
                          {.name = "meaning"},
                          {.name = "layout"}};
     try {
-      database_->execute(
-          cat("create table ", dialect_.quote(positions_), " (", dialect_.quote("table_name"), " varchar(255)",
-              dialect_.product == Product::mysql ? " character set utf8mb4 collate utf8mb4_0900_bin" : "",
-              " not null primary key, ", declare_columns(dialect_, columns, {}), ')'));
+      database_->execute(cat("create table ", dialect_.quote(positions_), " (", dialect_.quote("table_name"), ' ',
+                             dialect_.types.primary_key_text, " not null primary key, ",
+                             declare_columns(dialect_, columns, {}), ')'));
     } catch (const Error&) {
       // Another target in this schema may have been first.
       if (!database_->has_table(positions_)) throw;
@@ -135,7 +135,7 @@ class TableTarget final : public Target {
     create_positions();
     const std::string forget = cat("delete from ", dialect_.quote(positions_), " where ", is_ours());
     Table table(*database_, settings_, to.layout);
-    const bool ddl_inside = dialect_.has_transactional_ddl();
+    const bool ddl_inside = dialect_.sessions.has_transactional_ddl;
     if (ddl_inside) database_->begin(true);
     if (afresh && from && !ddl_inside) database_->execute("delete from " + table.quoted_name());
     if (afresh && (from || !database_->has_table(name_))) database_->execute(forget);

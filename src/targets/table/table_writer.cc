@@ -152,10 +152,11 @@ void TableWriter::fill_stage(const std::function<void(const std::function<void(C
       emit(staged);
     });
   });
-  if (dialect_.product == Product::postgres) {
+  if (!dialect_.statements.analyze.empty()) {
     Names judged{std::string(kMark)};
     for (const size_t i : matched) judged.push_back(names_[i]);
-    database_.execute(cat("analyze ", stage_, " (", dialect_.quote_all(judged), ')'));
+    database_.execute(
+        filled(dialect_.statements.analyze, {{"table", stage_}, {"columns", dialect_.quote_all(judged)}}));
   }
 }
 

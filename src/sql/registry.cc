@@ -1,0 +1,59 @@
+#include "sql/registry.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/disk.h"
+
+namespace anydelta {
+
+SqlProduct sqlite_product(), postgres_product(), mysql_product(), hana_product(), oracle_product(),
+    sql_server_product(), trino_product(), odbc_product();
+
+namespace {
+
+/// The first that `matches`, or else standard SQL with no driver.
+const SqlProduct* find_product(const std::function<bool(const SqlProduct&)>& matches) {
+  static const std::array products{sqlite_product(), postgres_product(),   mysql_product(), hana_product(),
+                                   oracle_product(), sql_server_product(), trino_product(), odbc_product()};
+  static const SqlProduct unknown{
+      .dialect = std::make_shared<Dialect>(SqlTraits{.syntax = {.text_grouping = "{}, char_length({})"}})};
+  const auto* found = std::ranges::find_if(products, matches);
+  return found == products.end() ? &unknown : found;
+}
+
+}  // namespace
+
+const SqlProduct& product_at(std::string_view url) {
+  const auto starts = [&](const std::string& scheme) { return url.starts_with(scheme); };
+  return *find_product([&](const SqlProduct& product) { return std::ranges::any_of(product.schemes, starts); });
+}
+
+DialectPtr dialect_named(std::string_view name) {
+  const SqlProduct* found = find_product([&](const SqlProduct& product) { return product.name == name; });
+  return found->name.empty() ? dialect_for_dbms(name) : found->dialect;
+}
+
+DialectPtr dialect_for_dbms(std::string_view name) {
+  const auto occurs = [&](const std::string& part) { return lower(name).find(part) != std::string::npos; };
+  return find_product([&](const SqlProduct& each) { return std::ranges::any_of(each.dbms_names, occurs); })->dialect;
+}
+
+const Dialect& cluster_dialect() { return *find_product(&SqlProduct::is_cluster)->dialect; }
+
+std::optional<std::string> database_file(const ConnectionSettings& settings) {
+  if (product_at(settings.url).url_form != UrlForm::file) return std::nullopt;
+  const std::string path = settings.url.substr(settings.url.find(':') + 1);
+  return resolve_path(settings.directory, path.substr(path.starts_with("///") ? 2 : 0));
+}
+
+std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options) {
+  if (!settings.problem.empty()) throw_usage(settings.problem);
+  hide_secret(settings.password);
+  if (!is_database_url(settings.url)) throw_usage("this needs a database, and the connection's `url` names none");
+  auto database = product_at(settings.url).connect(settings, options);
+  database->execute_each(database->dialect().sessions.setup);
+  return database;
+}
+
+}  // namespace anydelta

@@ -1,0 +1,45 @@
+// The SQL products that anydelta knows. Nothing else names one.
+#pragma once
+
+#include "sql/database.h"
+
+namespace anydelta {
+
+/// What follows the scheme of a URL.
+enum class UrlForm : uint8_t { server, file, connection_string };
+
+/// What a product's folder tells the registry.
+struct SqlProduct {
+  /// As a user types it.
+  std::string name;
+  DialectPtr dialect;
+  /// Parts of ODBC's SQL_DBMS_NAME, in lower case.
+  Names dbms_names;
+  /// How its URLs start, if it has a driver here.
+  Names schemes;
+  std::unique_ptr<Database> (*connect)(const ConnectionSettings&, const SessionOptions&) = nullptr;
+  UrlForm url_form = UrlForm::server;
+  /// Is reached over HTTP and has no transactions. It can hold a feed's image, and load targets from there.
+  bool is_cluster = false;
+};
+
+template <typename Session>
+std::unique_ptr<Database> open_session(const ConnectionSettings& settings, const SessionOptions& options) {
+  return std::make_unique<Session>(settings, options);
+}
+
+/// The product that the URL leads to. For any other text, one with no `connect`.
+const SqlProduct& product_at(std::string_view url);
+/// By the name that a user types, or else as `dialect_for_dbms`.
+DialectPtr dialect_named(std::string_view name);
+/// By what ODBC's SQL_DBMS_NAME says. Standard SQL for a product that is not known.
+DialectPtr dialect_for_dbms(std::string_view name);
+const Dialect& cluster_dialect();
+
+inline bool is_database_url(std::string_view text) { return product_at(text).connect != nullptr; }
+inline bool is_cluster(const ConnectionSettings& settings) { return product_at(settings.url).is_cluster; }
+/// Unset unless the database is a file.
+std::optional<std::string> database_file(const ConnectionSettings& settings);
+std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options);
+
+}  // namespace anydelta

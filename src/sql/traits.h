@@ -1,0 +1,177 @@
+// What a SQL product can do, and how it spells it. Each default is standard SQL, so a product states only where it
+// differs. In a pattern, `Dialect` replaces each {word}, and {} where there is one value alone.
+#pragma once
+
+#include "base/text.h"
+
+namespace anydelta {
+
+struct SqlLimits {
+  size_t name_bytes = SIZE_MAX;
+  /// Values in one `in (…)`.
+  size_t list_length = SIZE_MAX;
+  size_t index_columns = 16;
+  /// 0 if a decimal may have any size, or none.
+  int decimal_digits = 38;
+  int decimal_scale = 38;
+};
+
+struct SqlTypes {
+  /// If not, a column takes any value: a date is text, and a decimal with a fraction becomes a double.
+  bool enforced = true;
+  bool has_exact_time = false;
+  std::string integer = "bigint";
+  std::string real = "double precision";
+  std::string decimal = "decimal({})";
+  std::string unsized_decimal = "numeric";
+  std::string boolean = "smallint";
+  std::string date = "date";
+  std::string time = "time(6)";
+  std::string timestamp = "timestamp";
+  std::string zoned_timestamp = timestamp;
+  std::string binary = "varbinary(2000)";
+  std::string indexed_binary = binary;
+  /// These three compare bytewise.
+  std::string text = "varchar(2000)";
+  std::string indexed_text = text;
+  std::string primary_key_text = "varchar(255)";
+};
+
+struct SqlSyntax {
+  /// The marks before and after a name.
+  std::string quotes = "\"\"";
+  std::string hex_literal = "x'{}'";
+  bool has_boolean_literals = false;
+  std::string remainder = "mod({dividend}, {divisor})";
+  std::string exact_sum = "{a} + {b}";
+  std::string same_value = "(t.{} = s.{} or (t.{} is null and s.{} is null))";
+  /// Grouping by these tells values apart by their bytes, whatever the column's collation and padding.
+  std::string grouping = "{}";
+  std::string text_grouping = grouping;
+  std::string from_nothing;
+  /// `(a, b) in (select …)` and `values (…), (…)`.
+  bool has_row_membership = true;
+  bool has_row_lists = true;
+  bool row_number_needs_order = false;
+  /// An index or a trigger takes the schema in its own name, and refers to tables without one.
+  bool refers_to_bare_tables = false;
+};
+
+struct SqlStatements {
+  std::string temporary_prefix;
+  std::string create_temporary = "create temporary table {name} as select {columns} from {table} where 1 = 0";
+  std::string create_as = "create table {table} as {query}";
+  std::string add_column = "alter table {table} add {column} {type}";
+  std::string widen_column = "alter table {table} alter column {column} set data type {type}";
+  std::string assignment = "{column} = {value}";
+  std::string update_from = "merge into {target} t using {stage} s on ({on}) when matched then update set {set}";
+  std::string delete_using = "delete from {target} t where exists (select 1 from {stage} s where {on})";
+  /// Tells the planner about {columns} of a {table} just filled; empty if it finds out by itself.
+  std::string analyze;
+};
+
+struct SqlSessions {
+  /// A query for the time in UTC; empty if the database runs on this machine's clock, or is unknown.
+  std::string clock_query;
+  /// What a new session runs, and what then starts a transaction whose reads all see one state.
+  Names setup;
+  Names begin_snapshot;
+  /// What a session runs before it writes in a source, so that it holds no lock that the application would wait for.
+  Names before_writing_in_source;
+  Names before_large_grouping;
+  /// Whether creating and altering tables can be part of a transaction.
+  bool has_transactional_ddl = false;
+};
+
+/// Queries about a table, empty where none is known. {schema}, {table} and {quoted}, its whole name, become text.
+struct SqlCatalogue {
+  /// What stands for {schema} if the table's name has none.
+  std::string current_schema;
+  /// The columns' types, in order and in the product's own words.
+  std::string declared_types;
+  /// The name and digits of each column that keeps less than microseconds, if a result does not show that.
+  std::string short_fractions;
+  /// Whether `Database::tables` has all that can be read. Synonyms and the like are in no list.
+  bool lists_every_table = false;
+  bool ignores_case_of_tables = false;
+  /// Long text is described like JSON, and is by far the likelier of the two.
+  bool hides_long_text = false;
+};
+
+/// Hashes that a database computes over its own rows. They are only ever compared with hashes from the same database.
+struct SqlDigests {
+  /// A value as text or bytes with all its digits; empty if the product has no hash function.
+  std::string value;
+  std::string length = "length({})";
+  std::string concatenation = "{}";
+  std::string separator = " || ";
+  /// From a row's {text} to a number of 60 bits, which {mask} has set.
+  std::string digest;
+  /// The sum of the digests `d`, modulo {limit}.
+  std::string sum = "mod(sum(cast(d as decimal(38,0))), {limit})";
+  std::string bucket_sums = "select b, {sum} from (select {bucket} b, coalesce({digest}, 1) d {rows}) r group by b";
+  Names before_sums;
+  Names after_sums;
+};
+/// A `sum` for products whose integers of more than 64 bits are missing or slow.
+constexpr const char* kSumInHalves =
+    "((((sum(cast(d >> 30 as integer)) & 1073741823) << 30) + sum(cast(d & 1073741823 as integer))) & {mask})";
+
+struct SqlTriggers {
+  /// A catalogue query for the name and version of each of our {triggers} that is switched on. Empty if anydelta
+  /// writes none for this product.
+  std::string list;
+  /// A catalogue query whose result changes when DDL, which fires no trigger, may have changed values. Empty if the
+  /// triggers' own version covers that.
+  std::string storage;
+  /// A catalogue query that counts the tables whose rows show in this one, unseen by its triggers.
+  std::string count_heirs;
+  /// Whether they are tested against the product, so that anydelta may install them itself.
+  bool proven = false;
+  Names create_shadow;
+  /// A shadow's columns are as wide as the product allows, so that widening the source's makes no trigger fail.
+  std::string column = "{name} {type}";
+  std::string integer_column = column;
+  /// Before a column of the "old" or the "new" row.
+  std::string row = "{}.";
+  std::string create = "create trigger {trigger} after {event} on {source} for each row begin {body}end";
+  /// If set, one trigger with a function of its name serves all events, and this drops both.
+  std::string drop_function;
+  /// The usual clients must be told that a semicolon inside a trigger does not end it.
+  std::string script = "{}";
+  std::string terminator = ";\n";
+};
+
+struct OdbcQuirks {
+  /// Added to the connection string.
+  std::string options;
+  /// An option that bounds each wait, for a driver whose statement timeout would bound the whole read.
+  std::string timeout_option;
+  bool schemas_are_catalogues = false;
+  /// Whether a driver that claims so can go back to a row of a block for a long value.
+  bool refetches = false;
+  bool reports_type_names = true;
+  bool reports_fraction_digits = true;
+  bool reports_text_sizes = true;
+  /// What the driver makes up for a decimal with no fixed scale. A scale of -1 stands for any.
+  size_t unsized_decimal_digits = 0;
+  int unsized_decimal_scale = -1;
+  /// If set, a "float" whose type's name begins otherwise is a decimal.
+  std::string true_float_prefix;
+};
+
+struct SqlTraits {
+  /// As messages call the product.
+  std::string name = "this database";
+  SqlLimits limits;
+  SqlTypes types;
+  SqlSyntax syntax;
+  SqlStatements statements;
+  SqlSessions sessions;
+  SqlCatalogue catalogue;
+  SqlDigests digests;
+  SqlTriggers triggers;
+  OdbcQuirks odbc;
+};
+
+}  // namespace anydelta
