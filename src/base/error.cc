@@ -10,7 +10,7 @@ namespace {
 
 struct Secrets {
   std::mutex mutex;
-  Names longest_first;
+  Names known;
 };
 
 Secrets& secrets() {
@@ -35,17 +35,20 @@ std::string system_message() { return std::generic_category().message(errno); }
 
 void hide_secret(std::string_view secret) {
   const std::scoped_lock lock(secrets().mutex);
-  Names& known = secrets().longest_first;
-  if (secret.empty() || std::ranges::find(known, secret) != known.end()) return;
-  known.emplace(std::ranges::find_if(known, [&](const std::string& other) { return other.size() < secret.size(); }),
-                secret);
+  if (std::ranges::count(secrets().known, secret) == 0) secrets().known.emplace_back(secret);
+}
+
+std::string mask(std::string_view text, Names secrets) {
+  std::erase(secrets, "");
+  std::ranges::stable_sort(secrets, std::greater(), &std::string::size);
+  std::string out(text);
+  for (const std::string& secret : secrets) out = replace_all(out, secret, "***");
+  return out;
 }
 
 std::string redact(std::string_view message) {
   const std::scoped_lock lock(secrets().mutex);
-  std::string out(message);
-  for (const std::string& secret : secrets().longest_first) out = replace_all(out, secret, "***");
-  return out;
+  return mask(message, secrets().known);
 }
 
 }  // namespace anydelta

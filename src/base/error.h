@@ -49,6 +49,8 @@ std::string system_message();
 
 /// Registers a password or token, which `redact` then masks wherever it appears.
 void hide_secret(std::string_view secret);
+/// `text` with *** for each of the secrets.
+std::string mask(std::string_view text, Names secrets);
 /// Every error passes through here before it is printed or stored.
 std::string redact(std::string_view message);
 

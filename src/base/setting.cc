@@ -83,6 +83,17 @@ const Setting* Setting::find(std::string_view member) const {
   return found == children.end() ? nullptr : &*found;
 }
 
+Names Setting::secrets() const {
+  Names found;
+  for (const Setting& child : children) std::ranges::move(child.secrets(), std::back_inserter(found));
+  for (const std::string& part : split(raw, '$')) {
+    const std::string variable = part.starts_with('{') ? part.substr(1, part.find('}') - 1) : "";
+    if (const char* value = std::getenv(variable.c_str()); value != nullptr && sounds_secret(variable))
+      found.emplace_back(value);
+  }
+  return found;
+}
+
 std::string Setting::text() const {
   if (form != Form::text) reject('`', name, "` takes text in quotes");
   std::string out;

@@ -39,6 +39,8 @@ struct Setting {
 
   /// With `${NAME}` replaced by that environment variable; `$${` is a plain `${`.
   std::string text() const;
+  /// The values of the variables in it, and below it, that `text` hides as secrets.
+  Names secrets() const;
   /// A list of texts, or one text alone.
   Names texts() const;
   int64_t count(int64_t least = 0) const;

@@ -98,16 +98,16 @@ Exit requests_command(const Arguments& arguments) {
       continue;
     }
     Names notes = request.notes;
-    if (request.kind != "delta" && request.reason != kSnapshotReason) notes.insert(notes.begin(), request.reason);
+    if (request.kind != Request::Kind::delta && !request.routine) notes.insert(notes.begin(), request.reason);
     notes.push_back(request.error);
     std::erase(notes, "");
     const Counts& counts = request.counts;
-    add_row(
-        table,
-        {cat(request.number), std::string(status_name(request.status)), request.kind, describe_time(request.started),
-         describe_duration(request.finished - request.started), with_commas(counts.read), with_commas(counts.inserted),
-         with_commas(counts.updated), with_commas(counts.deleted), request.selection, join(notes, "; ")},
-        1);
+    add_row(table,
+            {cat(request.number), std::string(status_name(request.status)), std::string(kind_name(request.kind)),
+             describe_time(request.started), describe_duration(request.finished - request.started),
+             with_commas(counts.read), with_commas(counts.inserted), with_commas(counts.updated),
+             with_commas(counts.deleted), request.selection, join(notes, "; ")},
+            1);
   }
   if (!arguments.json) table.finish();
   return Exit::done;
@@ -175,7 +175,7 @@ Exit verify_command(const Arguments& arguments) {
   for (const std::string& feed : feeds) {
     const bool whole = arguments.names.empty() || std::ranges::count(arguments.names, feed) > 0;
     if (!whole && std::ranges::count(named_targets, feed, &TargetSettings::feed) == 0) continue;
-    if (arguments.names.empty() && project.feed(feed).delta.remote) {
+    if (arguments.names.empty() && project.feed(feed).method->cluster_image() != nullptr) {
       console.say(printable(feed) + ": not verified, since its image lies in the cluster");
       continue;
     }

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "cli/output.h"
+#include "compare/spool.h"
 #include "delivery/feed_rows.h"
 #include "engine/batch.h"
 #include "engine/history.h"

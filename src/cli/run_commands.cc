@@ -73,13 +73,12 @@ class Reporter {
           cat(head, ' ', console_.paint("staged", Colour::yellow), ": ", counted(request.counts.read, "row"), " read"));
     } else {
       console_.say(cat(head, ' ', console_.paint("green", Colour::green), ": ", describe_counts(request.counts), " (",
-                       request.kind, ", ", counted(request.counts.read, "row"), " read",
+                       kind_name(request.kind), ", ", counted(request.counts.read, "row"), " read",
                        console_.as_of() ? "" : " in " + describe_duration(request.finished - request.started), ')'));
     }
-    const bool unusual = request.kind == "full" && request.number > 1 && request.reason != kSnapshotReason &&
-                         request.reason != kRemoteReason;
+    const bool unusual = request.kind == Request::Kind::full && request.number > 1 && !request.routine;
     if (!request.reason.empty() && (arguments_.dry_run || unusual))
-      console_.say(cat("  ", request.kind, " read, because: ", request.reason));
+      console_.say(cat("  ", kind_name(request.kind), " read, because: ", request.reason));
     if (arguments_.dry_run && !request.selection.empty()) console_.say("  selection: " + printable(request.selection));
     std::string lead = outcome.statement.starts_with("GET ") ? "  " : "  SQL: ";
     for (const std::string& line : outcome.statement.empty() ? Names() : split(outcome.statement, '\n'))

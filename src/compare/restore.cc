@@ -57,7 +57,7 @@ Inbound undo_since(const FeedView& view, int64_t number) {
                 ". Pick a green one from `anydelta requests ", feed.name, '`');
   }
   std::vector<Request> later = view.log_since(number);
-  if (wanted->state.empty() && number < feed.expired_through) {
+  if (!wanted->state.has_read() && number < feed.expired_through) {
     throw_fault("request ", number, " has left the change log. Raise `keep` to hold requests longer");
   }
   for (const Request& request : later) {

@@ -14,6 +14,12 @@ bool FeedSettings::covers(const std::string& feed) const {
   return is_pattern() ? selects_feed(replace_all(name, "{table}", "*"), feed) : name == feed;
 }
 
+RowRules FeedSettings::rules_for(Source& opened) const {
+  RowRules resolved = rules;
+  if (!key_given) resolved.key = opened.catalogue_key();
+  return resolved;
+}
+
 const ConnectionSettings& Project::connection(const std::string& name) const {
   Names known;
   for (const ConnectionSettings& candidate : connections) {
@@ -72,7 +78,7 @@ std::vector<TargetSettings> Project::targets_of(const std::string& feed) const {
     if (target.feed != feed) target.name += '/' + feed;
     target.feed = feed;
     for (const FeedSettings& source : feeds) {
-      if (source.delta.remote && source.covers(feed)) target.cluster = source.source.connection;
+      if (source.method->cluster_image() != nullptr && source.covers(feed)) target.cluster = source.source.connection;
     }
     if (target.connection) {
       TableName table = TableName::parse(target.table);

@@ -21,7 +21,7 @@ struct FeedSettings {
   RowRules rules;
   /// If not, a table's primary key is taken.
   bool key_given = false;
-  DeltaSettings delta;
+  std::shared_ptr<const Method> method = snapshot();
   DeleteLimit max_delete;
   Micros keep = 7 * kDay;
   bool keep_inbound = false;
@@ -33,6 +33,9 @@ struct FeedSettings {
   /// Stands for one feed per matching table.
   bool is_pattern() const { return !source.tables.empty(); }
   bool covers(const std::string& feed) const;
+  FeedOutline outline() const { return {.name = name, .source = source, .rules = rules, .append_only = append_only}; }
+  /// With the source's own key, unless one is given.
+  RowRules rules_for(Source& opened) const;
 };
 
 /// A checked project file. Nothing here touches a source, except `expand`.

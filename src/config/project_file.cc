@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/setting.h"
-#include "config/delta_settings.h"
-#include "methods/stamps.h"
+#include "config/project.h"
+#include "methods/registry.h"
 #include "net/url.h"
 #include "rows/calendar.h"
 #include "sources/file/file_system.h"
@@ -12,8 +12,6 @@
 // Turns the project file into checked settings.
 namespace anydelta {
 namespace {
-
-using Axis = DeltaSettings::Method;
 
 Names feed_setting_names() {
   return {"source",      "key",          "measures",         "types",      "ignore",     "columns",
@@ -47,7 +45,7 @@ ConnectionSettings read_connection(const Setting& table, const std::string& dire
   const Names oauth_names{"token_url", "client_id", "client_secret"};
   const Names web_names = both(oauth_names, {"token", "params", "ca_file", "proxy", "allow_http"});
   table.allow(both(web_names, {"url", "user", "password", "max_parallel"}));
-  ConnectionSettings connection{.name = table.name, .directory = directory};
+  ConnectionSettings connection{.name = table.name, .directory = directory, .secret_variables = table.secrets()};
   const Setting& url = required(table, "url");
   if (const Setting* limit = table.find("max_parallel")) connection.max_parallel = limit->count(1);
   if (std::ranges::any_of(oauth_names, [&](const std::string& name) { return table.find(name) != nullptr; })) {
@@ -108,6 +106,7 @@ void read_source(const Setting& table, const Project& project, FeedSettings& fee
   source.file = text_of(table, "file");
   source.ready = text_of(table, "ready");
   source.command = texts_of(table, "command");
+  source.secrets = table.secrets();
   source.table = text_of(table, "table") + text_of(table, "entity");
   source.tables = text_of(table, "tables");
   source.query = text_of(table, "query");
@@ -135,6 +134,12 @@ DeleteLimit read_delete_limit(const Setting& setting) {
   return {.share = share, .text = text};
 }
 
+void read_delta(const Setting& table, FeedSettings& feed) {
+  feed.method = read_method(table, feed.outline());
+  if (!feed.source.may_be_odata()) reject_if_set(table, {"page_size"}, "goes with an OData source");
+  if (const Setting* size = table.find("page_size")) feed.source.page_size = size->count(1);
+}
+
 FeedSettings read_feed(const Setting& table, const Project& project) {
   FeedSettings feed{
       .name = table.name, .source = {.directory = project.directory}, .key_given = table.find("key") != nullptr};
@@ -155,7 +160,6 @@ FeedSettings read_feed(const Setting& table, const Project& project) {
   if (const Setting* setting = table.find("on_duplicate"))
     rules.on_duplicate = static_cast<OnDuplicate>(setting->choice({"fail", "first", "last"}));
   if (const Setting* setting = table.find("on_schema_change")) rules.evolve = setting->choice({"evolve", "fail"}) == 0;
-  if (const Setting* setting = table.find("delta")) read_delta(*setting, feed);
   if (const Setting* setting = table.find("max_delete")) feed.max_delete = read_delete_limit(*setting);
   if (const Setting* setting = table.find("keep")) feed.keep = setting->duration();
   if (const Setting* setting = table.find("keep_inbound")) feed.keep_inbound = setting->flag();
@@ -172,14 +176,7 @@ FeedSettings read_feed(const Setting& table, const Project& project) {
     setting->located([&] { feed.schedule.cron.emplace(setting->text()); });
   feed.on_success = texts_of(table, "on_success");
   feed.on_failure = texts_of(table, "on_failure");
-  if (feed.delta.method == Axis::counter && feed.delta.safety_upper && !feed.source.connection &&
-      (feed.source.file.empty() || feed.source.file == "-")) {
-    table.reject("`safety_upper` on a counter needs a source that can be read twice: a file or a database");
-  }
-  if (feed.delta.safety_upper && feed.source.pick == Pick::each) {
-    table.reject(
-        R"(`pick = "each"` reads a file once, so rows that `safety_upper` held back would never come. Drop one)");
-  }
+  if (const Setting* setting = table.find("delta")) read_delta(*setting, feed);
   return feed;
 }
 

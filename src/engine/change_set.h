@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/extraction.h"
+#include "config/project.h"
 #include "output/row_writer.h"
 
 namespace anydelta {

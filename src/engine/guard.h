@@ -1,6 +1,7 @@
 #pragma once
 
-#include "engine/extraction.h"
+#include "config/project.h"
+#include "engine/run_options.h"
 
 namespace anydelta {
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "compare/restore.h"
+#include "engine/activation.h"
+#include "engine/extraction.h"
 #include "sources/file/file_source.h"
 
 namespace anydelta {
@@ -17,7 +19,7 @@ FeedRecord apply_undo(const FeedView& view, const Inbound& undo, Request& reques
           .id;
   const FeedSettings plain;
   const RunOptions options{.allow_mass_delete = true, .resources = resources};
-  return Extraction(plain, view.feed(), view.data_folder(), out, options).activate(request);
+  return Activation(plain, view.feed(), view.data_folder(), out, options).of_spool(request, resources);
 }
 
 void with_image_at(const FeedView& view, int64_t number, const Resources& resources,
@@ -59,7 +61,15 @@ Difference::Difference(const SourceSettings& old_source, const SourceSettings& n
     FeedSettings settings{.source = *side, .rules = rules, .key_given = true};
     if (side == &old_source) settings.rules.optional_settings = {"types", "ignore", "measures", "columns", "exclude"};
     request_ = {.number = 1, .started = system_time()};
-    feed = Extraction(settings, feed, data_folder_, data_folder_, options).extract(request_).value();
+    const Batch whole{.source = *side};
+    feed = local_extraction({.settings = settings,
+                             .feed = feed,
+                             .batch = whole,
+                             .options = options,
+                             .stored = data_folder_,
+                             .out = data_folder_})
+               ->extract(request_)
+               .value();
   }
 }
 

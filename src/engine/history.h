@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/extraction.h"
+#include "config/project.h"
 
 // Earlier states of a feed, and comparisons that belong to no feed.
 namespace anydelta {

@@ -50,7 +50,7 @@ Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& wr
     const auto last_green =
         std::ranges::find(expired.rbegin(), expired.rend(), Request::Status::green, &Request::status);
     for (Request& request : expired) {
-      if (last_green != expired.rend() && request.number < last_green->number) request.state.clear();
+      if (last_green != expired.rend() && request.number < last_green->number) request.state = {};
     }
   }
   const size_t newly_expired = feed.expired_through - writer.feed().expired_through;

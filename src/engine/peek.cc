@@ -6,8 +6,7 @@ void peek_source(FeedSettings feed, const std::function<void(const Layout&, cons
                  const std::function<bool(Cells)>& visit) {
   if (feed.source.pick == Pick::each) feed.source.pick = Pick::latest;
   const auto source = open_source(feed.source);
-  RowRules rules = feed.rules;
-  if (!feed.key_given) rules.key = source->catalogue_key();
+  RowRules rules = feed.rules_for(*source);
   if (const auto columns = source->describe()) rules.source_columns = column_names(*columns);
   Selection selection{.where = Predicate::parse(rules.where),
                       .environment = {{"ANYDELTA_KIND", "full"}, {"ANYDELTA_LOWER", ""}, {"ANYDELTA_UPPER", ""}}};

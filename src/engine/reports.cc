@@ -12,7 +12,7 @@ JsonLine request_json(const std::string& feed, const Request& request, std::stri
   line.number("read", request.counts.read).number("inserted", request.counts.inserted);
   line.number("updated", request.counts.updated).number("deleted", request.counts.deleted);
   line.raw("missed", request.missed < 0 ? "null" : cat(request.missed));
-  line.text_or_null("kind", request.kind)
+  line.text_or_null("kind", kind_name(request.kind))
       .text_or_null("reason", request.reason)
       .text_or_null("selection", request.selection);
   line.text_or_null("uuid", request.uuid).text_or_null("started", describe_time(request.started));

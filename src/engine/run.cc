@@ -5,9 +5,11 @@
 
 #include "base/planted_bug.h"
 #include "compare/restore.h"
+#include "engine/activation.h"
+#include "engine/extraction.h"
 #include "engine/history.h"
 #include "engine/housekeeping.h"
-#include "engine/inputs.h"
+#include "methods/file_batches.h"
 
 namespace anydelta {
 namespace {
@@ -21,6 +23,7 @@ void mark_red(Request& request, const std::exception& error) {
              .kind = request.kind,
              .reason = request.reason,
              .selection = request.selection,
+             .routine = request.routine,
              .notes = request.notes,
              .error = redact(error.what()),
              .exit = exit_of(error),
@@ -28,6 +31,15 @@ void mark_red(Request& request, const std::exception& error) {
              .finished = request.finished,
              .counts = {.read = request.counts.read},
              .refused_deletes = exit_of(error) == Exit::guard ? request.counts.deleted : 0};
+}
+
+Batches batches_of(const FeedSettings& settings, const FeedState& state, const RunOptions& options, Names& warnings) {
+  if (options.from) return in_turn({{.source = *options.from}});
+  return settings.method->batches({.feed = settings.outline(),
+                                   .state = state,
+                                   .asked_for_full = options.full,
+                                   .repairs = !options.where.empty(),
+                                   .warnings = warnings});
 }
 
 /// A feed held for writing, and what has happened to it so far.
@@ -52,9 +64,8 @@ class FeedRun {
   bool activate_staged() {
     for (Request& request : staged()) {
       try {
-        commit(Extraction(settings_, writer_.feed(), writer_.data_folder(), writer_.data_folder(), options_)
-                   .activate(request),
-               request);
+        Activation activation(settings_, writer_.feed(), writer_.data_folder(), writer_.data_folder(), options_);
+        commit(activation.of_spool(request, options_.resources), request);
       } catch (const std::exception& error) {
         if (writer_.request(request.number).value().status == Status::green) throw;
         mark_red(request, stays_staged(error));
@@ -96,30 +107,17 @@ class FeedRun {
     return report(request);
   }
 
+  /// One request for each of the method's batches, until one fails.
   void extract() {
-    std::vector<Input> inputs;
-    try {
-      with_retries(
-          settings_.source.retries, [&] { inputs = inputs_of(settings_, base().state, options_, outcome_.warnings); },
-          [](const std::string&) {});
-    } catch (const std::exception&) {
-      attempt([](Request&) -> std::optional<FeedRecord> { throw; });
-      return;
-    }
-    if (inputs.empty() && staged().empty()) attempt([&](Request& request) { return nothing_new(request); });
-    for (const Input& input : inputs) {
-      const FeedRecord feed = base();
-      options_.behind_staged = !staged().empty();
-      options_.pattern = input.name.empty() ? "" : settings_.source.file;
-      std::optional<Extraction> extraction;
-      if (!attempt([&](Request& request) { return extract(input, feed, extraction, request); })) break;
-      try {
-        if (options_.activate) extraction.value().after_commit(outcome_.requests.back());
-      } catch (const std::exception& error) {
-        outcome_.warnings.push_back(
-            redact(cat("the request is active, but tidying up in the source",
-                       settings_.delta.after_sql.empty() ? "" : ", or `after_sql`,", " failed: ", error.what())));
-      }
+    Batches batches;
+    std::optional<Batch> batch;
+    const auto fetch = [&] {
+      if (!batches) batches = batches_of(settings_, base().state, options_, outcome_.warnings);
+      batch = batches();
+    };
+    for (bool first = true; try_or_fail_request(fetch); first = false) {
+      if (!batch && first && staged().empty()) attempt([&](Request& request) { return nothing_new(request); });
+      if (!batch || !extract(*batch)) return;
     }
   }
 
@@ -131,9 +129,8 @@ class FeedRun {
       if (request.status == Status::staged) {
         feed.layout = request.layout;
         feed.state = request.state;
-      } else if (settings_.delta.method == DeltaSettings::Method::odata && !feed.state.empty() &&
-                 (request.kind == "full" || request.kind == "baseline")) {
-        raise_doubt(feed.state, "a full read failed, and may have ended the earlier subscription");
+      } else {
+        settings_.method->after_failed(request, feed.state);
       }
     }
     return feed;
@@ -154,40 +151,65 @@ class FeedRun {
   }
 
   FeedRecord nothing_new(Request& request) const {
-    FeedRecord next = writer_.feed();
-    next.active_request = request.number;
-    request.kind = "delta";
+    request.kind = Request::Kind::delta;
     request.reason = "there is no new file";
-    request.layout = next.layout;
-    request.state = next.state;
-    return next;
+    request.layout = writer_.feed().layout;
+    request.state = writer_.feed().state;
+    return writer_.feed().after(request);
   }
 
-  std::optional<FeedRecord> extract(const Input& input, const FeedRecord& feed, std::optional<Extraction>& extraction,
-                                    Request& request) {
+  /// A fault in a step that comes before a request is recorded as a red one.
+  bool try_or_fail_request(const std::function<void()>& step) {
+    try {
+      with_retries(settings_.source.retries, step, [](const std::string&) {});
+      return true;
+    } catch (const std::exception&) {
+      return attempt([](Request&) -> std::optional<FeedRecord> { throw; });
+    }
+  }
+
+  bool extract(const Batch& batch) {
+    const ExtractionJob job{.settings = settings_,
+                            .feed = base(),
+                            .batch = batch,
+                            .options = options_,
+                            .stored = writer_.data_folder(),
+                            .out = writer_.data_folder(),
+                            .behind_staged = !staged().empty(),
+                            .journal = [&](const Request& so_far) { writer_.save(so_far); }};
+    std::unique_ptr<Extraction> extraction;
+    if (!attempt([&](Request& request) { return extract_with_retries(job, extraction, request); })) return false;
+    try {
+      if (options_.activate) extraction->acknowledge(outcome_.requests.back());
+    } catch (const std::exception& error) {
+      outcome_.warnings.push_back(
+          redact(cat("the request is active, but tidying up in the source failed: ", error.what())));
+    }
+    return true;
+  }
+
+  std::optional<FeedRecord> extract_with_retries(const ExtractionJob& job, std::unique_ptr<Extraction>& extraction,
+                                                 Request& request) {
     std::optional<FeedRecord> next;
-    Names notes = input.notes;
-    const Request fresh = request;
+    Request fresh = request;
+    fresh.notes = job.batch.notes;
+    for (const TargetSettings& target :
+         options_.baseline ? project_.targets_of(settings_.name) : std::vector<TargetSettings>())
+      fresh.adopted_targets.push_back(target.name);
     // Standard input cannot be read again.
     with_retries(
-        input.settings.source.file == "-" ? 0 : settings_.source.retries,
+        job.batch.source.file == "-" ? 0 : settings_.source.retries,
         [&] {
           request = fresh;
-          request.notes = notes;
-          extraction.emplace(input.settings, feed, writer_.data_folder(), writer_.data_folder(), options_);
-          next = extraction->extract(request, input.name, [&](const Request& so_far) { writer_.save(so_far); });
+          extraction.reset();
+          extraction = start_extraction(job);
+          next = extraction->extract(request);
         },
-        [&](const std::string& note) { notes.push_back(note); });
-    for (const auto& [name, value] : input.done) request.state[name] = value;
-    if (next) next->state = request.state;
+        [&](const std::string& note) { fresh.notes.push_back(note); });
     if (next && is_planted("pointer moves before commit")) {
       FeedRecord early = writer_.feed();
       early.state = request.state;
       writer_.commit(early, {});
-    }
-    if (options_.baseline) {
-      for (const TargetSettings& target : project_.targets_of(settings_.name))
-        request.adopted_targets.push_back(target.name);
     }
     return next;
   }
@@ -304,26 +326,32 @@ FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, c
   if (std::ranges::count(later, Status::staged, &Request::status) > 0) {
     outcome.warnings.emplace_back("staged requests would be activated first, and are not counted here");
   }
-  const std::vector<Input> inputs = inputs_of(settings, view.feed().state, options, outcome.warnings);
-  if (inputs.size() > 1) outcome.warnings.push_back(cat("this is the first of ", counted(inputs.size(), "new file")));
+  const Batches batches = batches_of(settings, view.feed().state, options, outcome.warnings);
+  const std::optional<Batch> batch = batches();
+  size_t waiting = 1;
+  while (batches()) ++waiting;
+  if (waiting > 1) outcome.warnings.push_back(cat("this is the first of ", counted(waiting, "new file")));
   Request request{.number = (later.empty() ? view.feed().active_request : later.back().number) + 1,
                   .status = Status::green,
-                  .kind = "delta",
+                  .kind = Request::Kind::delta,
                   .reason = "there is no new file",
                   .started = project.store.clock()};
-  if (!inputs.empty()) {
-    RunOptions harmless = options;
-    harmless.preview = true;
-    harmless.pattern = inputs.front().name.empty() ? "" : settings.source.file;
-    Extraction extraction(inputs.front().settings, view.feed(), view.data_folder(), out, harmless);
+  if (batch) {
     try {
-      extraction.extract(request, inputs.front().name);
+      start_extraction({.settings = settings,
+                        .feed = view.feed(),
+                        .batch = *batch,
+                        .options = options,
+                        .stored = view.data_folder(),
+                        .out = out,
+                        .previewed_sql = &outcome.statement})
+          ->extract(request);
     } catch (const std::exception& error) {
       const Counts pending = request.counts;
       mark_red(request, error);
       request.counts = pending;
     }
-    outcome.statement = redact(extraction.statement());
+    outcome.statement = redact(outcome.statement);
   }
   request.finished = project.store.clock();
   outcome.exit = request.exit;
@@ -353,13 +381,11 @@ FeedOutcome rollback_feed(const Project& project, const FeedSettings& settings, 
     const FeedWriter& writer = run.writer();
     const Inbound undo = undo_since(writer, number);
     run.attempt([&](Request& request) {
-      request.kind = "rollback";
+      request.kind = Request::Kind::rollback;
       request.reason = cat("to request ", number);
-      // The full read that follows must know the present subscription, in order to end it.
-      const bool subscribes = settings.delta.method == DeltaSettings::Method::odata;
-      request.state = subscribes ? writer.feed().state : writer.request(number).value().state;
-      request.state["types"] = state_value(writer.feed().state, "types");
-      raise_doubt(request.state, cat("the feed was rolled back to request ", number));
+      request.state = settings.method->after_rollback(writer.feed().state, writer.request(number).value().state);
+      request.state.settings.types = writer.feed().state.settings.types;
+      request.state.require_full_read(cat("the feed was rolled back to request ", number));
       return apply_undo(writer, undo, request, writer.data_folder(), resources);
     });
   });

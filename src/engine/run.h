@@ -1,7 +1,8 @@
 #pragma once
 
+#include "config/project.h"
 #include "delivery/delivery.h"
-#include "engine/extraction.h"
+#include "engine/run_options.h"
 
 namespace anydelta {
 

@@ -1,54 +1,34 @@
 #include "methods/method.h"
 
+#include "methods/file_batches.h"
+#include "sql/triggers.h"
+
 namespace anydelta {
-namespace {
-
-class Snapshot final : public Method {
- public:
-  ReadPlan plan(const ReadContext& context) override {
-    return full_read(context.doubt.empty() ? std::string(kSnapshotReason) : context.doubt);
-  }
-};
-
-}  // namespace
-
-const Names& method_names() {
-  static const Names all{"snapshot", "timestamp",    "day",      "counter", "changes",
-                         "odata",    "change_table", "checksum", "pushdown"};
-  return all;
-}
 
 ReadPlan full_read(std::string reason) {
-  return {.kind = "full",
+  return {.kind = Request::Kind::full,
           .reason = std::move(reason),
           .selection_text = "all rows",
           .scope = {.reach = Scope::Reach::everywhere}};
 }
 
-std::string reconcile_reason(const DeltaSettings& settings, const ReadContext& context) {
-  const auto last_full = parse_integer(state_value(context.state, "last_full"));
-  if (!settings.reconcile_every || !last_full || context.now - *last_full < *settings.reconcile_every) return {};
-  return cat("`reconcile_every`: the last full read was ", describe_duration(context.now - *last_full), " ago");
+Method::Method(const Setting& table) : name_(text_of(table, "method")) {
+  if (const Setting* every = table.find("reconcile_every")) reconcile_every_ = every->duration();
 }
 
-Schema deciding_columns(Schema selected, const RowRules& rules) {
-  Names tested;
-  Predicate::parse(rules.where).collect_columns(tested);
-  std::erase_if(selected, [&](const Column& column) {
-    return lists_column(rules.ignore, column.name) && !lists_column(tested, column.name);
-  });
-  if (selected.empty()) throw_usage("`ignore` leaves no column to compare");
-  return selected;
+FullReadCause Method::reconcile_due(const FeedState& state, Micros now) const {
+  if (!reconcile_every_ || !state.last_full || now - *state.last_full < *reconcile_every_) return {};
+  return {
+      .kind = FullReadCause::Kind::reconcile,
+      .words = cat("`reconcile_every`: the last full read was ", describe_duration(now - *state.last_full), " ago")};
 }
 
-std::unique_ptr<Method> make_method(const DeltaSettings& settings, const std::string& input_name) {
-  if (settings.has_pointer()) return make_pointer_method(settings);
-  if (settings.method == DeltaSettings::Method::changes) return make_changes_method(settings, input_name);
-  if (settings.method == DeltaSettings::Method::odata) return make_odata_method(settings);
-  if (settings.method == DeltaSettings::Method::checksum) return make_checksum_method(settings);
-  if (settings.method == DeltaSettings::Method::pushdown) return make_pushdown_method(settings);
-  if (settings.method == DeltaSettings::Method::change_table) return make_change_table_method(settings);
-  return std::make_unique<Snapshot>();
+Batches Method::batches(const RunContext& run) const {
+  const SourceSettings& source = run.feed.source;
+  if (source.pick != Pick::each || source.file == "-") return in_turn({{.source = source}});
+  return in_turn(unread_files(run, present_files(source), LateFiles::pass_over));
 }
+
+std::unique_ptr<Triggers> Method::triggers(const FeedOutline& /*feed*/, SqlSource& /*source*/) const { return nullptr; }
 
 }  // namespace anydelta

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 namespace anydelta {
 
@@ -34,7 +35,10 @@ struct ConnectionSettings {
   std::string directory = ".";
   /// Why the connection cannot be used, such as an unset variable. Commands that do not need it still work.
   std::string problem;
+  Names secret_variables;
 
+  /// Every password and token in these settings, those in the URL too.
+  Names secrets() const;
   bool is_odata() const { return is_http_url(url); }
 };
 

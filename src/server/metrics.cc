@@ -37,9 +37,9 @@ class Exposition {
   std::map<std::string, std::string> families_;
 };
 
-void add_feed(Exposition& out, const FeedState& feed, const Operations::Totals& totals) {
+void add_feed(Exposition& out, const WatchedFeed& feed, const Operations::Totals& totals) {
   const std::string name = label("feed", feed.settings.name);
-  out.add("feed_failing", "1 if the monitor's light is red.", {name}, feed.light == FeedState::Light::red ? 1 : 0);
+  out.add("feed_failing", "1 if the monitor's light is red.", {name}, feed.light == WatchedFeed::Light::red ? 1 : 0);
   out.add("feed_running", "1 while this server works on the feed.", {name}, feed.standing.busy ? 1 : 0);
   out.add("feed_rows", "Rows in the image.", {name}, feed.record.rows);
   out.add("feed_request", "The last green request.", {name}, feed.record.active_request);
@@ -70,7 +70,7 @@ void add_feed(Exposition& out, const FeedState& feed, const Operations::Totals& 
 ServerReply metrics_reply(const Operations& operations) {
   Exposition out;
   auto totals = operations.totals();
-  for (const FeedState& feed : operations.states(operations.feeds())) add_feed(out, feed, totals[feed.settings.name]);
+  for (const WatchedFeed& feed : operations.states(operations.feeds())) add_feed(out, feed, totals[feed.settings.name]);
   out.add("patterns_failing", "Stanzas whose tables could not be looked up.", {}, operations.problems().size());
   out.add("resident_memory_bytes", "Mapped files included.", {}, resident_bytes());
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = out.text()};

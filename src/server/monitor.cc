@@ -24,13 +24,13 @@ JsonLine target_json(const TargetSettings& target, const Health& health) {
   return line.text("place", target.connection ? cat(target.connection->name, ": ", target.table) : target.directory);
 }
 
-JsonLine feed_json(const FeedState& feed) {
+JsonLine feed_json(const WatchedFeed& feed) {
   constexpr std::array<std::string_view, 4> lights{"red", "yellow", "idle", "green"};
   JsonLine line;
   line.text("feed", feed.settings.name).text("light", lights.at(static_cast<size_t>(feed.light)));
   line.text_or_null("attention", feed.attention).number("request", feed.record.active_request);
   line.number("rows", feed.record.rows).raw("age_seconds", seconds(feed.health.age)).flag("busy", feed.standing.busy);
-  line.text("method", method_names().at(static_cast<size_t>(feed.settings.delta.method)));
+  line.text("method", feed.settings.method->name());
   line.text_or_null("schedule", feed.settings.schedule.describe());
   line.raw("due_seconds", feed.standing.due ? seconds(*feed.standing.due - system_time()) : "null");
   Names targets;
@@ -55,7 +55,7 @@ JsonLine request_detail(const FeedView& view, const Request& request) {
 
 ServerReply overview(const Operations& operations) {
   Names feeds;
-  for (const FeedState& feed : operations.states(operations.feeds())) feeds.push_back(feed_json(feed).str());
+  for (const WatchedFeed& feed : operations.states(operations.feeds())) feeds.push_back(feed_json(feed).str());
   Names problems;
   for (const auto& [pattern, error] : operations.problems())
     problems.push_back(JsonLine().text("feed", pattern).text("error", error).str());
@@ -65,13 +65,14 @@ ServerReply overview(const Operations& operations) {
 ServerReply one_feed(const Operations& operations, const std::string& name, bool may_act) {
   // Asked first, so that the state is no older than the result.
   const Operations::Result result = operations.last_result(name);
-  const FeedState feed = operations.states({name}).front();
+  const WatchedFeed feed = operations.states({name}).front();
   const Layout& layout = feed.record.layout;
   Names key;
   for (const size_t column : layout.key) key.push_back(layout.columns[column].name);
   JsonLine line = feed_json(feed);
   line.text("source", describe_source(feed.settings.source)).texts("key", key).flag("may_act", may_act);
-  line.flag("remote", feed.settings.delta.remote).number("expired_through", feed.record.expired_through);
+  line.flag("remote", feed.settings.method->cluster_image() != nullptr)
+      .number("expired_through", feed.record.expired_through);
   return {.body = line.number("action", result.number).text_or_null("action_error", result.error).str()};
 }
 

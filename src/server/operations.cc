@@ -7,19 +7,19 @@
 namespace anydelta {
 namespace {
 
-using Light = FeedState::Light;
+using Light = WatchedFeed::Light;
 using Status = Request::Status;
 
 constexpr int64_t kRecentRequests = 14;
 
 /// Two runs were due since the last green one began, and the second is more than a minute late.
-bool is_stale(const FeedState& feed, Micros now) {
+bool is_stale(const WatchedFeed& feed, Micros now) {
   const Schedule& schedule = feed.settings.schedule;
   return schedule.is_set() && feed.health.age &&
          schedule.due_after(schedule.due_after(now - *feed.health.age, 0), 0) + kMinute < now;
 }
 
-std::pair<Light, std::string> judge(const FeedState& feed, Micros now) {
+std::pair<Light, std::string> judge(const WatchedFeed& feed, Micros now) {
   const auto settled =
       std::ranges::find_if(feed.recent, [](const Request& request) { return request.status != Status::running; });
   if (settled != feed.recent.end() && !settled->error.empty() && settled->error != "discarded")
@@ -87,12 +87,12 @@ FeedSettings Operations::settings(const std::string& feed) const {
   }
 }
 
-std::vector<FeedState> Operations::states(const Names& feeds) const {
+std::vector<WatchedFeed> Operations::states(const Names& feeds) const {
   auto standings = scheduler_.standings();
   const Micros now = system_time();
-  std::vector<FeedState> all;
+  std::vector<WatchedFeed> all;
   for (const std::string& name : feeds) {
-    FeedState& feed = all.emplace_back(FeedState{.settings = settings(name), .standing = standings[name]});
+    WatchedFeed& feed = all.emplace_back(WatchedFeed{.settings = settings(name), .standing = standings[name]});
     try {
       const FeedView view(project_.store, name);
       feed.record = view.feed();

@@ -6,7 +6,7 @@
 namespace anydelta {
 
 /// All that the monitor and the metrics tell about one feed.
-struct FeedState {
+struct WatchedFeed {
   enum class Light : uint8_t { red, yellow, idle, green };
 
   FeedSettings settings;
@@ -49,7 +49,7 @@ class Operations {
   /// Throws 404 for an unknown feed.
   FeedSettings settings(const std::string& feed) const;
   /// A fault in the store turns the light red and is not thrown.
-  std::vector<FeedState> states(const Names& feeds) const;
+  std::vector<WatchedFeed> states(const Names& feeds) const;
   /// Patterns that could not be looked up just now, with the cause.
   std::map<std::string, std::string> problems() const;
   /// Since the server started.

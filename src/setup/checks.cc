@@ -8,14 +8,11 @@
 
 #include "engine/batch.h"
 #include "engine/peek.h"
-#include "setup/feed_triggers.h"
 #include "sources/file/file_source.h"
 #include "sql/registry.h"
 
 namespace anydelta {
 namespace {
-
-using Way = DeltaSettings::Method;
 
 constexpr Micros kPatience = 20 * kSecond;
 constexpr uint64_t kTriedRows = 1000;
@@ -26,25 +23,6 @@ void require_writable(const std::string& path) {
   while (!path_exists(existing) && parent_directory(existing) != existing) existing = parent_directory(existing);
   if (access((existing == path ? existing : existing + '/').c_str(), W_OK) != 0)
     throw_fault("cannot write ", path, ": ", system_message(), ". Check the path and its rights");
-}
-
-void try_creating(Database& database, Names schema, Names& notes) {
-  if (!database.dialect().sessions.has_transactional_ddl) {
-    notes.emplace_back("the right to create a table was not tried, since this database cannot roll that back");
-    return;
-  }
-  const TableName probe{.schema = std::move(schema), .table = "anydelta_check_" + DataFolder::stem(random_id())};
-  database.begin(true);
-  database.execute(cat("create table ", database.dialect().quote(probe), " (n integer)"));
-}
-
-void check_columns(const FeedSettings& feed, const Schema& columns, const Layout& layout) {
-  for (const StampField& field : feed.delta.fields) {
-    require_column(columns, field.column, "`fields`");
-    if (!field.time_column.empty()) require_column(columns, field.time_column, "`fields`");
-  }
-  if (!feed.delta.mode_field.empty()) require_column(columns, feed.delta.mode_field, "`mode_field`");
-  require_key_for_method(feed, layout.keyed());
 }
 
 void check_feed(FeedSettings feed, Names& notes, Schema& columns) {
@@ -63,27 +41,20 @@ void check_feed(FeedSettings feed, Names& notes, Schema& columns) {
   }
   if (!std::exchange(source.ready, "").empty()) notes.emplace_back("the `ready` marker was not waited for");
   uint64_t rows = 0;
+  Schema found;
   peek_source(
       feed,
       [&](const Layout& layout, const Schema& source_columns) {
-        check_columns(feed, source_columns, layout);
+        found = source_columns;
+        feed.rules.key.clear();
+        for (const size_t i : layout.key) feed.rules.key.push_back(layout.columns[i].name);
+        feed.method->require_fitting(feed.rules, found);
         columns = layout.columns;
       },
       [&](Cells) { return ++rows < kTriedRows; });
   notes.push_back(cat(counted(columns.size(), "column"), "; ", rows < kTriedRows ? "its " : "the first ",
                       counted(rows, "row"), " can be read"));
-  if (feed.delta.method == Way::pushdown) {
-    const Names schema = feed.delta.schema.empty() ? Names() : split(feed.delta.schema, '.');
-    try_creating(*connect(source.connection.value(), {.timeout = kPatience, .writes_file = true}), schema, notes);
-  }
-  if (feed.delta.method != Way::change_table) return;
-  if (!feed.delta.sequence.empty()) {
-    const auto database = connect(source.connection.value(), {.timeout = kPatience});
-    require_column(database->describe(database->dialect().quote(TableName::parse(feed.delta.table))),
-                   feed.delta.sequence, "`sequence`");
-  } else if (const std::string flaw = trigger_status(feed).flaw; !flaw.empty()) {
-    throw_fault(flaw, ". Run `anydelta trigger install ", printable(feed.name), '`');
-  }
+  feed.method->check(feed.outline(), found, notes);
 }
 
 /// The file of a SQLite connection that is yet to be created.

@@ -13,8 +13,6 @@
 namespace anydelta {
 namespace {
 
-using Way = DeltaSettings::Method;
-
 /// More tables than this become one pattern.
 constexpr size_t kMostStanzas = 25;
 
@@ -65,9 +63,9 @@ std::string feed_name(std::string_view text) {
   return start == std::string::npos ? "rows" : name.substr(start, name.find_last_not_of('_') - start + 1);
 }
 
-std::string delta_table(const Proposal& proposal, Way method) {
+std::string delta_table(const Proposal& proposal, const std::string& method) {
   std::string text = cat("[feeds.", key_name(proposal.feed), ".delta]\n", comment(proposal.why_method),
-                         "method = ", toml_string(method_names().at(static_cast<size_t>(method))), '\n');
+                         "method = ", toml_string(method), '\n');
   Names fields;
   for (const StampField& field : proposal.stamps) {
     fields.push_back(field.time_column.empty()
@@ -75,10 +73,9 @@ std::string delta_table(const Proposal& proposal, Way method) {
                          : cat("{ date = ", value(field.column), ", time = ", value(field.time_column), " }"));
   }
   if (fields.empty()) return text;
-  if (method == Way::snapshot) {
+  if (method == "snapshot") {
     return text + comment("If the source holds only recent rows, use these instead:") +
-           cat("# method = ", toml_string(method_names().at(static_cast<size_t>(proposal.pointer))), "\n# fields = [",
-               join(fields), "]\n");
+           cat("# method = ", toml_string(proposal.pointer), "\n# fields = [", join(fields), "]\n");
   }
   return text + cat("fields = [", join(fields), "]\n") +
          comment("Stamps with no zone count as UTC. If they are local time, name the zone:") +
@@ -228,7 +225,7 @@ class Drafter {
     Proposal proposal =
         propose(name, {.options = options_, .connection = connection, .table = table, .timeout = kMinute});
     if (connection.is_odata() && tracks_changes(connection, table)) {
-      proposal.method = Way::odata;
+      proposal.method = "odata";
       proposal.why_method = "The service keeps a delta of its own. The first run subscribes to it.";
       proposal.stamps.clear();
     }
@@ -243,7 +240,7 @@ class Drafter {
       draft_.notes.push_back(cat(proposal.feed, ": changes in ", printable(join(proposal.ignore)), " are ignored."));
     draft_.notes.push_back(cat(proposal.feed, ": ",
                                proposal.key.empty() ? "no key" : "key " + printable(join(proposal.key)), "; method ",
-                               method_names().at(static_cast<size_t>(proposal.method)), ". ", proposal.why_method));
+                               proposal.method, ". ", proposal.why_method));
   }
 
   DraftRequest request_;

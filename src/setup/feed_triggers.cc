@@ -1,22 +1,22 @@
 #include "setup/feed_triggers.h"
 
-#include "methods/change_list.h"
+#include "sources/sql/sql_source.h"
 #include "sql/registry.h"
+#include "sql/triggers.h"
 
 namespace anydelta {
 namespace {
 
 const SourceSettings& source_of(const FeedSettings& feed) {
-  if (feed.delta.method != DeltaSettings::Method::change_table || !feed.delta.sequence.empty())
+  if (!feed.method->uses_triggers())
     throw_usage("the feed ", shown(feed.name),
                 R"( needs no triggers. They go with method = "change_table" and no `sequence`)");
   return feed.source;
 }
 
-Triggers triggers_of(const FeedSettings& feed, SqlSource& source) {
-  RowRules rules = feed.rules;
-  if (!feed.key_given) rules.key = source.catalogue_key();
-  return triggers_for(source, feed.name, feed.delta, rules, source.describe().value());
+Triggers triggers_of(FeedSettings feed, SqlSource& source) {
+  feed.rules = feed.rules_for(source);
+  return *feed.method->triggers(feed.outline(), source);
 }
 
 }  // namespace

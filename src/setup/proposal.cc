@@ -8,7 +8,6 @@
 namespace anydelta {
 namespace {
 
-using Way = DeltaSettings::Method;
 using Columns = std::vector<size_t>;
 
 constexpr size_t kLongestKey = 10;
@@ -224,13 +223,13 @@ class Proposer {
             type_of(other).kind == Kind::time || (is_filled_text(other) && profile_.columns[other].is_time_of_day);
         if (is_time && (hints_[other] == time || hints_[other] == date)) field.time_column = name(other);
       }
-      if (has_time || !field.time_column.empty()) out_.pointer = Way::timestamp;
+      if (has_time || !field.time_column.empty()) out_.pointer = "timestamp";
       return;
     }
   }
 
   void find_stamps() {
-    out_.pointer = Way::day;
+    out_.pointer = "day";
     add_stamps(Hint::created, Hint::created_time);
     const size_t created = out_.stamps.size();
     add_stamps(Hint::changed, Hint::changed_time);

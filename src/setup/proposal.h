@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/project.h"
+#include "methods/pointer/stamps.h"
 
 namespace anydelta {
 
@@ -16,11 +17,11 @@ struct Proposal {
   Names caveats;
   Names measures;
   Names ignore;
-  DeltaSettings::Method method = DeltaSettings::Method::snapshot;
+  std::string method = "snapshot";
   std::string why_method;
   /// The stamps for a pointer, also where the method stays snapshot.
   std::vector<StampField> stamps;
-  DeltaSettings::Method pointer = DeltaSettings::Method::timestamp;
+  std::string pointer = "timestamp";
 };
 
 /// Reads the source, and all of it unless it declares a key.

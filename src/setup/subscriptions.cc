@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/extraction.h"
+#include "methods/odata/link_state.h"
 #include "sources/odata/odata_source.h"
 #include "sources/odata/odp.h"
 #include "sources/odata/sac.h"
@@ -10,7 +10,7 @@
 namespace anydelta {
 namespace {
 
-bool subscribes(const FeedSettings& feed) { return feed.delta.method == DeltaSettings::Method::odata; }
+bool subscribes(const FeedSettings& feed) { return follows_delta_links(*feed.method); }
 
 const FeedSettings* find_feed(const Project& project, const std::string& name) {
   const auto found = std::ranges::find(project.feeds, name, &FeedSettings::name);
@@ -29,9 +29,9 @@ const ConnectionSettings& odata_connection(const Project& project, const std::st
 /// The id in the link that a feed will follow next.
 std::string followed_id(const Project& project, const std::string& feed) {
   const FeedView view(project.store, feed);
-  std::string link = state_value(view.feed().state, "link");
+  std::string link = load_state<LinkState>(view.feed().state).link;
   for (const Request& request : view.requests(view.feed().active_request)) {
-    if (request.status == Request::Status::staged) link = state_value(request.state, "link");
+    if (request.status == Request::Status::staged) link = load_state<LinkState>(request.state).link;
   }
   if (link.empty()) return {};
   const Url url = Url::parse(link);
@@ -109,10 +109,10 @@ void drop_feed_subscription(const Project& project, const std::string& feed) {
     throw_usage("there are staged requests. Activate them first");
   const std::string id = followed_id(project, feed);
   ODataSource source(settings->source);
-  if (id.empty() || state_value(record.state, "service") != source.identity())
+  if (id.empty() || load_state<LinkState>(record.state).service != source.identity())
     throw_usage("the feed ", shown(feed), " has no subscription to this service");
   // First, so that a link is never followed after it may have been voided.
-  raise_doubt(record.state, "the subscription was dropped");
+  record.state.require_full_read("the subscription was dropped");
   writer.commit(record, {});
   Service& service = source.service();
   try {
@@ -121,7 +121,7 @@ void drop_feed_subscription(const Project& project, const std::string& feed) {
     if (!error.is_gone()) throw;
   }
   if (source.entity_set().is_odp()) end_odp_subscription(service, source.entity_set());
-  record.state.erase("link");
+  save_state(LinkState{.service = source.identity()}, record.state);
   writer.commit(record, {});
 }
 

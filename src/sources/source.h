@@ -39,6 +39,12 @@ struct SourceSettings {
 
   /// A source that the calling program supplies.
   std::function<std::unique_ptr<Source>()> open;
+  /// Those that variables have put into `command`.
+  Names secrets;
+
+  bool can_be_read_twice() const { return connection || (!file.empty() && file != "-"); }
+  /// Also if the connection's URL is not known, for want of a variable.
+  bool may_be_odata() const { return connection && (connection->is_odata() || connection->url.empty()); }
 };
 
 /// Which rows are wanted. It only saves work: a source may return more, never fewer, and the engine checks each row.

@@ -1,5 +1,7 @@
 #include "sql/database.h"
 
+#include "base/hash.h"
+
 namespace anydelta {
 
 std::vector<std::vector<std::optional<std::string>>> Database::fetch(const std::string& sql) {
@@ -52,6 +54,16 @@ Schema Database::describe(const std::string& from) {
   const auto reader = query(cat("select * from ", from, " where 1 = 0"), {});
   for_each_row(*reader, [](Cells) {});
   return reader->header()->columns;
+}
+
+void try_creating(Database& database, Names schema, Names& notes) {
+  if (!database.dialect().sessions.has_transactional_ddl) {
+    notes.emplace_back("the right to create a table was not tried, since this database cannot roll that back");
+    return;
+  }
+  const TableName probe{.schema = std::move(schema), .table = "anydelta_check_" + to_hex(bytes_of(random_id()))};
+  database.begin(true);
+  database.execute(cat("create table ", database.dialect().quote(probe), " (n integer)"));
 }
 
 }  // namespace anydelta

@@ -56,6 +56,9 @@ class Database {
   DialectPtr dialect_;
 };
 
+/// Tries the right to create a table, in a transaction that it leaves open, or notes that it cannot.
+void try_creating(Database& database, Names schema, Names& notes);
+
 struct SessionOptions {
   /// Bounds connecting and each wait for the server.
   std::optional<Micros> timeout;

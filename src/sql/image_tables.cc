@@ -173,6 +173,12 @@ Names ImageTables::advance(int64_t request) const {
               " union all ", replaced_later(request))};
 }
 
+void ImageTables::run_after_sql(Database& database, const Names& statements) const try {
+  for (const std::string& sql : statements) database.execute(fill_in(sql));
+} catch (const Error& error) {
+  throw_fault("`after_sql`: ", error.what());
+}
+
 ImageSums ImageTables::measure(Database& database) const {
   const auto sums = database.fetch_integers(
       cat("select sum(", own("copies"), "), sum(", dialect_.remainder(own("id"), kIdModulus), ") from ", image()));

@@ -60,6 +60,8 @@ class ImageTables {
   /// Removes what this request, or a later one of a store since restored, has put into the image table.
   std::string forget_from(int64_t request) const;
 
+  void run_after_sql(Database& database, const Names& statements) const;
+
   ImageSums measure(Database& database) const;
   /// What `advance` will make of `before`.
   ImageSums predict(Database& database, ImageSums before, int64_t request) const;

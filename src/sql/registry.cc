@@ -49,7 +49,7 @@ std::optional<std::string> database_file(const ConnectionSettings& settings) {
 
 std::unique_ptr<Database> connect(const ConnectionSettings& settings, const SessionOptions& options) {
   if (!settings.problem.empty()) throw_usage(settings.problem);
-  hide_secret(settings.password);
+  for (const std::string& secret : settings.secrets()) hide_secret(secret);
   if (!is_database_url(settings.url)) throw_usage("this needs a database, and the connection's `url` names none");
   auto database = product_at(settings.url).connect(settings, options);
   database->execute_each(database->dialect().sessions.setup);

@@ -1,11 +1,14 @@
 #include "store/records.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/hash.h"
 
 namespace anydelta {
 namespace {
+
+constexpr std::array<std::string_view, 6> kKindNames{"", "full", "delta", "repair", "baseline", "rollback"};
 
 template <typename Visit>
 void visit_fields(FeedRecord& feed, const Visit& visit) {
@@ -27,6 +30,7 @@ void visit_fields(Request& request, const Visit& visit) {
   visit("status", request.status);
   visit("kind", request.kind);
   visit("reason", request.reason);
+  visit("routine", request.routine);
   visit("selection", request.selection);
   visit("notes", request.notes);
   visit("error", request.error);
@@ -83,7 +87,8 @@ std::string to_bytes(const std::vector<FileId>& ids) {
   for (const FileId id : ids) append_varint(out, id);
   return out;
 }
-std::string to_bytes(const MethodState& fields) { return pack_map(fields); }
+std::string to_bytes(const FeedState& state) { return state.serialize(); }
+std::string to_bytes(Request::Kind kind) { return std::string(kind_name(kind)); }
 
 template <typename Scalar>
   requires std::is_scalar_v<Scalar>
@@ -96,9 +101,22 @@ void from_bytes(std::string_view bytes, Layout& layout) { layout = Layout::deser
 void from_bytes(std::string_view bytes, std::vector<FileId>& ids) {
   while (!bytes.empty()) ids.push_back(take_varint(bytes));
 }
-void from_bytes(std::string_view bytes, MethodState& fields) { fields = unpack_map(bytes); }
+void from_bytes(std::string_view bytes, FeedState& state) { state = FeedState::deserialize(bytes); }
+void from_bytes(std::string_view bytes, Request::Kind& kind) {
+  kind = static_cast<Request::Kind>((std::ranges::find(kKindNames, bytes) - kKindNames.begin()) % kKindNames.size());
+}
 
 }  // namespace
+
+FeedRecord FeedRecord::after(const Request& request) const {
+  FeedRecord next = *this;
+  next.active_request = request.number;
+  next.layout = request.layout;
+  next.state = request.state;
+  return next;
+}
+
+std::string_view kind_name(Request::Kind kind) { return kKindNames.at(static_cast<size_t>(kind)); }
 
 std::string_view status_name(Request::Status status) {
   constexpr std::array<std::string_view, 4> names{"running", "staged", "green", "red"};
@@ -108,9 +126,9 @@ std::string_view status_name(Request::Status status) {
 template <typename Record>
 std::string encode_record(const Record& record) {
   Record copy = record;
-  MethodState fields;
+  StringMap fields;
   visit_fields(copy, [&](const char* name, const auto& value) { fields[name] = to_bytes(value); });
-  const std::string body = to_bytes(fields);
+  const std::string body = pack_map(fields);
   return cat(bytes_of(hash64(body)), body);
 }
 
@@ -118,14 +136,16 @@ template <typename Record>
 Record decode_record(std::string_view bytes, std::string_view where) {
   const std::string_view checksum = take_bytes(bytes, sizeof(uint64_t));
   if (checksum != bytes_of(hash64(bytes))) throw_damaged(where, "a record fails its checksum");
-  MethodState fields;
-  from_bytes(bytes, fields);
+  const StringMap fields = unpack_map(bytes);
   Record record;
   visit_fields(record, [&](const char* name, auto& value) {
     if (const auto found = fields.find(name); found != fields.end()) from_bytes(found->second, value);
   });
   if constexpr (std::is_same_v<Record, Request>) {
     if (record.status > Request::Status::red) throw_damaged(where, "a request has no known status");
+    // The first release told this by the words.
+    if (!fields.contains("routine"))
+      record.routine = record.reason == "the method is snapshot" || record.reason == "the image lies in the cluster";
   }
   return record;
 }

@@ -9,13 +9,13 @@
 #include "base/hash.h"
 #include "rows/layout.h"
 #include "store/change_log.h"
+#include "store/feed_state.h"
 
 // What the catalog remembers. Each record is stored as named fields with a checksum, so a later release can add a
 // field without a migration.
 namespace anydelta {
 
-/// What a method keeps from run to run, such as its pointer.
-using MethodState = StringMap;
+struct Request;
 
 struct FeedRecord {
   std::string name;
@@ -26,11 +26,14 @@ struct FeedRecord {
   uint64_t rows = 0;
   Layout layout;
   std::vector<FileId> segments;
-  MethodState state;
+  FeedState state;
   /// Requests up to this one have left the change log.
   int64_t expired_through = 0;
   /// If the image and the change log are tables in the source's cluster: how their names begin.
   std::string remote;
+
+  /// With this request active, but for the rows.
+  FeedRecord after(const Request& request) const;
 };
 
 struct Counts {
@@ -59,6 +62,8 @@ struct Scope {
   uint64_t bucket_count = 0;
   /// For `identities`: as `Layout::append_identity` writes them.
   Names identities;
+
+  bool is_everywhere() const { return reach == Reach::everywhere; }
 };
 
 /// The method checksum keeps the source's hash of each row's key in the top half of `high`.
@@ -68,15 +73,18 @@ inline uint64_t bucket_of(const Fingerprint& fingerprint, uint64_t bucket_count)
 
 struct Request {
   enum class Status : uint8_t { running, staged, green, red };
+  /// `unplanned` if it failed before its read was planned.
+  enum class Kind : uint8_t { unplanned, full, delta, repair, baseline, rollback };
 
   int64_t number = 0;
   std::string uuid;
   Status status = Status::running;
-  /// "full", "delta", "repair", "baseline" or "rollback".
-  std::string kind;
+  Kind kind = Kind::unplanned;
   /// Why that kind was chosen, and what was selected.
   std::string reason;
   std::string selection;
+  /// The reason is that of every request of its method, and not worth telling.
+  bool routine = false;
   Names notes;
   std::string error;
   Exit exit = Exit::done;
@@ -93,8 +101,8 @@ struct Request {
   /// The rows as they were read, if kept, and what activating them needs.
   FileId inbound = 0;
   Scope scope;
-  /// The method's state once this request is active.
-  MethodState state;
+  /// The feed's state once this request is active.
+  FeedState state;
   bool ordered = true;
   bool in_sequence = false;
   /// Inbound rows that an earlier request has applied.
@@ -104,6 +112,7 @@ struct Request {
 };
 
 std::string_view status_name(Request::Status status);
+std::string_view kind_name(Request::Kind kind);
 
 /// The store's memory of a target, for `status` and `cleanup`. The target itself has the last word on its position.
 struct TargetRecord {

@@ -54,7 +54,7 @@ void Judge::hear(const FeedOutcome& outcome) {
 }
 
 void Judge::check_request(const Request& request, const Bag& image) const {
-  if (request.kind == "rollback") {
+  if (request.kind == Request::Kind::rollback) {
     const int64_t to = parse_integer(split(request.reason, ' ').back()).value();
     // An ignored column is no reason for an update, in a rollback as in any request.
     Names ignored;
@@ -68,9 +68,9 @@ void Judge::check_request(const Request& request, const Bag& image) const {
   if (const Bag* from_file = world_.rows_after(split(request.selection, ':').front())) truth.rows = *from_file;
   truth.rows = without(truth.rows, truth.ignored);
   Bag rest = without(image, truth.ignored);
-  if (request.kind == "repair") {
+  if (request.kind == Request::Kind::repair) {
     check_repair(request, rest, truth);
-  } else if (request.kind == "full" || truth.unseen_deletes.empty()) {
+  } else if (request.kind == Request::Kind::full || truth.unseen_deletes.empty()) {
     require_equal(rest, truth.rows, "promise 1: the image must equal the source");
   } else {
     for (const Record& row : truth.rows) take(rest, row, "promise 3: the pointer has passed over a row");

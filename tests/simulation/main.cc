@@ -179,7 +179,7 @@ class Life {
     story_ += cat(command, ", ", name,
                   fault == Fault::none ? "" : cat(" at step ", disk_.faulty_step(), " of ", disk_.steps()), ':');
     for (const Request& request : outcome.requests)
-      story_ += cat(' ', request.number, ' ', status_name(request.status), ' ', request.kind);
+      story_ += cat(' ', request.number, ' ', status_name(request.status), ' ', kind_name(request.kind));
     story_ += cat(' ', error, '\n');
     ++tally_["commands"];
     if (struck) ++tally_[cat("fault: ", name)];

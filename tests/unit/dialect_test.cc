@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "methods/stamps.h"
+#include "methods/pointer/stamps.h"
 #include "rows/calendar.h"
 #include "sql/registry.h"
 
@@ -13,8 +13,7 @@ namespace {
 std::string pointer_sql(const Dialect& dialect) {
   const Schema columns{{.name = "/BIC/AT", .type = {.kind = Kind::timestamp, .scale = 7}},
                        {.name = "AEDAT", .type = {.kind = Kind::date}}};
-  const DeltaSettings settings{
-      .method = DeltaSettings::Method::timestamp, .fields = {{"/bic/at"}, {"aedat"}}, .timezone = "Europe/Berlin"};
+  const PointerSettings settings{.fields = {{"/bic/at"}, {"aedat"}}, .timezone = "Europe/Berlin"};
   const Micros lower = parse_moment("2025-03-01T23:30:00Z").value_or(Moment()).micros();
   return covering_sql(stamps_from(lower, settings, columns, 0), columns, {}, true, dialect);
 }

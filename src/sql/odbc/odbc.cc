@@ -14,24 +14,12 @@ std::string braced(const std::string& value) {
   return value.find_first_of(";{} ") == std::string::npos ? value : cat('{', replace_all(value, "}", "}}"), '}');
 }
 
-void hide_passwords(const std::string& text) {
-  const std::string folded = lower(text);
-  for (const std::string_view key : {"pwd=", "password="}) {
-    for (size_t at = 0; (at = folded.find(key, at)) != std::string::npos;) {
-      at += key.size();
-      const bool in_braces = at < text.size() && text[at] == '{';
-      hide_secret(split(text.substr(at + (in_braces ? 1 : 0)), in_braces ? '}' : ';').front());
-    }
-  }
-}
-
 class OdbcDatabase final : public Database {
  public:
   OdbcDatabase(const ConnectionSettings& settings, const SessionOptions& options)
       : Database(nullptr), environment_(SQL_HANDLE_ENV, nullptr), timeout_(options.timeout) {
     environment_.set(SQL_ATTR_ODBC_VERSION, SQL_OV_ODBC3);
     std::string text = settings.url.substr(std::string_view("odbc:").size());
-    hide_passwords(text);
     if (!text.ends_with(';')) text += ';';
     if (!settings.user.empty()) text += cat("UID=", braced(settings.user), ';');
     if (!settings.password.empty()) text += cat("PWD=", braced(settings.password), ';');

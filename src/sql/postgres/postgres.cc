@@ -14,27 +14,19 @@ namespace {
 using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
 /// libpq quotes a URL that it cannot parse, so the password is registered before it sees one.
-void hide_postgres_passwords(const std::string& url) {
-  const size_t user = url.find("://") + 3;
-  const size_t colon = url.find(':', user);
+/// libpq would take the rest of such a password for the host, and show it in its error.
+void require_plain_password(const std::string& url) {
+  const size_t colon = url.find(':', url.find("://") + 3);
   const size_t at = url.rfind('@');
-  if (at != std::string::npos && colon < at) {
-    const std::string password = url.substr(colon + 1, at - colon - 1);
-    hide_secret(password);
-    if (password.find_first_of("@/") != std::string::npos) {
-      throw_usage("the password in the URL has an @ or a slash. Put it in `password`, or write them as %40 and %2F");
-    }
-  }
-  if (const size_t key = url.find("password="); key != std::string::npos) {
-    hide_secret(split(url.substr(key + 9), '&').front());
-  }
+  if (at != std::string::npos && colon < at && url.find_first_of("@/", colon) < at)
+    throw_usage("the password in the URL has an @ or a slash. Put it in `password`, or write them as %40 and %2F");
 }
 
 class Session {
  public:
   Session(const ConnectionSettings& settings, std::optional<Micros> timeout)
       : timeout_(timeout), handle_(nullptr, PQfinish) {
-    hide_postgres_passwords(settings.url);
+    require_plain_password(settings.url);
     const std::string seconds = cat(std::max<Micros>(timeout.value_or(20 * kSecond) / kSecond, 2));
     // Entries before "dbname" are defaults that the URL may override; empty ones are ignored.
     const std::vector<std::pair<const char*, const char*>> settings_in_order{

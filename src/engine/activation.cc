@@ -1,0 +1,70 @@
+#include "engine/activation.h"
+
+#include "compare/comparison.h"
+#include "compare/restore.h"
+#include "engine/guard.h"
+
+namespace anydelta {
+namespace {
+
+/// Past this share of dead and out-of-order rows, a full read writes the image anew.
+constexpr double kMostStaleShare = 0.9;
+
+void note_rows_that_did_not_fit(Request& request, const Delta& delta) {
+  if (delta.incomplete > 0) {
+    request.notes.push_back(
+        cat(counted(delta.incomplete, "new row"), " came without all columns, so the next read is full"));
+    request.state.require_full_read("a new row came without all its columns");
+  }
+  if (delta.unmatched > 0 && !request.layout.keyed()) {
+    request.notes.push_back(cat("warning: ", counted(delta.unmatched, "delete"),
+                                " matched no row. With no `key`, a delete must repeat each of the row's values"));
+  }
+}
+
+}  // namespace
+
+FoldRule Activation::fold_rule(const Request& request) const {
+  return {.in_sequence = request.in_sequence,
+          .on_duplicate = settings_.rules.on_duplicate,
+          .ordered = request.ordered,
+          .first_row = request.repeated_rows};
+}
+
+FeedRecord Activation::of_spool(Request& request, const Resources& resources) {
+  const InboundStreams folded = [&](const auto& consume) {
+    consume(fold_spool(out_, request.inbound, request.layout, fold_rule(request)));
+  };
+  FeedRecord next = of_streams(request, request.layout, folded, resources);
+  if (!settings_.keep_inbound) request.inbound = 0;
+  return next;
+}
+
+FeedRecord Activation::of_streams(Request& request, const Layout& start, const InboundStreams& streams,
+                                  const Resources& resources) {
+  const bool full = request.scope.is_everywhere();
+  std::optional<Image> reshaped;
+  if (!feed_.layout.columns.empty() && !start.continues(feed_.layout)) {
+    reshaped.emplace(
+        out_, reshape(image_, feed_.layout, start, settings_.source.options.text_format(), full, out_, resources));
+  }
+  const Image& image = reshaped ? *reshaped : image_;
+  Comparison comparison(image, out_, resources, full && out_.durable && image.stale_share() > kMostStaleShare);
+  streams([&](const Inbound& inbound) { comparison.consume(inbound); });
+  const Delta delta = comparison.finish(request.layout, request.scope, [&](const Counts& counts) {
+    const uint64_t read = request.inbound != 0 ? request.counts.read : counts.read;
+    request.counts = counts;
+    request.counts.read = read;
+    guard_deletes(settings_.max_delete, options_, image_.live_rows(), request.counts, full);
+  });
+  request.log = delta.log;
+  request.scope.buckets.clear();
+  request.scope.identities.clear();
+  note_rows_that_did_not_fit(request, delta);
+  FeedRecord next = feed_.after(request);
+  next.rows = delta.rows;
+  next.segments = delta.segments;
+  return next;
+}
+
+}  // namespace anydelta

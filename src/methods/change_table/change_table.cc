@@ -1,0 +1,186 @@
+// Reads the rows whose keys a table lists. A listed key that has no row is a delete.
+#include <algorithm>
+#include <set>
+
+#include "methods/change_table/change_list.h"
+#include "sql/image_tables.h"
+
+namespace anydelta {
+namespace {
+
+/// The keys are held in memory.
+constexpr size_t kMostKeys = 2'000'000;
+
+/// The key, or with none all columns that are compared.
+Schema identifying_columns(const RowRules& rules, const Schema& selected) {
+  Schema columns;
+  for (const std::string& name : rules.key) columns.push_back(selected[require_column(selected, name, "`key`")]);
+  if (!columns.empty()) return columns;
+  for (const Column& column : selected) {
+    const bool kept = (rules.columns.empty() || lists_column(rules.columns, column.name)) &&
+                      !lists_column(rules.exclude, column.name);
+    if (kept && !lists_column(rules.ignore, column.name)) columns.push_back(column);
+  }
+  if (columns.empty()) throw_usage("`ignore` leaves no column to compare");
+  return columns;
+}
+
+/// `selected` are the source's columns that the feed reads.
+Triggers triggers_for(const SqlSource& source, const std::string& feed, const ChangeTableSettings& settings,
+                      const RowRules& rules, const Schema& selected) {
+  const TableName& table = source.table().value();
+  return {source.dialect(), table,
+          settings.table.empty() ? Triggers::default_shadow(table, feed) : TableName::parse(settings.table),
+          identifying_columns(rules, selected)};
+}
+
+class ListedKeysRead final : public Read {
+ public:
+  explicit ListedKeysRead(const ChangeTableSettings& settings) : settings_(settings) {}
+
+  ReadPlan plan(const ReadContext& context) override {
+    source_ = &dynamic_cast<SqlSource&>(context.source);
+    const Schema selected = source_->columns_of(context.everything);
+    logged_ = identifying_columns(context.rules, selected);
+    list_ =
+        settings_.sequence.empty()
+            ? open_shadow_table(*source_, triggers_for(*source_, context.feed.name, settings_, context.rules, selected))
+            : open_pointer_table(*source_, settings_);
+    const std::string flaw = list_->open(context.feed.state);
+    std::string reason = context.full_read_due.words;
+    if (reason.empty()) reason = flaw;
+    Scope scope{.reach = Scope::Reach::identities};
+    if (reason.empty()) reason = read_keys(context.feed.layout, scope.identities);
+    if (!reason.empty()) return full_read(reason);
+    ReadPlan plan{.reason = "a table lists the changed keys",
+                  .selection_text = cat(list_->describe(), ": ", with_commas(scope.identities.size()))};
+    plan.selection.sql_condition = scope.identities.empty() ? "1 = 0" : is_listed(context.rules);
+    plan.scope = std::move(scope);
+    return plan;
+  }
+
+  void finish(Request& request, const DataFolder& /*folder*/) override { list_->finish(request); }
+
+  void acknowledge(const Request& /*request*/) override { list_->acknowledge(); }
+
+ private:
+  /// Returns why a full read is better, if it is.
+  std::string read_keys(const Layout& layout, Names& identities) {
+    const Dialect& dialect = source_->dialect();
+    // The rows are read after the keys, so where there is no snapshot they are no older.
+    const std::string keys = cat("select ", dialect.quote_all(column_names(logged_), "s."), ", 0 ", list_->entries());
+    const auto reader = source_->snapshot().query(typed_like(dialect, logged_, source_->rows_of({}, "1 = 0"), keys),
+                                                  {.origin = list_->describe()});
+    std::vector<size_t> places;
+    for (const Column& column : logged_)
+      places.push_back(require_column(layout.columns, column.name, "the change table"));
+    const TextFormat format = source_->origin().format;
+    bool fits = true;
+    std::set<std::string> distinct;
+    Row row;
+    row.resize(layout.columns.size());
+    for (size_t i = 0; i < row.size(); ++i) row[i] = blank_of(layout.columns[i]);
+    for_each_row(*reader, [&](Cells cells) {
+      for (size_t i = 0; i < places.size(); ++i) {
+        has_null_ = has_null_ || !cells[i];
+        const Type& from = reader->header()->columns[i].type;
+        if (!convert_value(cells[i], from, layout.columns[places[i]].type, format, row, places[i])) fits = false;
+      }
+      std::string identity;
+      layout.append_identity(identity, row.cells());
+      if (distinct.size() <= kMostKeys) distinct.insert(std::move(identity));
+    });
+    if (!fits) return "a listed key does not fit its type";
+    if (distinct.size() > kMostKeys) return cat("more than ", with_commas(kMostKeys), " keys are listed");
+    identities.assign(distinct.begin(), distinct.end());
+    return {};
+  }
+
+  /// Holds for at least the rows whose key is listed.
+  std::string is_listed(const RowRules& rules) const {
+    const bool keyless = rules.key.empty();
+    const Dialect& dialect = source_->dialect();
+    Schema joined = logged_;
+    if (keyless) std::erase_if(joined, [&](const Column& column) { return !dialect.can_equate(column); });
+    // With no key, all copies of a row must be read, and `types` can make copies of "1.5" and "1.50".
+    for (const auto& retyped : rules.types) {
+      std::erase_if(
+          joined, [&](const Column& column) { return keyless && fold_name(column.name) == fold_name(retyped.first); });
+    }
+    if (joined.empty()) return "1 = 1";
+    const Names names = column_names(joined);
+    const std::string entries = cat("from (select ", dialect.quote_all(names, "s."), ' ', list_->entries(), ") s");
+    if (has_null_ || keyless || !dialect.syntax.has_row_membership)
+      return cat("exists (select 1 ", entries, " where ", dialect.rows_equal(joined), ')');
+    return cat('(', dialect.quote_all(names, "t."), ") in (select ", dialect.quote_all(names, "s."), ' ',
+               list_->entries(), ')');
+  }
+
+  const ChangeTableSettings& settings_;
+  SqlSource* source_ = nullptr;
+  Schema logged_;
+  std::unique_ptr<ChangeList> list_;
+  bool has_null_ = false;
+};
+
+class ChangeTable final : public Method {
+ public:
+  ChangeTable(const Setting& table, const FeedOutline& feed)
+      : Method(table), settings_{.table = text_of(table, "table"), .sequence = text_of(table, "sequence")} {
+    require_database(table, feed);
+    if (const Setting* name = table.find("table")) name->located([&] { TableName::parse(settings_.table); });
+    if (settings_.sequence.empty()) {
+      reject_if_set(table, {"safety_lower"}, "goes with `sequence`. The entries of triggers need no overlap");
+      if (!feed.source.query.empty())
+        table.reject("triggers need a source with `table`. For a query, name a change table and its `sequence`");
+      if (!feed.source.tables.empty())
+        reject_if_set(table, {"table"}, "would be shared by all feeds of the pattern. Leave it out");
+      return;
+    }
+    required(table, "table");
+    if (const Setting* safety = table.find("safety_lower")) {
+      settings_.safety_is_span = safety->form == Setting::Form::text;
+      settings_.safety_lower = safety->form == Setting::Form::text ? safety->duration() : safety->count();
+    }
+  }
+
+  MethodMeaning meaning(const RowRules& /*rules*/) const override {
+    return {
+        .number = 6, .safety_lower = settings_.safety_lower, .table = settings_.table, .sequence = settings_.sequence};
+  }
+  std::unique_ptr<Read> read(const Batch& /*batch*/) const override {
+    return std::make_unique<ListedKeysRead>(settings_);
+  }
+  void require_fitting(const RowRules& rules, const Schema& columns) const override {
+    require_distinct_keys(rules, columns);
+  }
+
+  void check(const FeedOutline& feed, const Schema& /*columns*/, Names& /*notes*/) const override {
+    SqlSource source(feed.source);
+    if (!uses_triggers()) {
+      const std::string table = source.dialect().quote(TableName::parse(settings_.table));
+      require_column(source.snapshot().describe(table), settings_.sequence, "`sequence`");
+    } else if (const std::string flaw = triggers(feed, source)->inspect(source.snapshot()).flaw; !flaw.empty()) {
+      throw_fault(flaw, ". Run `anydelta trigger install ", printable(feed.name), '`');
+    }
+  }
+
+  bool uses_triggers() const override { return settings_.sequence.empty(); }
+  std::unique_ptr<Triggers> triggers(const FeedOutline& feed, SqlSource& source) const override {
+    return std::make_unique<Triggers>(
+        triggers_for(source, feed.name, settings_, feed.rules, source.describe().value()));
+  }
+
+ private:
+  ChangeTableSettings settings_;
+};
+
+}  // namespace
+
+MethodKind change_table_kind() {
+  return {.name = "change_table",
+          .settings = {"safety_lower", "reconcile_every", "table", "sequence"},
+          .make = make_method<ChangeTable>};
+}
+
+}  // namespace anydelta

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "methods/method.h"
+#include "methods/state.h"
+
+namespace anydelta {
+
+/// What the method odata keeps from run to run.
+struct LinkState {
+  /// A delete between two pages of a full read moves a row onto the page before, and no delta will ever bring it. The
+  /// first delta shows whether there was one.
+  enum class Paging : uint8_t { trusted, unconfirmed, suspect };
+
+  std::string link;
+  /// The service and logon to which the link means something.
+  std::string service;
+  Paging paging = Paging::trusted;
+
+  void fields(const auto& field) {
+    field("link", link);
+    field("service", service);
+    field("paging", paging);
+  }
+
+  friend std::string to_stored(Paging value) {
+    if (value == Paging::trusted) return {};
+    return value == Paging::suspect ? "suspect" : "unconfirmed";
+  }
+  friend void from_stored(const std::string& stored, Paging& value) {
+    if (!stored.empty()) value = stored == "suspect" ? Paging::suspect : Paging::unconfirmed;
+  }
+};
+
+bool follows_delta_links(const Method& method);
+
+}  // namespace anydelta
