@@ -7,11 +7,17 @@
 namespace anydelta {
 namespace {
 
+bool has_delta(const Service& service, const EntitySet& set) {
+  if (set.is_odp()) return true;
+  if (!service.sac_root()) return set.tracks_changes;
+  return set.name.starts_with("FactData") && set.name != "FactDataDifference";
+}
+
 std::string describe_delta(const Service& service, const EntitySet& set) {
   if (set.is_odp()) return R"(ODP: method = "odata", with the business key in `key`)";
-  if (!service.sac_root()) return set.tracks_changes ? R"(method = "odata")" : "";
-  if (set.name == "FactDataDifference") return "read FactData instead";
-  return set.name.starts_with("FactData") ? R"(method = "odata")" : R"(no delta: method = "snapshot")";
+  if (has_delta(service, set)) return R"(method = "odata")";
+  if (!service.sac_root()) return "";
+  return set.name == "FactDataDifference" ? "read FactData instead" : R"(no delta: method = "snapshot")";
 }
 
 std::vector<Discovered> discover_service(const ConnectionSettings& connection, std::string path) {
@@ -46,7 +52,7 @@ bool tracks_changes(const ConnectionSettings& connection, const std::string& ent
   const size_t slash = entity.rfind('/');
   Service service(connection, slash == std::string::npos ? "" : entity.substr(0, slash), kMinute);
   const EntitySet* set = service.metadata().find(entity.substr(slash + 1));
-  return set != nullptr && describe_delta(service, *set).find(R"("odata")") != std::string::npos;
+  return set != nullptr && has_delta(service, *set);
 }
 
 std::vector<Discovered> discover(const ConnectionSettings& connection, const std::string& path) {
