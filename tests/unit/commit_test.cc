@@ -17,7 +17,7 @@ class Committing : public testing::Test {
     Step step{.feed = writer.feed(), .request = writer.begin()};
     const Delta delta = compare_lines(step.feed, writer.data_folder(), lines, {});
     step.feed.active_request = step.request.number;
-    step.feed.state["pointer"] = lines.back();
+    step.feed.state.of_method["pointer"] = lines.back();
     step.request.status = Request::Status::green;
     step.request.layout = step.feed.layout;
     step.request.counts = delta.counts;
@@ -38,7 +38,7 @@ class Committing : public testing::Test {
     for (const Request& request : view.log_since(0))
       log.push_back(join(log_lines(request.log, request.layout, view.data_folder()), " "));
     return cat(join(sorted(image_lines(view.feed(), view.data_folder())), " "), " | ", join(log, "; "), " | ",
-               view.feed().state.at("pointer"));
+               view.feed().state.of_method.at("pointer"));
   }
 
   void SetUp() override { run({"1,a", "2,b"}); }
