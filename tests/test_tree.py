@@ -23,6 +23,31 @@ def test_includes_point_down():
     ] == []
 
 
+def test_the_command_line_and_the_server_know_only_the_public_api():
+    """Beside it they may use what knows nothing of feeds: URLs, files by path, and how values are spelled."""
+    allowed = re.compile(
+        r"(anydelta|base|server|cli)/.*|net/url|rows/(calendar|json|number|row|schema|values)"
+        r"|sources/file/(file_system|options)|sources/odata/(literals|metadata)"
+    )
+    waiting = [path for shell in ("cli", "server") for path in (ROOT / "src" / shell).rglob("*.[hc]*")]
+    reached = set()
+    while waiting:
+        for name in set(re.findall(r'#include "(.*)\.h"', waiting.pop().read_text())) - reached:
+            reached.add(name)
+            waiting.append(ROOT / ("include" if name.startswith("anydelta/") else "src") / f"{name}.h")
+    assert "anydelta/project" in reached and sorted(name for name in reached if not allowed.fullmatch(name)) == []
+
+
+def test_public_headers_need_only_each_other_and_the_standard_library():
+    headers = sorted((ROOT / "include" / "anydelta").iterdir())
+    includes = {path.name: re.findall(r"#include (.*)", path.read_text()) for path in headers}
+    ours = [f'"anydelta/{path.name}"' for path in headers if path.name != "anydelta.h"]
+    assert includes["anydelta.h"] == ours
+    assert [
+        used for some in includes.values() for used in some if used not in ours and not re.match(r"<\w+>", used)
+    ] == []
+
+
 def test_no_two_headers_declare_a_type_of_the_same_name():
     """The linker would silently take one's code for both."""
     names = [

@@ -1,11 +1,54 @@
 #pragma once
 
 #include "anydelta/anydelta.h"
-#include "base/resources.h"
-#include "store/records.h"
+#include "engine/change_set.h"
+#include "engine/reports.h"
 
-// Where the engine's types become the public ones.
+// What lies behind the public classes, and what every call into the engine passes through.
+namespace anydelta {
+
+/// Rows in the engine's spelling.
+struct RowSet {
+  using Start = std::function<void(const Schema&)>;
+  /// A row may have more cells than there are columns.
+  using Visit = std::function<bool(Cells, const Change* origin, int64_t request)>;
+
+  std::function<void(const Start&, const Visit&)> scan;
+  /// Those of each `origin`.
+  Schema origin_columns;
+};
+
+}  // namespace anydelta
+
 namespace anydelta::api {
+
+struct Project::State {
+  anydelta::Project project;
+  std::optional<Micros> as_of;
+};
+
+struct Feed::State {
+  std::shared_ptr<const Project::State> owner;
+  FeedSettings settings;
+};
+
+struct Target::State {
+  Store store;
+  TargetSettings settings;
+};
+
+struct View::State {
+  State(const Store& store, const FeedSettings& feed) : view(store, feed.name), cluster(feed.source.connection) {}
+
+  FeedView view;
+  std::optional<ConnectionSettings> cluster;
+};
+
+/// The public class around a new state.
+template <typename Public, typename State = Public::State>
+Public wrap(State state) {
+  return Public(std::make_shared<const State>(std::move(state)));
+}
 
 /// Runs `work`, and turns the engine's errors into the API's.
 template <typename Work>
@@ -17,17 +60,43 @@ auto guarded(const Work& work) {
   }
 }
 
-inline Counts counts_of(const anydelta::Counts& counts) {
-  return {.read = counts.read, .inserted = counts.inserted, .updated = counts.updated, .deleted = counts.deleted};
+/// Hands `work` its resources. If the progress callback throws, the engine sees a fault and leaves all in order, and
+/// then the callback's exception comes out, whatever the engine made of it.
+void within(const Limits& limits, const std::string& label, const std::function<void(const Resources&)>& work);
+
+/// The same for work with a result, and guarded.
+template <typename Work>
+auto guarded(const Limits& limits, const std::string& label, const Work& work) {
+  std::optional<std::invoke_result_t<Work, const Resources&>> result;
+  guarded([&] { within(limits, label, [&](const Resources& resources) { result = work(resources); }); });
+  return std::move(result).value();
 }
 
-inline Resources resources_of(const Limits& limits, const std::string& feed) {
-  Resources resources = Resources::within(limits.memory, limits.threads);
-  if (limits.progress)
-    resources.progress = [feed, progress = limits.progress](uint64_t rows, double share) {
-      progress(feed, rows, share);
-    };
-  return resources;
-}
+/// Rows that spell no changes.
+Rows plain_rows(const std::function<void(const RowSet::Start&, const std::function<bool(Cells)>&)>& scan);
+
+std::vector<Target> targets_with(const anydelta::Project& project, const std::vector<TargetSettings>& settings);
+
+/// Throws for flags that do not go together.
+void check_options(const RunOptions& options);
+
+/// Turns values from the engine's spelling into the API's. A result is valid until the next call.
+class Speller {
+ public:
+  explicit Speller(Schema columns) : columns_(std::move(columns)) {}
+
+  Values operator()(Cells cells) { return spell(cells, after_); }
+  Change operator()(const anydelta::Change& change, int64_t request);
+
+ private:
+  Values spell(Cells cells, Row& out) const;
+
+  Schema columns_;
+  Row before_;
+  Row after_;
+};
+
+/// The way back.
+Row unspell(Values values, const Schema& columns);
 
 }  // namespace anydelta::api

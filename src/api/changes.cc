@@ -1,7 +1,10 @@
 #include <arrow/c/helpers.h>
 
+#include <utility>
+
 #include "api/boundary.h"
-#include "engine/change_set.h"
+#include "output/row_writer.h"
+#include "output/shapes.h"
 #include "sources/arrow_stream.h"
 
 namespace anydelta::api {
@@ -26,55 +29,116 @@ RowRules rules_of(const DiffOptions& options) {
 }
 
 Changes compare(const SourceSettings& old_source, const SourceSettings& new_source, const DiffOptions& options) {
-  return Changes(std::make_shared<ChangeSet>(
-      ChangeSet::between(old_source, new_source, rules_of(options), resources_of(options.limits, "diff"))));
+  return guarded(options.limits, "diff", [&](const Resources& resources) {
+    return wrap<Changes>(ChangeSet::between(old_source, new_source, rules_of(options), resources));
+  });
 }
 
-std::span<const Value> spell(Cells cells, const Schema& columns, Row& out) {
-  if (cells.empty()) return {};
-  out.assign(cells);
-  for (size_t i = 0; i < cells.size(); ++i) {
-    const Cell& cell = cells[i];
-    if (cell && columns[i].type.kind != Kind::text)
-      out.build(i, [&](std::string& text) { append_value(text, *cell, columns[i].type); });
-  }
-  return out.cells();
+/// Visits the changes of all requests, until `visit` returns false.
+void play(const ChangeSet& set, const std::function<bool(const anydelta::Change&, const anydelta::Request&)>& visit) {
+  bool wanted = true;
+  for (auto request = set.requests.begin(); wanted && request != set.requests.end(); ++request)
+    set.play(*request, [&](const anydelta::Change& change) { return wanted = visit(change, *request); });
 }
 
 }  // namespace
 
-std::vector<Column> Changes::columns() const {
-  std::vector<Column> columns;
-  for (const anydelta::Column& column : set_->layout.columns)
-    columns.push_back({.name = column.name, .type = type_name(column.type)});
-  return columns;
+void Rows::for_each(const std::function<void(const std::vector<Column>&)>& start,
+                    const std::function<bool(Values, const Change*)>& visit) const {
+  Speller spell({});
+  Speller spell_origin(set_->origin_columns);
+  const auto begin = [&](const Schema& columns) {
+    spell = Speller(columns);
+    start(report_of(columns));
+  };
+  guarded([&] {
+    set_->scan(begin, [&](Cells cells, const anydelta::Change* origin, int64_t request) {
+      const Change spelled = origin != nullptr ? spell_origin(*origin, request) : Change();
+      return visit(spell(cells), origin != nullptr ? &spelled : nullptr);
+    });
+  });
 }
 
-Counts Changes::counts() const { return counts_of(set_->counts()); }
+void Rows::write(const std::function<void(std::string_view)>& sink, const WriteOptions& options) const {
+  guarded([&] {
+    FileOptions file;
+    file.set("format", options.format);
+    std::unique_ptr<RowWriter> writer;
+    size_t width = 0;
+    const auto begin = [&](const Schema& columns) {
+      writer = make_row_writer(sink, columns, file, options.for_spreadsheet);
+      width = columns.size();
+    };
+    uint64_t written = 0;
+    set_->scan(begin, [&](Cells cells, const anydelta::Change*, int64_t) {
+      if (written == options.most_rows) return false;
+      writer->write(cells.first(width));
+      ++written;
+      return true;
+    });
+    writer->finish();
+  });
+}
+
+void check_shape(const std::string& shape) {
+  guarded([&] { parse_shape(shape); });
+}
+
+std::vector<Column> Changes::columns() const { return report_of(set_->layout.columns); }
+
+Counts Changes::counts() const {
+  anydelta::Counts total;
+  for (const anydelta::Request& request : set_->requests) total += request.counts;
+  return report_of(total);
+}
+
+std::vector<Request> Changes::requests() const { return report_of(set_->requests); }
+
+std::vector<uint64_t> Changes::updates_by_column() const {
+  std::vector<uint64_t> updates(set_->layout.columns.size());
+  const auto count = [&](const anydelta::Change& change) {
+    for (size_t i = 0; change.operation == Operation::update && i < updates.size(); ++i)
+      updates[i] += change.before[i] != change.after[i] ? 1 : 0;
+    return true;
+  };
+  for (const anydelta::Request& request : set_->requests) {
+    if (request.counts.updated > 0) guarded([&] { set_->play(request, count); });
+  }
+  return updates;
+}
 
 void Changes::for_each(const std::function<bool(const Change&)>& visit) const {
+  Speller spell(set_->layout.columns);
   guarded([&] {
-    Row before;
-    Row after;
-    bool wanted = true;
-    for (auto request = set_->requests.begin(); wanted && request != set_->requests.end(); ++request) {
-      set_->play(*request, [&](const anydelta::Change& change) {
-        return wanted = visit({.kind = static_cast<Change::Kind>(change.operation),
-                               .request = request->number,
-                               .before = spell(change.before, set_->layout.columns, before),
-                               .after = spell(change.after, set_->layout.columns, after)});
-      });
-    }
+    play(*set_, [&](const auto& change, const auto& request) { return visit(spell(change, request.number)); });
   });
 }
 
 void Changes::write(const std::function<void(std::string_view)>& sink, const std::string& format,
                     const std::string& shape) const {
-  guarded([&] {
-    FileOptions options;
-    options.set("format", format);
-    set_->write(sink, options.format.value(), parse_shape(shape), false);
-  });
+  rows(shape).write(sink, {.format = format});
+}
+
+Rows Changes::rows(const std::string& shape) const {
+  const auto make_shaper = [set = set_, shape] {
+    return Shaper(parse_shape(shape), set->layout, set->numbered, set->feed);
+  };
+  guarded(make_shaper);
+  const auto scan = [set = set_, make_shaper](const RowSet::Start& start, const RowSet::Visit& visit) {
+    Shaper shaper = make_shaper();
+    start(shaper.columns());
+    int64_t number = 0;
+    const anydelta::Change* origin = nullptr;
+    bool wanted = true;
+    const Shaper::Emit emit = [&](Cells cells) { wanted = wanted && visit(cells, origin, number); };
+    play(*set, [&](const anydelta::Change& change, const anydelta::Request& request) {
+      if (std::exchange(number, request.number) != request.number) shaper.start(request.number, request.started);
+      origin = &change;
+      shaper.add(change, emit);
+      return wanted;
+    });
+  };
+  return wrap<Rows>(RowSet{.scan = scan, .origin_columns = set_->layout.columns});
 }
 
 Changes diff(ArrowArrayStream* old_rows, ArrowArrayStream* new_rows, const DiffOptions& options) {

@@ -1,117 +1,163 @@
 #include <algorithm>
 
 #include "api/boundary.h"
-#include "engine/change_set.h"
 #include "engine/health.h"
 #include "engine/scheduler.h"
+#include "setup/checks.h"
+#include "setup/discovery.h"
+#include "setup/draft.h"
+#include "setup/subscriptions.h"
+#include "sql/registry.h"
 
 namespace anydelta::api {
 namespace {
 
-/// `--from` names a target of the feed, a table or a file.
-SourceSettings baseline_source(const anydelta::Project& project, const FeedSettings& feed, const std::string& from) {
-  for (const TargetSettings& target : project.targets_of(feed.name)) {
-    if (target.name != from && target.name != cat(from, '/', feed.name)) continue;
-    if (target.mode != TargetMode::mirror || !target.rename.empty()) {
-      throw_usage(
-          "--from can read only a mirror target with no `rename`, since others do not hold the feed's rows. Name a "
-          "view of it as URL#view");
-    }
-    return {.options = target.options, .connection = target.connection, .table = target.table};
-  }
-  FileOptions options = feed.source.options;
-  if (format_of_name(from) != format_of_name(feed.source.file)) options.format.reset();
-  return parse_source(from, options);
+using Owner = std::shared_ptr<const Project::State>;
+
+FeedWork with_handle(const Owner& owner, const Scheduler::Work& work) {
+  return [=](const FeedSettings& feed) { return work(wrap<Feed>({owner, feed})); };
 }
 
-Outcome outcome_of(const FeedOutcome& done) {
-  Outcome outcome{.feed = done.feed,
-                  .exit_status = static_cast<int>(done.exit),
-                  .error = done.first_error(),
-                  .detail = std::make_shared<FeedOutcome>(done)};
-  anydelta::Counts total;
-  for (const Request& request : done.requests) {
-    outcome.request = request.number;
-    total += request.counts;
-  }
-  outcome.counts = counts_of(total);
-  return outcome;
-}
-
-Scheduler::Work runner(const anydelta::Project& project, const RunOptions& flags, std::optional<Project::Time> as_of,
-                       unsigned jobs) {
-  Predicate::parse(flags.where);
-  if (!flags.where.empty() && (flags.full || flags.baseline))
-    throw_usage("a repair goes with neither `full` nor `baseline`");
-  if (!flags.from.empty() && !flags.baseline) throw_usage("`from` goes with `baseline`");
-  if (!flags.activate && (flags.dry_run || flags.baseline))
-    throw_usage("neither a dry run nor a baseline can be staged");
-  return [&project, &flags, as_of, jobs](const FeedSettings& feed) {
-    anydelta::RunOptions options{.full = flags.full,
-                                 .where = std::string(trim(flags.where)),
-                                 .allow_mass_delete = flags.allow_mass_delete,
-                                 .allow_repeats = flags.allow_repeats,
-                                 .activate = flags.activate,
-                                 .baseline = flags.baseline,
-                                 .resources = resources_of(flags.limits, feed.name)};
-    if (as_of) options.as_of = as_of->time_since_epoch().count();
-    options.resources.memory_limit /= jobs;
-    try {
-      if (!flags.from.empty()) options.from = baseline_source(project, feed, flags.from);
-    } catch (const std::exception& error) {
-      return failed_outcome(feed.name, error);
-    }
-    if (flags.dry_run) return preview_feed(project, feed, options);
-    return run_feed(project, feed, options, flags.deliver && flags.activate);
-  };
+/// Each job has all the threads, and its share of the memory.
+Scheduler::Work runner(RunOptions options, unsigned jobs) {
+  check_options(options);
+  options.limits.threads = Resources::within(options.limits.memory, options.limits.threads).threads;
+  options.limits.memory /= jobs;
+  return [options](const Feed& feed) { return feed.run(options); };
 }
 
 }  // namespace
 
-Project::Project(const std::string& path, std::optional<Time> as_of) : as_of_(as_of) {
-  auto project = std::make_shared<anydelta::Project>(guarded([&] { return anydelta::Project::load(path); }));
-  if (as_of) project->store.clock = [time = as_of->time_since_epoch().count()] { return time; };
-  project_ = std::move(project);
+Project::Project(const std::string& path, std::optional<Time> as_of) {
+  State state{.project = guarded([&] { return anydelta::Project::load(path); })};
+  if (as_of) {
+    const Micros time = state.as_of.emplace(as_of->time_since_epoch().count());
+    state.project.store.clock = [time] { return time; };
+  }
+  state_ = std::make_shared<const State>(std::move(state));
 }
 
 Outcome Project::run(const std::string& feed, const RunOptions& options) const {
   return guarded([&] {
-    const std::vector<FeedSettings> feeds = require_feeds(*project_, {feed});
-    if (feeds.size() != 1) throw_usage(shown(feed), " means ", counted(feeds.size(), "feed"), ". Use run_all");
-    return outcome_of(runner(*project_, options, as_of_, 1)(feeds.front()));
+    const std::vector<Feed> found = find_feeds({feed});
+    if (found.size() != 1) throw_usage(shown(feed), " means ", counted(found.size(), "feed"), ". Use run_all");
+    return found.front().run(options);
   });
 }
 
-void Project::run_all(const std::vector<std::string>& feeds, const RunOptions& options, const Report& report) const {
+void Project::run_all(const Names& feeds, const RunOptions& options, const Report& report) const {
   guarded([&] {
-    const auto pass_on = [&](const FeedOutcome& outcome) { report(outcome_of(outcome)); };
-    std::vector<FeedSettings> selected = select_feeds(*project_, feeds, pass_on);
+    std::vector<FeedSettings> selected = select_feeds(state_->project, feeds, report);
     if (options.only_failed)
-      std::erase_if(selected, [&](const FeedSettings& feed) { return !has_failed(*project_, feed.name); });
+      std::erase_if(selected, [&](const FeedSettings& feed) { return !has_failed(state_->project, feed.name); });
     const unsigned jobs = std::max<size_t>(std::min<size_t>(selected.size(), options.jobs), 1);
-    for_each_feed(selected, jobs, runner(*project_, options, as_of_, jobs), pass_on);
+    for_each_feed(selected, jobs, with_handle(state_, runner(options, jobs)), report);
   });
 }
 
-void Project::watch(const std::vector<std::string>& feeds, const RunOptions& options, const Report& report,
+void Project::watch(const Names& feeds, const RunOptions& options, const Report& report,
                     const std::stop_token& stop) const {
   guarded([&] {
-    if (as_of_) throw_usage("--watch goes by the real clock. Leave out --as-of");
-    const unsigned jobs = std::max(options.jobs, 1U);
-    Scheduler scheduler(*project_, {.names = feeds, .jobs = jobs, .default_every = 5 * kMinute},
-                        runner(*project_, options, {}, jobs),
-                        [&](const FeedOutcome& outcome) { report(outcome_of(outcome)); });
-    const std::stop_callback on_stop(stop, [&] { scheduler.stop(); });
-    scheduler.run();
+    if (state_->as_of) throw_usage("--watch goes by the real clock. Leave out --as-of");
+    const ScheduleOptions schedule{.feeds = feeds, .jobs = std::max(options.jobs, 1U), .default_every = 5 * kMinute};
+    Scheduler(*this, schedule, runner(options, schedule.jobs), report).run(stop);
   });
 }
 
 Changes Project::changes(const std::string& feed, std::optional<int64_t> request) const {
-  return guarded([&] { return Changes(std::make_shared<ChangeSet>(ChangeSet::of_request(*project_, feed, request))); });
+  return guarded([&] { return wrap<Changes>(ChangeSet::of_request(state_->project, feed, request)); });
 }
 
 Changes Project::changes_since(const std::string& feed, int64_t request) const {
-  return guarded([&] { return Changes(std::make_shared<ChangeSet>(ChangeSet::since(*project_, feed, request))); });
+  return guarded([&] { return wrap<Changes>(ChangeSet::since(state_->project, feed, request)); });
+}
+
+std::vector<Feed> Project::feeds() const {
+  const std::vector<FeedSettings>& stanzas = state_->project.feeds;
+  std::vector<Feed> all;
+  // Not by `feed`, which would search the store anew for each feed of a pattern.
+  for (const std::string& name : guarded([&] { return state_->project.known_feeds(); })) {
+    auto stanza = std::ranges::find(stanzas, name, &FeedSettings::name);
+    if (stanza == stanzas.end())
+      stanza = std::ranges::find_if(stanzas, [&](const auto& any) { return any.covers(name); });
+    FeedSettings settings = *stanza;
+    settings.name = name;
+    all.push_back(wrap<Feed>({state_, settings}));
+  }
+  return all;
+}
+
+Feed Project::feed(const std::string& name) const {
+  return guarded([&] { return wrap<Feed>({state_, state_->project.feed(name)}); });
+}
+
+std::vector<Feed> Project::find_feeds(const Names& names) const {
+  std::vector<Feed> found;
+  for (const FeedSettings& feed : guarded([&] { return require_feeds(state_->project, names); }))
+    found.push_back(wrap<Feed>({state_, feed}));
+  return found;
+}
+
+bool Project::has_targets() const { return !state_->project.targets.empty(); }
+
+std::vector<Target> Project::targets(const Names& names) const {
+  return guarded([&] { return targets_with(state_->project, state_->project.select_targets(names)); });
+}
+
+void Project::check(const Names& feeds, const std::function<void(const Finding&)>& report) const {
+  guarded([&] { check_project(state_->project, feeds, report); });
+}
+
+void Project::verify_catalog() const {
+  guarded([&] {
+    if (const auto catalog = state_->project.store.open_catalog()) catalog->check();
+  });
+}
+
+std::vector<Subscription> Project::subscriptions(const std::string& name) const {
+  return guarded([&] { return list_subscriptions(state_->project, name); });
+}
+
+void Project::drop_subscription(const std::string& name, const std::optional<std::string>& id) const {
+  const anydelta::Project& project = state_->project;
+  guarded([&] { id ? anydelta::drop_subscription(project, name, *id) : drop_feed_subscription(project, name); });
+}
+
+Draft draft(const DraftRequest& request) {
+  return guarded([&] { return draft_project(request); });
+}
+
+std::vector<Discovered> discover(const std::string& connection, const std::string& part,
+                                 const std::string& project_file) {
+  return guarded([&] {
+    if (is_database_url(connection) || is_http_url(connection)) return anydelta::discover({.url = connection}, part);
+    return anydelta::discover(anydelta::Project::load(project_file).connection(connection), part);
+  });
+}
+
+struct Scheduler::State {
+  State(const Project& of, const ScheduleOptions& options, const Work& work, const Project::Report& report)
+      : project(of), scheduler(of.state_->project, options, with_handle(of.state_, work), report) {}
+
+  Project project;
+  anydelta::Scheduler scheduler;
+};
+
+Scheduler::Scheduler(const Project& project, const ScheduleOptions& options, const Work& work,
+                     const Project::Report& report)
+    : state_(guarded([&] { return std::make_shared<State>(project, options, work, report); })) {}
+
+void Scheduler::run(const std::stop_token& stop) const { state_->scheduler.run(stop); }
+
+bool Scheduler::submit(const std::string& feed, const Work& work) const {
+  return state_->scheduler.submit(feed, with_handle(state_->project.state_, work));
+}
+
+std::map<std::string, Standing> Scheduler::standings() const { return state_->scheduler.standings(); }
+
+Feed Scheduler::feed(const std::string& name) const {
+  const auto scheduled = state_->scheduler.settings(name);
+  return scheduled ? wrap<Feed>({state_->project.state_, *scheduled}) : state_->project.feed(name);
 }
 
 }  // namespace anydelta::api

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <system_error>
 
+#include "anydelta/reports.h"
+
 namespace anydelta {
 namespace {
 
@@ -25,6 +27,7 @@ void assert_that(bool holds, std::string_view claim) {
 }
 
 Exit exit_of(const std::exception& error) {
+  if (const auto* from_api = dynamic_cast<const api::Error*>(&error)) return static_cast<Exit>(from_api->exit_status());
   const auto* ours = dynamic_cast<const Error*>(&error);
   return ours != nullptr ? ours->exit() : Exit::fault;
 }

@@ -3,9 +3,6 @@
 #include <algorithm>
 
 #include "cli/table.h"
-#include "delivery/delivery.h"
-#include "engine/health.h"
-#include "engine/housekeeping.h"
 
 // The commands that watch over a project.
 namespace anydelta {
@@ -26,12 +23,13 @@ void add_row(TextTable& table, const Names& texts, size_t status_column) {
   table.add(std::move(row));
 }
 
-Exit verify_target(const Project& project, const TargetSettings& target, const Arguments& arguments, Console& console) {
-  const std::string head = cat("target ", printable(target.name), ": ");
-  Delivery::Findings findings;
+Exit verify_target(const api::Target& target, const Arguments& arguments, Console& console) {
+  const std::string name = target.info().name;
+  const std::string head = cat("target ", printable(name), ": ");
+  api::Differences findings;
   std::string error;
   try {
-    findings = Delivery(project.store, target).verify(arguments.repair, console.resources(target.name));
+    findings = target.verify(arguments.repair, console.limits());
   } catch (const std::exception& failure) {
     error = redact(failure.what());
   }
@@ -48,25 +46,27 @@ Exit verify_target(const Project& project, const TargetSettings& target, const A
   }
   if (arguments.json) {
     JsonLine line;
-    line.text("target", target.name).text("status", good ? "green" : "red").number("differences", findings.differences);
+    line.text("target", name).text("status", good ? "green" : "red").number("differences", findings.differences);
     line.texts("examples", findings.examples).flag("repaired", findings.repaired);
     line.text_or_null("skipped", findings.skipped).text_or_null("error", error).print();
   }
   return good ? Exit::done : Exit::target;
 }
 
-Exit verify_feed(const Project& project, const std::string& feed, const Arguments& arguments, Console& console) {
+Exit verify_feed(const api::Feed& feed, const Arguments& arguments, Console& console) {
   std::string error;
   try {
-    const FeedView view(project.store, feed);
-    check_feed_files(view);
-    console.say(printable(feed) + (view.feed().id == 0 ? ": the store has no run of it" : ": its files are whole"));
+    console.say(printable(feed.name()) + (feed.verify() ? ": its files are whole" : ": the store has no run of it"));
   } catch (const std::exception& failure) {
     error = failure.what();
-    console.warn(cat(printable(feed), ": ", error));
+    console.warn(cat(printable(feed.name()), ": ", error));
   }
   if (arguments.json)
-    JsonLine().text("feed", feed).text("status", error.empty() ? "green" : "red").text_or_null("error", error).print();
+    JsonLine()
+        .text("feed", feed.name())
+        .text("status", error.empty() ? "green" : "red")
+        .text_or_null("error", error)
+        .print();
   return error.empty() ? Exit::done : Exit::fault;
 }
 
@@ -74,10 +74,11 @@ Exit verify_feed(const Project& project, const std::string& feed, const Argument
 
 Exit requests_command(const Arguments& arguments) {
   const Console console(arguments);
-  const Project project = console.project();
-  const FeedView view(project.store, project.feed(arguments.names.at(0)).name);
-  std::vector<Request> requests =
-      view.requests_before(INT64_MAX, std::min<uint64_t>(arguments.limit.value_or(INT64_MAX), INT64_MAX));
+  const api::Feed feed = console.project().feed(arguments.names.at(0));
+  const api::View view = feed.view();
+  const api::Stored stored = view.stored();
+  std::vector<api::Request> requests =
+      view.requests(INT64_MAX, std::min<uint64_t>(arguments.limit.value_or(INT64_MAX), INT64_MAX));
   std::ranges::reverse(requests);
   TextTable table = make_table({{"request", kNumber},
                                 {"status"},
@@ -90,24 +91,24 @@ Exit requests_command(const Arguments& arguments) {
                                 {"deleted", kNumber},
                                 {"selection"},
                                 {"notes"}});
-  for (const Request& request : requests) {
+  for (const api::Request& request : requests) {
     if (arguments.json) {
-      request_json(view.feed().name, request, status_name(request.status))
-          .flag("expired", request.number <= view.feed().expired_through)
+      request_json(feed.name(), request, request.status)
+          .flag("expired", request.number <= stored.expired_through)
           .print();
       continue;
     }
     Names notes = request.notes;
-    if (request.kind != Request::Kind::delta && !request.routine) notes.insert(notes.begin(), request.reason);
+    if (request.kind != "delta" && (!request.routine || stored.remote)) notes.insert(notes.begin(), request.reason);
     notes.push_back(request.error);
     std::erase(notes, "");
-    const Counts& counts = request.counts;
-    add_row(table,
-            {cat(request.number), std::string(status_name(request.status)), std::string(kind_name(request.kind)),
-             describe_time(request.started), describe_duration(request.finished - request.started),
-             with_commas(counts.read), with_commas(counts.inserted), with_commas(counts.updated),
-             with_commas(counts.deleted), request.selection, join(notes, "; ")},
-            1);
+    const api::Counts& counts = request.counts;
+    add_row(
+        table,
+        {cat(request.number), request.status, request.kind, describe_time(request.started),
+         describe_duration(request.finished - request.started), with_commas(counts.read), with_commas(counts.inserted),
+         with_commas(counts.updated), with_commas(counts.deleted), request.selection, join(notes, "; ")},
+        1);
   }
   if (!arguments.json) table.finish();
   return Exit::done;
@@ -117,25 +118,24 @@ Exit status_command(const Arguments& arguments) {
   Console console(arguments);
   const std::optional<Micros> max_age = parse_duration(arguments.max_age);
   if (!max_age && !arguments.max_age.empty()) throw_usage("--max-age takes a number with a unit, such as 90m or 26h");
-  const Project project = console.project();
-  const Micros now = project.store.clock();
   Exit exit = Exit::done;
   Names stale;
   TextTable table = make_table(
       {{"name"}, {"status"}, {"request", kNumber}, {"rows", kNumber}, {"age"}, {"waiting", kNumber}, {"error"}});
-  const auto report = [&](const FeedView& view, const std::string& target, Health health) {
+  const auto report = [&](const std::string& feed, uint64_t rows, const std::string& target,
+                          const api::Condition& health) {
     const bool is_stale = max_age && health.age.value_or(INT64_MAX) > *max_age;
     if (is_stale) {
       exit = combine(exit, target.empty() ? Exit::fault : Exit::target);
-      stale.push_back(printable(target.empty() ? view.feed().name : "target " + target));
+      stale.push_back(printable(target.empty() ? feed : "target " + target));
     }
     if (arguments.json) {
       JsonLine line;
-      line.text("feed", view.feed().name)
+      line.text("feed", feed)
           .text_or_null("target", target)
           .text("status", health.status)
           .number("request", health.request);
-      line.raw("rows", target.empty() ? cat(view.feed().rows) : "null")
+      line.raw("rows", target.empty() ? cat(rows) : "null")
           .raw("age_seconds", health.age ? cat(*health.age / kSecond) : "null");
       line.number(target.empty() ? "staged" : "lag", health.waiting)
           .flag("stale", is_stale)
@@ -144,18 +144,16 @@ Exit status_command(const Arguments& arguments) {
       return;
     }
     add_row(table,
-            {target.empty() ? view.feed().name : "  → " + target,
-             is_stale && health.status != "red" ? "stale" : health.status, cat(health.request),
-             target.empty() ? with_commas(view.feed().rows) : "",
+            {target.empty() ? feed : "  → " + target, is_stale && health.status != "red" ? "stale" : health.status,
+             cat(health.request), target.empty() ? with_commas(rows) : "",
              health.age.value_or(0) > 0 ? describe_duration(health.age.value_or(0)) : "", cat(health.waiting),
              health.error},
             1);
   };
-  for (const std::string& feed : project.known_feeds()) {
-    const FeedView view(project.store, feed);
-    report(view, "", feed_health(view, now));
-    for (const TargetSettings& target : project.targets_of(feed))
-      report(view, target.name, target_health(view, target.name, now));
+  for (const api::Feed& feed : console.project().feeds()) {
+    const api::FeedStatus status = feed.status();
+    report(feed.name(), status.stored.rows, "", status.condition);
+    for (const auto& [target, condition] : status.targets) report(feed.name(), 0, target.name, condition);
   }
   if (!arguments.json) table.finish();
   if (!stale.empty()) console.warn(cat("stale by more than ", arguments.max_age, ": ", join(stale)));
@@ -164,54 +162,51 @@ Exit status_command(const Arguments& arguments) {
 
 Exit verify_command(const Arguments& arguments) {
   Console console(arguments);
-  const Project project = console.project();
-  const Names feeds = project.known_feeds();
+  const api::Project project = console.project();
+  const std::vector<api::Feed> feeds = project.feeds();
   Names target_names = arguments.names;
-  std::erase_if(target_names, [&](const std::string& name) { return std::ranges::count(feeds, name) > 0; });
-  const auto named_targets =
-      target_names.empty() ? std::vector<TargetSettings>() : project.select_targets(target_names);
-  if (const auto catalog = project.store.open_catalog()) catalog->check();
+  std::erase_if(target_names,
+                [&](const std::string& name) { return std::ranges::count(feeds, name, &api::Feed::name) > 0; });
+  const auto named_targets = target_names.empty() ? std::vector<api::Target>() : project.targets(target_names);
+  project.verify_catalog();
   Exit exit = Exit::done;
-  for (const std::string& feed : feeds) {
-    const bool whole = arguments.names.empty() || std::ranges::count(arguments.names, feed) > 0;
-    if (!whole && std::ranges::count(named_targets, feed, &TargetSettings::feed) == 0) continue;
-    if (arguments.names.empty() && project.feed(feed).method->cluster_image() != nullptr) {
-      console.say(printable(feed) + ": not verified, since its image lies in the cluster");
+  for (const api::Feed& feed : feeds) {
+    const bool whole = arguments.names.empty() || std::ranges::count(arguments.names, feed.name()) > 0;
+    std::vector<api::Target> targets = whole ? feed.targets() : named_targets;
+    std::erase_if(targets, [&](const api::Target& target) { return target.info().feed != feed.name(); });
+    if (!whole && targets.empty()) continue;
+    if (arguments.names.empty() && feed.info().remote) {
+      console.say(printable(feed.name()) + ": not verified, since its image lies in the cluster");
       continue;
     }
-    const Exit files = verify_feed(project, feed, arguments, console);
+    const Exit files = verify_feed(feed, arguments, console);
     exit = combine(exit, files);
-    for (const TargetSettings& target : whole ? project.targets_of(feed) : named_targets) {
-      if (files == Exit::done && target.feed == feed)
-        exit = combine(exit, verify_target(project, target, arguments, console));
-    }
+    if (files != Exit::done) continue;
+    for (const api::Target& target : targets) exit = combine(exit, verify_target(target, arguments, console));
   }
   return exit;
 }
 
 Exit cleanup_command(const Arguments& arguments) {
   Console console(arguments);
-  const Project project = console.project();
+  const api::Project project = console.project();
+  std::vector<api::Feed> feeds = arguments.names.empty() ? project.feeds() : std::vector<api::Feed>();
+  for (const std::string& name : arguments.names) feeds.push_back(project.feed(name));
   Exit exit = Exit::done;
-  for (const std::string& name : arguments.names.empty() ? project.known_feeds() : arguments.names) {
-    const FeedSettings feed = project.feed(name);
-    if (FeedView(project.store, name).feed().id == 0) continue;
+  for (const api::Feed& feed : feeds) {
     try {
-      FeedWriter writer(project.store, name);
-      const Tidied tidied = tidy(project, feed, writer, console.resources(name), true);
-      console.say(cat(printable(name), ": ", counted(tidied.expired_requests, "request"), " expired, ",
-                      counted(tidied.removed_files, "file"), " removed"));
-      if (arguments.json)
-        JsonLine()
-            .text("feed", name)
-            .number("expired_requests", tidied.expired_requests)
-            .number("removed_files", tidied.removed_files)
-            .print();
-      for (const TargetSettings& target : project.targets_of(name)) {
-        if (target.keep) Delivery(project.store, target).expire();
+      const auto tidied = feed.cleanup(console.limits());
+      if (!tidied) continue;
+      console.say(cat(printable(feed.name()), ": ", counted(tidied->expired_requests, "request"), " expired, ",
+                      counted(tidied->removed_files, "file"), " removed"));
+      if (arguments.json) {
+        JsonLine line;
+        line.text("feed", feed.name()).number("expired_requests", tidied->expired_requests);
+        line.number("removed_files", tidied->removed_files).print();
       }
+      for (const api::Target& target : feed.targets()) target.cleanup();
     } catch (const std::exception& error) {
-      console.warn(cat(printable(name), ": ", redact(error.what())));
+      console.warn(cat(printable(feed.name()), ": ", redact(error.what())));
       exit = combine(exit, exit_of(error));
     }
   }

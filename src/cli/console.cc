@@ -8,7 +8,7 @@
 #include <iostream>
 #include <utility>
 
-#include "api/boundary.h"
+#include "base/resources.h"
 #include "rows/calendar.h"
 
 namespace anydelta {
@@ -31,7 +31,7 @@ Console::Console(const Arguments& arguments) : arguments_(arguments) {
   as_of_ = moment->micros();
 }
 
-api::Project Console::open_project() const {
+api::Project Console::project() const {
   return as_of_ ? api::Project(arguments_.config, api::Project::Time(std::chrono::microseconds(*as_of_)))
                 : api::Project(arguments_.config);
 }
@@ -45,8 +45,6 @@ api::Limits Console::limits() {
     };
   return limits;
 }
-
-Resources Console::resources(const std::string& label) { return api::resources_of(limits(), label); }
 
 void Console::draw_progress(const std::string& label, uint64_t rows, double share) {
   const std::scoped_lock lock(mutex_);
@@ -91,7 +89,7 @@ std::string with_flags(std::string message) {
   return replace_all(message, "`types`", "`types` (--type)");
 }
 
-std::string describe_counts(const Counts& counts) {
+std::string describe_counts(const api::Counts& counts) {
   return cat(with_commas(counts.inserted), " inserted, ", with_commas(counts.updated), " updated, ",
              with_commas(counts.deleted), " deleted");
 }

@@ -3,10 +3,8 @@
 #include <mutex>
 
 #include "anydelta/anydelta.h"
-#include "base/resources.h"
 #include "cli/arguments.h"
-#include "config/project.h"
-#include "engine/reports.h"
+#include "server/reports.h"
 
 namespace anydelta {
 
@@ -23,11 +21,9 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console() { clear_progress(); }
 
-  api::Project open_project() const;
-  Project project() const { return open_project().detail(); }
-  /// Both with a progress bar, if standard error is a terminal.
+  api::Project project() const;
+  /// With a progress bar, if standard error is a terminal.
   api::Limits limits();
-  Resources resources(const std::string& label);
   std::optional<Micros> as_of() const { return as_of_; }
 
   /// Left out under --quiet.
@@ -49,6 +45,6 @@ class Console {
 
 /// Messages name the settings of the project file. This adds the flags that stand for them.
 std::string with_flags(std::string message);
-std::string describe_counts(const Counts& counts);
+std::string describe_counts(const api::Counts& counts);
 
 }  // namespace anydelta

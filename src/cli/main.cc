@@ -4,7 +4,6 @@
 #include <csignal>
 #include <iostream>
 
-#include "anydelta/anydelta.h"
 #include "base/disk.h"
 #include "base/signals.h"
 #include "base/streams.h"
@@ -347,8 +346,7 @@ int main(int count, char** words) {
     handle_signals(ScratchDirectory::remove_all);
     exit = CommandLine().run(count, words);
   } catch (const std::exception& error) {
-    const auto* from_api = dynamic_cast<const api::Error*>(&error);
-    exit = from_api != nullptr ? static_cast<Exit>(from_api->exit_status()) : exit_of(error);
+    exit = exit_of(error);
     if (exit != Exit::done) std::cerr << "anydelta: " << redact(error.what()) << '\n';
   }
   shut_down_file_systems();

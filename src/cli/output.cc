@@ -3,8 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
+
+#include "sources/file/options.h"
 
 namespace anydelta {
 namespace {
@@ -12,35 +13,46 @@ namespace {
 /// More would scroll past unread.
 constexpr uint64_t kTerminalRows = 200;
 
-std::optional<FileFormat> format_of(const Arguments& arguments, Shape shape, bool on_terminal) {
-  if (lower(arguments.format) == "table") return std::nullopt;
+std::string format_of(const Arguments& arguments, bool on_terminal) {
+  api::check_shape(arguments.shape);
+  if (lower(arguments.format) == "table") return "";
   if (!arguments.format.empty()) {
-    const auto format = format_of_name("." + arguments.format);
-    if (!format) throw_usage("--format is ", shown(arguments.format), ", but takes table, csv, jsonl or parquet");
-    return format;
+    if (!format_of_name("." + arguments.format))
+      throw_usage("--format is ", shown(arguments.format), ", but takes table, csv, jsonl or parquet");
+    return arguments.format;
   }
-  if (const auto format = format_of_name(arguments.output)) return format;
-  if (arguments.json || shape == Shape::debezium) return FileFormat::jsonl;
-  return on_terminal && !arguments.for_spreadsheet ? std::nullopt : std::optional(FileFormat::csv);
+  if (format_of_name(arguments.output)) return arguments.output.substr(arguments.output.rfind('.') + 1);
+  if (arguments.json || lower(arguments.shape) == "debezium") return "jsonl";
+  return on_terminal && !arguments.for_spreadsheet ? "" : "csv";
 }
 
-Colour colour_of(Operation operation) {
-  if (operation == Operation::update) return Colour::yellow;
-  return operation == Operation::insert ? Colour::green : Colour::red;
+/// Of a cell in a row that spells `origin`. An update colours only its mark.
+Colour colour_of(const api::Change* origin, size_t column) {
+  if (origin == nullptr) return Colour::plain;
+  if (origin->kind == api::Change::Kind::update) return column == 0 ? Colour::yellow : Colour::plain;
+  return origin->kind == api::Change::Kind::insert ? Colour::green : Colour::red;
+}
+
+TextTable::TableCell changed_cell(const api::Value& before, const api::Value& after) {
+  const auto visible = [](const api::Value& value) { return value == "" ? api::Value("\"\"") : value; };
+  return {TextTable::piece(visible(before), Colour::red),
+          {.text = " → ", .colour = Colour::dim},
+          TextTable::piece(visible(after), Colour::green)};
 }
 
 }  // namespace
 
 Output::Output(const Arguments& arguments, Console& console, const Names& inputs)
     : console_(console),
-      shape_(parse_shape(arguments.shape)),
+      shape_(lower(arguments.shape)),
       for_spreadsheet_(arguments.for_spreadsheet),
       on_terminal_((arguments.output.empty() || arguments.output == "-") && isatty(STDOUT_FILENO) != 0),
-      format_(format_of(arguments, shape_, on_terminal_)),
-      limit_(arguments.limit.value_or(on_terminal_ && !format_ ? kTerminalRows : UINT64_MAX)) {
-  if (for_spreadsheet_ && format_ != FileFormat::csv && format_ != FileFormat::tsv)
+      format_(format_of(arguments, on_terminal_)),
+      limit_(arguments.limit.value_or(on_terminal_ && is_table() ? kTerminalRows : UINT64_MAX)) {
+  const auto format = format_of_name('.' + format_);
+  if (for_spreadsheet_ && format != FileFormat::csv && format != FileFormat::tsv)
     throw_usage("--for-spreadsheet goes with CSV");
-  if (on_terminal_ && format_ == FileFormat::parquet) throw_usage("Parquet is binary. Add --output FILE");
+  if (on_terminal_ && format == FileFormat::parquet) throw_usage("Parquet is binary. Add --output FILE");
   if (is_compressed_name(arguments.output))
     throw_usage("--output writes no gzip or zstd. Write Parquet, or pipe the output through gzip");
   if (!arguments.output.empty() && arguments.output != "-") open(arguments.output, inputs);
@@ -68,87 +80,50 @@ void Output::open(const std::string& path, const Names& inputs) {
   }
 }
 
-void Output::start(const Schema& columns) {
-  console_.clear_progress();
-  columns_ = columns;
-  const ByteSink sink = [this](std::string_view bytes) { file_ ? file_->write(bytes) : write_to(descriptor_, bytes); };
-  if (format_) {
-    writer_ = make_row_writer(sink, columns, {.format = format_}, for_spreadsheet_);
-  } else {
-    table_.emplace(sink, columns, on_terminal_ && is_colourful(STDOUT_FILENO));
-  }
-}
-
-bool Output::has_room() {
-  cut_short_ = written_ == limit_;
-  written_ += cut_short_ ? 0 : 1;
-  return !cut_short_;
-}
-
-bool Output::write(Cells cells) {
-  if (!has_room()) return false;
-  if (table_) {
-    std::vector<TextTable::TableCell> row(columns_.size());
-    for (size_t i = 0; i < row.size(); ++i) row[i] = {TextTable::piece(cells[i], columns_[i].type, Colour::plain)};
-    table_->add(std::move(row));
-  } else {
-    writer_->write(cells.first(columns_.size()));
-  }
-  return true;
-}
-
-void Output::write_marked(const Change& change, Cells shaped, const Layout& layout) {
-  if (!has_room()) return;
-  const bool updated = change.operation == Operation::update;
-  std::vector<TextTable::TableCell> row;
-  for (size_t i = 0; i < shaped.size(); ++i) {
-    const Type& type = columns_[i].type;
-    const bool in_feed = i > 0 && i <= layout.columns.size();
-    if (updated && in_feed && shape_ == Shape::rows && change.before[i - 1] != shaped[i]) {
-      const auto visible = [&](const Cell& cell, Colour colour) {
-        return TextTable::piece(cell == "" ? Cell("\"\"") : cell, cell == "" ? Type() : type, colour);
-      };
-      row.push_back({visible(change.before[i - 1], Colour::red),
-                     {.text = " → ", .colour = Colour::dim},
-                     visible(shaped[i], Colour::green)});
-    } else {
-      row.push_back(
-          {TextTable::piece(shaped[i], type, updated && i > 0 ? Colour::plain : colour_of(change.operation))});
+void Output::print_table(const api::Rows& rows, const TextTable::Sink& sink) {
+  std::optional<TextTable> table;
+  uint64_t seen = 0;
+  const auto add = [&](api::Values values, const api::Change* origin) {
+    if (seen++ == limit_) return false;
+    // This shape has its mark, and then the feed's columns.
+    const bool shows_update = origin != nullptr && origin->kind == api::Change::Kind::update && shape_ == "rows";
+    const api::Values before = shows_update ? origin->before : api::Values();
+    std::vector<TextTable::TableCell> row;
+    for (size_t i = 0; i < values.size(); ++i) {
+      const bool changed = i > 0 && i <= before.size() && before[i - 1] != values[i];
+      row.push_back(changed ? changed_cell(before[i - 1], values[i])
+                            : TextTable::TableCell{TextTable::piece(values[i], colour_of(origin, i))});
     }
-  }
-  table_.value().add(std::move(row));
+    table.value().add(std::move(row));
+    return true;
+  };
+  const bool colourful = on_terminal_ && is_colourful(STDOUT_FILENO);
+  rows.for_each([&](const auto& columns) { table.emplace(sink, typed(columns), colourful); }, add);
+  table.value().finish();
+  if (seen > limit_)
+    console_.say(cat("These are the first ", counted(limit_, "row"), "; --limit or --output gives more."));
 }
 
-void Output::write_changes(const ChangeSet& changes) {
-  const Layout& layout = changes.layout;
-  Shaper shaper(shape_, layout, changes.numbered, changes.feed);
-  start(shaper.columns());
-  std::vector<uint64_t> updates(layout.columns.size());
-  for (const Request& request : changes.requests) {
-    shaper.start(request.number, request.started);
-    changes.play(request, [&](const Change& change) {
-      if (!cut_short_)
-        shaper.add(change, [&](Cells cells) { table_ ? write_marked(change, cells, layout) : void(write(cells)); });
-      if (table_ && change.operation == Operation::update) {
-        for (size_t i = 0; i < updates.size(); ++i) updates[i] += change.before[i] != change.after[i] ? 1 : 0;
-      }
-      return !cut_short_ || (table_ && request.counts.updated > 0);
-    });
-  }
+void Output::print(const api::Rows& rows) {
+  const auto sink = [this](std::string_view bytes) {
+    console_.clear_progress();
+    file_ ? file_->write(bytes) : write_to(descriptor_, bytes);
+  };
+  is_table() ? print_table(rows, sink)
+             : rows.write(sink, {.format = format_, .for_spreadsheet = for_spreadsheet_, .most_rows = limit_});
+  if (file_) file_->commit();
+}
+
+void Output::print(const api::Changes& changes) {
+  print(changes.rows(shape_));
+  if (!is_table()) return;
+  const std::vector<api::Column> columns = changes.columns();
+  const std::vector<uint64_t> updates = changes.updates_by_column();
   Names parts;
   for (size_t i = 0; i < updates.size(); ++i) {
-    if (updates[i] > 0) parts.push_back(cat(printable(layout.columns[i].name), ' ', with_commas(updates[i])));
+    if (updates[i] > 0) parts.push_back(cat(printable(columns[i].name), ' ', with_commas(updates[i])));
   }
-  per_column_ = join(parts);
-}
-
-void Output::finish() {
-  if (table_) table_->finish();
-  if (writer_) writer_->finish();
-  if (file_) file_->commit();
-  if (cut_short_ && table_)
-    console_.say(cat("These are the first ", counted(limit_, "row"), "; --limit or --output gives more."));
-  if (!per_column_.empty()) console_.say("Updates by column: " + per_column_);
+  if (!parts.empty()) console_.say("Updates by column: " + join(parts));
 }
 
 }  // namespace anydelta

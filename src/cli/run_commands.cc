@@ -2,13 +2,10 @@
 
 #include "base/signals.h"
 #include "cli/console.h"
-#include "engine/run.h"
 
 // The commands that move data.
 namespace anydelta {
 namespace {
-
-using Status = Request::Status;
 
 /// Prints outcomes as they come, and adds up their exit status.
 class Reporter {
@@ -17,27 +14,26 @@ class Reporter {
 
   Exit exit() const { return exit_; }
 
-  void report(const FeedOutcome& outcome) {
-    exit_ = combine(exit_, outcome.exit);
-    for (const Request& request : outcome.requests) {
+  void report(const api::Outcome& outcome) {
+    exit_ = combine(exit_, static_cast<Exit>(outcome.exit_status));
+    for (const api::Request& request : outcome.requests) {
       describe(outcome, request);
       if (!arguments_.json) continue;
-      JsonLine line = request_json(outcome.feed, request, request.status == Status::red ? "red" : "green");
-      line.flag("activated", request.status == Status::green && !arguments_.dry_run)
-          .flag("dry_run", arguments_.dry_run);
+      JsonLine line = request_json(outcome.feed, request, request.status == "red" ? "red" : "green");
+      line.flag("activated", request.status == "green" && !arguments_.dry_run).flag("dry_run", arguments_.dry_run);
       if (arguments_.dry_run) line.text_or_null("sql", outcome.statement);
       Names targets;
       if (&request == &outcome.requests.back()) {
-        for (const DeliveryReport& delivery : outcome.deliveries) targets.push_back(delivery_json(delivery).str());
+        for (const api::DeliveryReport& delivery : outcome.deliveries) targets.push_back(delivery_json(delivery).str());
       }
       print(line.list("targets", targets));
     }
-    for (const DeliveryReport& delivery : outcome.deliveries) describe(delivery);
+    for (const api::DeliveryReport& delivery : outcome.deliveries) describe(delivery);
     for (const std::string& warning : outcome.warnings)
       console_.warn(cat(printable(outcome.feed), ": warning: ", warning));
   }
 
-  void report(const DeliveryReport& delivery) {
+  void report(const api::DeliveryReport& delivery) {
     if (!delivery.error.empty()) exit_ = combine(exit_, Exit::target);
     describe(delivery);
     if (arguments_.json) print(delivery_json(delivery));
@@ -63,22 +59,22 @@ class Reporter {
     }
   }
 
-  void describe(const FeedOutcome& outcome, const Request& request) {
+  void describe(const api::Outcome& outcome, const api::Request& request) {
     std::string head = printable(outcome.feed) + ':';
     if (request.number > 0) head += arguments_.dry_run ? " dry run" : cat(" request ", request.number);
-    if (request.status == Status::red) {
+    if (request.status == "red") {
       console_.warn(cat(head, ' ', console_.paint("red", Colour::red), ": ", request.error));
-    } else if (request.status == Status::staged) {
+    } else if (request.status == "staged") {
       console_.say(
           cat(head, ' ', console_.paint("staged", Colour::yellow), ": ", counted(request.counts.read, "row"), " read"));
     } else {
       console_.say(cat(head, ' ', console_.paint("green", Colour::green), ": ", describe_counts(request.counts), " (",
-                       kind_name(request.kind), ", ", counted(request.counts.read, "row"), " read",
+                       request.kind, ", ", counted(request.counts.read, "row"), " read",
                        console_.as_of() ? "" : " in " + describe_duration(request.finished - request.started), ')'));
     }
-    const bool unusual = request.kind == Request::Kind::full && request.number > 1 && !request.routine;
+    const bool unusual = request.kind == "full" && request.number > 1 && !request.routine;
     if (!request.reason.empty() && (arguments_.dry_run || unusual))
-      console_.say(cat("  ", kind_name(request.kind), " read, because: ", request.reason));
+      console_.say(cat("  ", request.kind, " read, because: ", request.reason));
     if (arguments_.dry_run && !request.selection.empty()) console_.say("  selection: " + printable(request.selection));
     std::string lead = outcome.statement.starts_with("GET ") ? "  " : "  SQL: ";
     for (const std::string& line : outcome.statement.empty() ? Names() : split(outcome.statement, '\n'))
@@ -86,7 +82,7 @@ class Reporter {
     tell(request.notes);
   }
 
-  void describe(const DeliveryReport& delivery) {
+  void describe(const api::DeliveryReport& delivery) {
     const std::string head = cat("target ", printable(delivery.target), ": ");
     if (!delivery.error.empty()) {
       console_.warn(cat(head, console_.paint("failed", Colour::red), ": ", delivery.error));
@@ -110,7 +106,7 @@ class Reporter {
 
 Exit run_command(const Arguments& arguments) {
   Console console(arguments);
-  const api::Project project = console.open_project();
+  const api::Project project = console.project();
   const api::RunOptions options{.dry_run = arguments.dry_run,
                                 .full = arguments.full,
                                 .where = arguments.where,
@@ -126,7 +122,7 @@ Exit run_command(const Arguments& arguments) {
   Reporter reporter(arguments, console);
   size_t reported = 0;
   const auto report = [&](const api::Outcome& outcome) {
-    reporter.report(*outcome.detail);
+    reporter.report(outcome);
     ++reported;
   };
   if (arguments.watch) {
@@ -142,43 +138,40 @@ Exit run_command(const Arguments& arguments) {
 
 Exit activate_command(const Arguments& arguments) {
   Console console(arguments);
-  const Project project = console.project();
-  const FeedSettings feed = project.feed(arguments.names.at(0));
+  const api::Feed feed = console.project().feed(arguments.names.at(0));
   Reporter reporter(arguments, console);
-  const RunOptions options{.allow_mass_delete = arguments.allow_mass_delete, .resources = console.resources(feed.name)};
-  const FeedOutcome outcome = activate_feed(project, feed, options, arguments.discard);
-  if (outcome.requests.empty()) console.say(printable(feed.name) + ": nothing is staged");
+  const api::RunOptions options{
+      .allow_mass_delete = arguments.allow_mass_delete, .deliver = false, .limits = console.limits()};
+  const api::Outcome outcome = arguments.discard ? feed.discard() : feed.activate(options);
+  if (outcome.requests.empty()) console.say(printable(feed.name()) + ": nothing is staged");
   reporter.report(outcome);
   return reporter.exit();
 }
 
 Exit rollback_command(const Arguments& arguments) {
   Console console(arguments);
-  const Project project = console.project();
-  const FeedSettings feed = project.feed(arguments.names.at(0));
+  const api::Feed feed = console.project().feed(arguments.names.at(0));
   Reporter reporter(arguments, console);
-  reporter.report(rollback_feed(project, feed, arguments.request.value_or(0), console.resources(feed.name)));
-  if (reporter.exit() == Exit::done && !project.targets_of(feed.name).empty())
+  reporter.report(feed.rollback(arguments.request.value_or(0), {.deliver = false, .limits = console.limits()}));
+  if (reporter.exit() == Exit::done && !feed.targets().empty())
     console.say("  `anydelta deliver` takes it to the targets");
   return reporter.exit();
 }
 
 Exit deliver_command(const Arguments& arguments) {
   Console console(arguments);
-  const Project project = console.project();
+  const api::Project project = console.project();
   Reporter reporter(arguments, console);
-  if (project.targets.empty() && arguments.names.empty()) console.say("The project has no targets.");
-  for (const TargetSettings& target : project.select_targets(arguments.names))
-    reporter.report(Delivery(project.store, target).catch_up());
+  if (!project.has_targets() && arguments.names.empty()) console.say("The project has no targets.");
+  for (const api::Target& target : project.targets(arguments.names)) reporter.report(target.deliver());
   return reporter.exit();
 }
 
 Exit resend_command(const Arguments& arguments) {
   Console console(arguments);
-  const Project project = console.project();
   Reporter reporter(arguments, console);
-  for (const TargetSettings& target : project.select_targets(arguments.names))
-    reporter.report(Delivery(project.store, target).resend(arguments.since));
+  for (const api::Target& target : console.project().targets(arguments.names))
+    reporter.report(target.resend(arguments.since));
   return reporter.exit();
 }
 

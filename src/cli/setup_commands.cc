@@ -1,10 +1,9 @@
 #include <cstdlib>
 
+#include "base/disk.h"
 #include "base/embedded.h"
 #include "cli/console.h"
 #include "server/serve.h"
-#include "setup/checks.h"
-#include "setup/draft.h"
 #include "sources/file/file_system.h"
 
 // The commands that take a project from nothing into production.
@@ -23,10 +22,10 @@ Exit init_command(const Arguments& arguments) try {
   Console console(arguments);
   if (!arguments.dry_run && path_exists(arguments.config))
     throw_usage(arguments.config, " exists already. --dry-run prints the proposal, and --config writes it elsewhere");
-  const Draft draft = draft_project({.source = arguments.names.at(0),
-                                     .file_options = arguments.file_options,
-                                     .user = arguments.user,
-                                     .directory = parent_directory(arguments.config)});
+  const api::Draft draft = api::draft({.source = arguments.names.at(0),
+                                       .file_options = arguments.file_options,
+                                       .user = arguments.user,
+                                       .directory = parent_directory(arguments.config)});
   if (!arguments.dry_run) {
     AtomicFile file(arguments.config);
     file.write(draft.toml);
@@ -46,15 +45,15 @@ Exit init_command(const Arguments& arguments) try {
   if (!arguments.dry_run)
     console.say(cat("Wrote ", arguments.config, ". Read it over, then try `anydelta check` and `anydelta run`."));
   return Exit::done;
-} catch (const Error& error) {
-  throw Error(error.exit(), with_flags(error.what()));
+} catch (const std::runtime_error& error) {
+  throw Error(exit_of(error), with_flags(error.what()));
 }
 
 Exit check_command(const Arguments& arguments) {
   Console console(arguments);
   Exit exit = Exit::done;
-  check_project(console.project(), arguments.names, [&](const Finding& finding) {
-    exit = combine(exit, finding.exit);
+  console.project().check(arguments.names, [&](const api::Finding& finding) {
+    exit = combine(exit, static_cast<Exit>(finding.exit_status));
     const std::string head = cat(finding.kind, ' ', printable(finding.name), ": ");
     if (finding.error.empty()) {
       console.say(
@@ -78,14 +77,13 @@ Exit schema_command(const Arguments& /*arguments*/) {
 Exit serve_command(const Arguments& arguments) {
   Console console(arguments);
   if (console.as_of()) throw_usage("serve goes by the real clock. Leave out --as-of");
-  const api::Limits limits = console.limits();
   const Tokens tokens{.full = token_from("ANYDELTA_TOKEN"), .read_only = token_from("ANYDELTA_READ_TOKEN")};
   serve(console.project(), {.listen = arguments.listen,
                             .tls_certificate = arguments.tls_certificate,
                             .tls_key = arguments.tls_key,
                             .tokens = tokens,
                             .jobs = arguments.jobs.value_or(4),
-                            .resources = Resources::within(limits.memory, limits.threads),
+                            .limits = console.limits(),
                             .quiet = arguments.quiet});
   return Exit::done;
 }

@@ -1,12 +1,6 @@
 #include <unistd.h>
 
 #include "cli/table.h"
-#include "engine/batch.h"
-#include "net/url.h"
-#include "setup/discovery.h"
-#include "setup/feed_triggers.h"
-#include "setup/subscriptions.h"
-#include "sql/registry.h"
 
 // The commands that look into a source, or manage what anydelta keeps there.
 namespace anydelta {
@@ -33,13 +27,10 @@ void print_list(const Arguments& arguments, const Names& columns, const std::vec
 
 Exit discover_command(const Arguments& arguments) {
   Console console(arguments);
-  const std::string& name = arguments.names.at(0);
-  const bool is_url = is_database_url(name) || is_http_url(name);
-  const std::vector<Discovered> found =
-      discover(is_url ? ConnectionSettings{.url = name} : console.project().connection(name),
-               arguments.names.size() > 1 ? arguments.names[1] : "");
+  const std::vector<api::Discovered> found =
+      api::discover(arguments.names.at(0), arguments.names.size() > 1 ? arguments.names[1] : "", arguments.config);
   std::vector<Names> rows;
-  for (const Discovered& entry : found) {
+  for (const api::Discovered& entry : found) {
     const std::string columns = entry.columns ? cat(*entry.columns) : "";
     if (arguments.json) {
       JsonLine line;
@@ -57,8 +48,8 @@ Exit discover_command(const Arguments& arguments) {
 Exit list_subscriptions_command(const Arguments& arguments) {
   const Console console(arguments);
   std::vector<Names> rows;
-  for (const Subscription& entry :
-       list_subscriptions(console.project(), arguments.names.empty() ? "" : arguments.names[0]))
+  for (const api::Subscription& entry :
+       console.project().subscriptions(arguments.names.empty() ? "" : arguments.names[0]))
     rows.push_back({entry.connection, entry.model, entry.entity, entry.id, entry.used, entry.feed});
   print_list(arguments, {"connection", "model", "entity", "id", "used", "feed"}, rows);
   return Exit::done;
@@ -66,38 +57,34 @@ Exit list_subscriptions_command(const Arguments& arguments) {
 
 Exit drop_subscription_command(const Arguments& arguments) {
   Console console(arguments);
-  const std::string& name = arguments.names.at(0);
-  if (arguments.names.size() > 1) {
-    drop_subscription(console.project(), name, arguments.names[1]);
-  } else {
-    drop_feed_subscription(console.project(), name);
-  }
+  const Names& names = arguments.names;
+  console.project().drop_subscription(names.at(0), names.size() > 1 ? std::optional(names[1]) : std::nullopt);
   console.say("Dropped. A feed that followed it compares in full on its next run, and subscribes anew.");
   return Exit::done;
 }
 
 Exit install_trigger_command(const Arguments& arguments) {
   Console console(arguments);
-  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) install_triggers(feed);
+  for (const api::Feed& feed : console.project().find_feeds(arguments.names)) feed.install_triggers();
   return trigger_status_command(arguments);
 }
 
 Exit trigger_status_command(const Arguments& arguments) {
   Console console(arguments);
   Exit exit = Exit::done;
-  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) {
-    const TriggerStatus status = trigger_status(feed);
+  for (const api::Feed& feed : console.project().find_feeds(arguments.names)) {
+    const api::TriggerStatus status = feed.triggers();
     if (arguments.json) {
       JsonLine line;
-      line.text("feed", feed.name).text("table", status.table).flag("installed", status.flaw.empty());
+      line.text("feed", feed.name()).text("table", status.table).flag("installed", status.flaw.empty());
       line.number("pending", status.pending).text_or_null("error", status.flaw).print();
     }
     if (status.flaw.empty()) {
-      console.say(cat(printable(feed.name), ": the triggers are in place; entries waiting in ", printable(status.table),
-                      ": ", with_commas(status.pending)));
+      console.say(cat(printable(feed.name()), ": the triggers are in place; entries waiting in ",
+                      printable(status.table), ": ", with_commas(status.pending)));
     } else {
-      console.warn(
-          cat(printable(feed.name), ": ", status.flaw, ". Run `anydelta trigger install ", printable(feed.name), '`'));
+      console.warn(cat(printable(feed.name()), ": ", status.flaw, ". Run `anydelta trigger install ",
+                       printable(feed.name()), '`'));
       exit = Exit::fault;
     }
   }
@@ -106,18 +93,18 @@ Exit trigger_status_command(const Arguments& arguments) {
 
 Exit remove_trigger_command(const Arguments& arguments) {
   Console console(arguments);
-  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) {
-    remove_triggers(feed);
-    console.say(printable(feed.name) + ": the triggers are gone, and runs now read in full");
+  for (const api::Feed& feed : console.project().find_feeds(arguments.names)) {
+    feed.remove_triggers();
+    console.say(printable(feed.name()) + ": the triggers are gone, and runs now read in full");
   }
   return Exit::done;
 }
 
 Exit print_trigger_command(const Arguments& arguments) {
   const Console console(arguments);
-  for (const FeedSettings& feed : require_feeds(console.project(), arguments.names)) {
-    const std::string script = trigger_script(feed, arguments.dialect);
-    arguments.json ? JsonLine().text("feed", feed.name).text("sql", script).print() : write_output(script);
+  for (const api::Feed& feed : console.project().find_feeds(arguments.names)) {
+    const std::string script = feed.trigger_script(arguments.dialect);
+    arguments.json ? JsonLine().text("feed", feed.name()).text("sql", script).print() : write_output(script);
   }
   return Exit::done;
 }

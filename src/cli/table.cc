@@ -17,15 +17,15 @@ size_t width_of(const TextTable::TableCell& cell) {
 
 }  // namespace
 
-TextTable::TextTable(ByteSink sink, Schema columns, bool colourful)
+TextTable::TextTable(Sink sink, Schema columns, bool colourful)
     : sink_(std::move(sink)), columns_(std::move(columns)), colourful_(colourful), waiting_(1) {
   for (const Column& column : columns_)
     waiting_.front().push_back({{.text = printable(column.name), .colour = Colour::bold}});
 }
 
-TextTable::Piece TextTable::piece(const Cell& cell, const Type& type, Colour colour) {
-  if (!cell) return {.text = "NULL", .colour = Colour::dim};
-  return {.text = printable(value_text(*cell, type)), .colour = colour};
+TextTable::Piece TextTable::piece(const api::Value& value, Colour colour) {
+  if (!value) return {.text = "NULL", .colour = Colour::dim};
+  return {.text = printable(*value), .colour = colour};
 }
 
 void TextTable::add(std::vector<TableCell> row) {

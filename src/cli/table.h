@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cli/console.h"
-#include "output/row_writer.h"
 
 namespace anydelta {
 
 /// Aligned columns for people. The first rows settle the widths, so it streams.
 class TextTable {
  public:
+  using Sink = std::function<void(std::string_view)>;
   struct Piece {
     std::string text;
     Colour colour = Colour::plain;
@@ -16,17 +16,17 @@ class TextTable {
   using TableCell = std::vector<Piece>;
 
   /// Columns with a number type are aligned to the right.
-  TextTable(ByteSink sink, Schema columns, bool colourful);
+  TextTable(Sink sink, Schema columns, bool colourful);
 
   void add(std::vector<TableCell> row);
   void finish();
   /// A value as a piece; NULL is dim.
-  static Piece piece(const Cell& cell, const Type& type, Colour colour);
+  static Piece piece(const api::Value& value, Colour colour);
 
  private:
   void print(const std::vector<TableCell>& row);
 
-  ByteSink sink_;
+  Sink sink_;
   Schema columns_;
   bool colourful_;
   std::vector<std::vector<TableCell>> waiting_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "anydelta/reports.h"
 #include "base/resources.h"
 #include "delivery/feed_rows.h"
 #include "store/feed_store.h"
@@ -7,17 +8,7 @@
 
 namespace anydelta {
 
-struct DeliveryReport {
-  std::string target;
-  int64_t position = 0;
-  uint64_t requests = 0;
-  uint64_t changes = 0;
-  /// The target was built from the image.
-  bool loaded = false;
-  Names notes;
-  /// Empty if the target is up to date.
-  std::string error;
-};
+using api::DeliveryReport;
 
 /// A target held for work: other processes on this store wait for it, and the feed is seen as it stands once it is
 /// held.
@@ -33,14 +24,7 @@ class Delivery {
   /// Applies the target's `keep`, as each delivery does too. Throws for a fault in the target.
   void expire();
 
-  struct Findings {
-    uint64_t differences = 0;
-    /// The first few of them, in words.
-    Names examples;
-    /// Why no rows were compared, if so.
-    std::string skipped;
-    bool repaired = false;
-  };
+  using Findings = api::Differences;
   /// Compares the target's rows with the image. Throws for a fault in the target.
   Findings verify(bool repair, const Resources& resources);
 

@@ -29,8 +29,7 @@ bool SessionCount::has_room(const FeedSettings& feed) const {
 void SessionCount::take(const FeedSettings& feed) { held_[connection_of(feed)] += sessions_of(feed); }
 void SessionCount::release(const FeedSettings& feed) { held_[connection_of(feed)] -= sessions_of(feed); }
 
-std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
-                                       const std::function<void(const FeedOutcome&)>& report) {
+std::vector<FeedSettings> select_feeds(const Project& project, const Names& names, const OutcomeReport& report) {
   if (project.feeds.empty()) throw_usage("the project file has no feed. Add one as [feeds.NAME]");
   std::vector<FeedSettings> selected;
   Names known;
@@ -52,7 +51,7 @@ std::vector<FeedSettings> select_feeds(const Project& project, const Names& name
         with_retries(stanza.source.retries, [&] { feeds = project.expand(stanza); }, [](const std::string&) {});
       } catch (const std::exception& error) {
         take(may_mean);
-        report(failed_outcome(stanza.name, error));
+        report(report_of(failed_outcome(stanza.name, error)));
         continue;
       }
     }
@@ -72,44 +71,58 @@ std::vector<FeedSettings> select_feeds(const Project& project, const Names& name
 }
 
 std::vector<FeedSettings> require_feeds(const Project& project, const Names& names) {
-  return select_feeds(project, names,
-                      [](const FeedOutcome& failure) { throw Error(failure.exit, failure.requests.at(0).error); });
+  return select_feeds(project, names, [](const api::Outcome& failure) {
+    throw Error(static_cast<Exit>(failure.exit_status), failure.error);
+  });
 }
 
-void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,
-                   const std::function<FeedOutcome(const FeedSettings&)>& work,
-                   const std::function<void(const FeedOutcome&)>& report) {
+void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs, const FeedWork& work,
+                   const OutcomeReport& report) {
   std::mutex mutex;
   std::condition_variable changed;
   std::vector<bool> started(feeds.size());
-  std::vector<std::optional<FeedOutcome>> outcomes(feeds.size());
+  std::vector<std::optional<api::Outcome>> outcomes(feeds.size());
   SessionCount sessions;
   size_t reported = 0;
+  std::exception_ptr failure;
   const auto can_start = [&](size_t i) { return !started[i] && sessions.has_room(feeds[i]); };
+  const auto work_on = [&](size_t i, std::unique_lock<std::mutex>& lock) {
+    started[i] = true;
+    sessions.take(feeds[i]);
+    lock.unlock();
+    api::Outcome outcome = work(feeds[i]);
+    lock.lock();
+    sessions.release(feeds[i]);
+    outcomes[i] = std::move(outcome);
+    for (; !failure && reported < feeds.size() && outcomes[reported]; ++reported)
+      report(outcomes[reported].value_or(api::Outcome()));
+  };
   const auto worker = [&] {
     std::unique_lock lock(mutex);
-    while (std::ranges::count(started, false) > 0) {
+    while (!failure && std::ranges::count(started, false) > 0) {
       size_t i = 0;
       while (i < feeds.size() && !can_start(i)) ++i;
       if (i == feeds.size()) {
         changed.wait(lock);
         continue;
       }
-      started[i] = true;
-      sessions.take(feeds[i]);
-      lock.unlock();
-      FeedOutcome outcome = work(feeds[i]);
-      lock.lock();
-      sessions.release(feeds[i]);
-      outcomes[i] = std::move(outcome);
-      for (; reported < feeds.size() && outcomes[reported]; ++reported)
-        report(outcomes[reported].value_or(FeedOutcome()));
+      try {
+        work_on(i, lock);
+      } catch (...) {
+        if (!lock.owns_lock()) lock.lock();
+        if (!failure) failure = std::current_exception();
+      }
       changed.notify_all();
     }
   };
+  on_threads(std::min<size_t>(jobs, feeds.size()), worker);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void on_threads(size_t count, const std::function<void()>& work) {
   std::vector<std::jthread> helpers;
-  for (size_t i = 1; i < std::min<size_t>(jobs, feeds.size()); ++i) helpers.emplace_back(worker);
-  worker();
+  for (size_t i = 1; i < count; ++i) helpers.emplace_back(work);
+  work();
 }
 
 }  // namespace anydelta

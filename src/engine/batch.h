@@ -1,13 +1,15 @@
 #pragma once
 
-#include "engine/run.h"
+#include "engine/reports.h"
 
 namespace anydelta {
 
+using FeedWork = std::function<api::Outcome(const FeedSettings&)>;
+using OutcomeReport = std::function<void(const api::Outcome&)>;
+
 /// The feeds that these names or patterns mean; all if there are none. A `tables` pattern is looked up in its database,
 /// and if that fails the fault goes to `report`. Throws for a name that means no feed.
-std::vector<FeedSettings> select_feeds(const Project& project, const Names& names,
-                                       const std::function<void(const FeedOutcome&)>& report);
+std::vector<FeedSettings> select_feeds(const Project& project, const Names& names, const OutcomeReport& report);
 
 /// The same, but a fault in looking up a pattern is thrown.
 std::vector<FeedSettings> require_feeds(const Project& project, const Names& names);
@@ -24,9 +26,12 @@ class SessionCount {
 };
 
 /// Works on up to `jobs` feeds at once, and on no more per connection than its `max_parallel`. `report` is called on
-/// one thread at a time, in the order of `feeds`.
-void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs,
-                   const std::function<FeedOutcome(const FeedSettings&)>& work,
-                   const std::function<void(const FeedOutcome&)>& report);
+/// one thread at a time, in the order of `feeds`. If either throws, no further feed starts, nothing more is reported,
+/// and the exception comes out once the running feeds are done.
+void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs, const FeedWork& work,
+                   const OutcomeReport& report);
+
+/// Does `work`, which must not throw, on this thread and on others, `count` in all. Returns when each has ended.
+void on_threads(size_t count, const std::function<void()>& work);
 
 }  // namespace anydelta

@@ -62,24 +62,4 @@ ChangeSet ChangeSet::between(const SourceSettings& old_source, const SourceSetti
           }};
 }
 
-Counts ChangeSet::counts() const {
-  Counts total;
-  for (const Request& request : requests) total += request.counts;
-  return total;
-}
-
-void ChangeSet::write(const ByteSink& sink, FileFormat format, Shape shape, bool for_spreadsheet) const {
-  Shaper shaper(shape, layout, numbered, feed);
-  const auto writer = make_row_writer(sink, shaper.columns(), {.format = format}, for_spreadsheet);
-  const Shaper::Emit emit = [&](Cells cells) { writer->write(cells); };
-  for (const Request& request : requests) {
-    shaper.start(request.number, request.started);
-    play(request, [&](const Change& change) {
-      shaper.add(change, emit);
-      return true;
-    });
-  }
-  writer->finish();
-}
-
 }  // namespace anydelta

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "config/project.h"
-#include "output/row_writer.h"
 
 namespace anydelta {
 
@@ -21,9 +20,6 @@ struct ChangeSet {
   static ChangeSet since(const Project& project, const std::string& feed, int64_t number);
   static ChangeSet between(const SourceSettings& old_source, const SourceSettings& new_source, const RowRules& rules,
                            const Resources& resources);
-
-  Counts counts() const;
-  void write(const ByteSink& sink, FileFormat format, Shape shape, bool for_spreadsheet) const;
 };
 
 /// Throws a usage error if the feed has no such request.

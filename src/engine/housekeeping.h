@@ -1,13 +1,11 @@
 #pragma once
 
+#include "anydelta/reports.h"
 #include "config/project.h"
 
 namespace anydelta {
 
-struct Tidied {
-  size_t expired_requests = 0;
-  size_t removed_files = 0;
-};
+using api::Tidied;
 
 /// Drops from the change log what is older than `keep` and taken by every target, merges the image's segments if it
 /// has grown many, or with `thoroughly` more than one, and removes the files that nothing lists.

@@ -1,15 +1,19 @@
 #pragma once
 
-#include "base/json_line.h"
-#include "delivery/delivery.h"
+#include "anydelta/reports.h"
+#include "engine/run.h"
 
-// The JSON that the command line, the server's log and the monitor share. Scripts depend on its fields.
 namespace anydelta {
 
-/// To the second, in UTC.
-std::string describe_time(Micros time);
-/// The fields that `run --json` and `requests --json` share.
-JsonLine request_json(const std::string& feed, const Request& request, std::string_view status);
-JsonLine delivery_json(const DeliveryReport& report);
+// What the public API is told of the engine's settings and records.
+
+api::Counts report_of(const Counts& counts);
+std::vector<api::Column> report_of(const Schema& columns);
+api::Stored report_of(const FeedRecord& feed);
+api::Request report_of(const Request& request);
+std::vector<api::Request> report_of(const std::vector<Request>& requests);
+api::Outcome report_of(const FeedOutcome& outcome);
+api::FeedInfo report_of(const FeedSettings& feed);
+api::TargetInfo report_of(const TargetSettings& target);
 
 }  // namespace anydelta

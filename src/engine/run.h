@@ -16,8 +16,6 @@ struct FeedOutcome {
   std::string statement;
   Names warnings;
   Exit exit = Exit::done;
-  /// Someone asked a server for it, and no schedule.
-  bool on_request = false;
 
   /// Of a request, or else of a target; empty if there was no fault.
   std::string first_error() const;

@@ -1,19 +1,20 @@
 #include "engine/scheduler.h"
 
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 namespace anydelta {
 
-Scheduler::Scheduler(const Project& project, Options options, Work work, Report report)
+Scheduler::Scheduler(const Project& project, api::ScheduleOptions options, FeedWork work, OutcomeReport report)
     : project_(project), options_(std::move(options)), work_(std::move(work)), report_(std::move(report)) {
   find_feeds();
 }
 
-void Scheduler::report(const FeedOutcome& outcome) {
+void Scheduler::report(const api::Outcome& outcome) try {
   const std::scoped_lock lock(report_mutex_);
   report_(outcome);
+} catch (...) {
+  stop(std::current_exception());
 }
 
 /// A restart neither repeats a run that is not due nor passes over one that was missed.
@@ -30,7 +31,7 @@ std::optional<Micros> Scheduler::first_due(const FeedSettings& feed) const {
 
 void Scheduler::find_feeds() {
   bool complete = true;
-  std::vector<FeedSettings> feeds = select_feeds(project_, options_.names, [&](const FeedOutcome& failure) {
+  std::vector<FeedSettings> feeds = select_feeds(project_, options_.feeds, [&](const api::Outcome& failure) {
     complete = false;
     report(failure);
   });
@@ -63,24 +64,26 @@ Scheduler::Entry* Scheduler::next_ready(Micros& wake_at) {
 }
 
 void Scheduler::work_on(Entry& entry, std::unique_lock<std::mutex>& lock) {
-  const Work submitted = std::exchange(entry.submitted, nullptr);
-  Standing& standing = entry.standing;
+  const FeedWork submitted = std::exchange(entry.submitted, nullptr);
+  api::Standing& standing = entry.standing;
   standing.busy = true;
   sessions_.take(entry.settings);
   lock.unlock();
   const Micros started = system_time();
-  FeedOutcome outcome;
+  api::Outcome outcome;
   try {
     outcome = (submitted ? submitted : work_)(entry.settings);
   } catch (const std::exception& error) {
-    outcome = failed_outcome(entry.settings.name, error);
+    if (!submitted) throw;
+    outcome = report_of(failed_outcome(entry.settings.name, error));
   }
   report(outcome);
   lock.lock();
   sessions_.release(entry.settings);
   standing.busy = false;
   // A target that is down is no reason to read the source less often.
-  const bool failed = outcome.exit != Exit::done && outcome.exit != Exit::target && outcome.exit != Exit::busy;
+  const auto exit = static_cast<Exit>(outcome.exit_status);
+  const bool failed = exit != Exit::done && exit != Exit::target && exit != Exit::busy;
   if (standing.due && (!submitted || standing.failures > 0)) {
     standing.failures = failed ? standing.failures + 1 : 0;
     standing.due = entry.settings.schedule.due_after(failed ? system_time() : started, standing.failures);
@@ -99,7 +102,7 @@ void Scheduler::serve() {
       try {
         find_feeds();
       } catch (const std::exception& error) {
-        report(failed_outcome("feeds", error));
+        report(report_of(failed_outcome("feeds", error)));
       }
       lock.lock();
     } else if (Entry* entry = next_ready(wake_at)) {
@@ -110,19 +113,26 @@ void Scheduler::serve() {
   }
 }
 
-void Scheduler::run() {
-  std::vector<std::jthread> helpers;
-  for (unsigned i = 1; i < options_.jobs; ++i) helpers.emplace_back([this] { serve(); });
-  serve();
+void Scheduler::run(const std::stop_token& token) {
+  const std::stop_callback on_stop(token, [this] { stop(); });
+  on_threads(options_.jobs, [this] {
+    try {
+      serve();
+    } catch (...) {
+      stop(std::current_exception());
+    }
+  });
+  if (failure_) std::rethrow_exception(failure_);
 }
 
-void Scheduler::stop() {
+void Scheduler::stop(std::exception_ptr failure) {
   const std::scoped_lock lock(mutex_);
+  if (failure && !failure_) failure_ = std::move(failure);
   stopping_ = true;
   changed_.notify_all();
 }
 
-bool Scheduler::submit(const std::string& feed, Work work) {
+bool Scheduler::submit(const std::string& feed, FeedWork work) {
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.find(feed);
   if (found == entries_.end() || found->second.submitted || stopping_) return false;
@@ -137,9 +147,9 @@ std::optional<FeedSettings> Scheduler::settings(const std::string& feed) const {
   return found == entries_.end() ? std::nullopt : std::optional(found->second.settings);
 }
 
-std::map<std::string, Scheduler::Standing> Scheduler::standings() const {
+std::map<std::string, api::Standing> Scheduler::standings() const {
   const std::scoped_lock lock(mutex_);
-  std::map<std::string, Standing> all;
+  std::map<std::string, api::Standing> all;
   for (const auto& [name, entry] : entries_) {
     all[name] = entry.standing;
     if (entry.submitted) all[name].busy = true;

@@ -3,49 +3,28 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "anydelta/project.h"
 #include "engine/batch.h"
 
 namespace anydelta {
 
-/// Runs feeds by their schedules until it is stopped. A feed never overlaps itself, and one that fails waits longer
-/// each time. All functions but `run` may be called from any thread.
+/// What stands behind `api::Scheduler`, whose promises it keeps.
 class Scheduler {
  public:
-  using Work = std::function<FeedOutcome(const FeedSettings&)>;
-  using Report = std::function<void(const FeedOutcome&)>;
+  /// Throws for a name that means no feed.
+  Scheduler(const Project& project, api::ScheduleOptions options, FeedWork work, OutcomeReport report);
 
-  struct Options {
-    /// Feeds or patterns; empty for all.
-    Names names;
-    unsigned jobs = 1;
-    /// For feeds with no schedule. If set, every feed also runs at the start.
-    std::optional<Micros> default_every;
-  };
-
-  struct Standing {
-    bool busy = false;
-    /// Unset if the feed runs only on request.
-    std::optional<Micros> due;
-    unsigned failures = 0;
-  };
-
-  /// `report` is called on one thread at a time. Throws for a name that means no feed.
-  Scheduler(const Project& project, Options options, Work work, Report report);
-
-  /// Returns after `stop`, once the runs that had begun are done.
-  void run();
-  void stop();
-  /// Has `work` done for a feed as soon as it is free. False if the feed is unknown, or has such work waiting.
-  bool submit(const std::string& feed, Work work);
-  std::map<std::string, Standing> standings() const;
+  void run(const std::stop_token& stop);
+  bool submit(const std::string& feed, FeedWork work);
+  std::map<std::string, api::Standing> standings() const;
   /// For a feed of a pattern, with its table.
   std::optional<FeedSettings> settings(const std::string& feed) const;
 
  private:
   struct Entry {
     FeedSettings settings;
-    Standing standing;
-    Work submitted;
+    api::Standing standing;
+    FeedWork submitted;
   };
 
   void find_feeds();
@@ -53,12 +32,14 @@ class Scheduler {
   Entry* next_ready(Micros& wake_at);
   void work_on(Entry& entry, std::unique_lock<std::mutex>& lock);
   void serve();
-  void report(const FeedOutcome& outcome);
+  void report(const api::Outcome& outcome);
+  /// With a `failure`, `run` throws it.
+  void stop(std::exception_ptr failure = nullptr);
 
   const Project& project_;
-  Options options_;
-  Work work_;
-  Report report_;
+  api::ScheduleOptions options_;
+  FeedWork work_;
+  OutcomeReport report_;
   std::mutex report_mutex_;
 
   mutable std::mutex mutex_;
@@ -68,6 +49,7 @@ class Scheduler {
   /// When `tables` patterns are next looked up.
   Micros find_at_ = INT64_MAX;
   bool stopping_ = false;
+  std::exception_ptr failure_;
 };
 
 }  // namespace anydelta

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "rows/json.h"
 #include "server/log.h"
 #include "server/routes.h"
@@ -24,66 +22,68 @@ std::string argument(const ServerRequest& request, std::string_view name) {
   return found;
 }
 
-Request named_request(const FeedView& view, const std::string& number) {
+api::Request named_request(const api::View& view, const std::string& number) {
   const auto request = view.request(parse_integer(number).value_or(0));
   if (!request) reject(400, "there is no request ", shown(number));
   return *request;
 }
 
 /// An approval is for the deletes that its giver saw: no more of them, and not once the feed has moved on.
-uint64_t approved_deletes(const Project& project, const std::string& feed, const std::string& number) {
-  const FeedView view(project.store, feed);
-  const Request stopped = named_request(view, number);
+int64_t approvable(const api::View& view, const std::string& number) {
+  const api::Request stopped = named_request(view, number);
   if (stopped.refused_deletes == 0) reject(409, "the guard did not stop request ", stopped.number);
-  if (stopped.number < view.feed().active_request)
+  if (stopped.number < view.stored().request)
     reject(409, "a later request is green, so there is nothing left to approve");
-  return stopped.refused_deletes;
+  return stopped.number;
 }
 
-Scheduler::Work plan(const Operations& operations, const std::string& feed, const std::string& action,
-                     const ServerRequest& request) {
-  const Project& project = operations.project();
-  const Resources& resources = operations.resources();
+api::Outcome resend(const api::Target& target) {
+  const api::DeliveryReport report = target.resend();
+  api::Outcome outcome{.feed = target.info().feed, .deliveries = {report}};
+  if (report.error.empty()) return outcome;
+  outcome.exit_status = static_cast<int>(Exit::target);
+  outcome.error = cat("target ", report.target, ": ", report.error);
+  return outcome;
+}
+
+api::Scheduler::Work plan(const api::Feed& feed, const std::string& action, const ServerRequest& request,
+                          const api::Limits& limits) {
   if (action == "run") {
     argument(request, "");
-    return [&](const FeedSettings& settings) { return run_feed(project, settings, {.resources = resources}, true); };
+    return [=](const api::Feed& free) { return free.run({.limits = limits}); };
   }
   if (action == "approve") {
     const std::string number = argument(request, "request");
-    approved_deletes(project, feed, number);
-    return [&, number](const FeedSettings& settings) {
-      const uint64_t deletes = approved_deletes(project, settings.name, number);
-      return run_feed(project, settings, {.approved_deletes = deletes, .resources = resources}, true);
+    approvable(feed.view(), number);
+    return [=](const api::Feed& free) {
+      const int64_t stopped = approvable(free.view(), number);
+      return free.run({.limits = limits, .approve = stopped});
     };
   }
   if (action == "rollback") {
-    const int64_t number = named_request(FeedView(project.store, feed), argument(request, "to")).number;
-    return [&, number](const FeedSettings& settings) {
-      FeedOutcome outcome = rollback_feed(project, settings, number, resources);
-      if (outcome.exit == Exit::done) deliver_feed(project, outcome);
-      return outcome;
-    };
+    const int64_t number = named_request(feed.view(), argument(request, "to")).number;
+    return [=](const api::Feed& free) { return free.rollback(number, {.limits = limits}); };
   }
   if (action != "resend") reject(404, "the actions are run, approve, rollback and resend");
-  const std::vector<TargetSettings> targets = project.targets_of(feed);
   const std::string name = argument(request, "target");
-  const auto found = std::ranges::find(targets, name, &TargetSettings::name);
-  if (found == targets.end()) reject(400, "the feed has no target ", shown(name));
-  return [&, target = *found](const FeedSettings& settings) {
-    FeedOutcome outcome{.feed = settings.name, .deliveries = {Delivery(project.store, target).resend({})}};
-    if (!outcome.first_error().empty()) outcome.exit = Exit::target;
-    return outcome;
-  };
+  for (const api::Target& target : feed.targets()) {
+    if (target.info().name == name) return [=](const api::Feed&) { return resend(target); };
+  }
+  reject(400, "the feed has no target ", shown(name));
 }
 
 }  // namespace
 
 ServerReply action_reply(Operations& operations, const ServerRequest& request) {
-  const std::string feed = operations.settings(request.path.at(2)).name;
+  const api::Feed feed = operations.feed(request.path.at(2));
   const std::string& action = request.path.at(3);
-  const uint64_t number = operations.submit(feed, plan(operations, feed, action, request));
+  const uint64_t number = operations.submit(feed.name(), plan(feed, action, request, operations.limits()));
   log_event(Level::info, "action",
-            JsonLine().text("feed", feed).text("action", action).text("body", request.body).text("peer", request.peer));
+            JsonLine()
+                .text("feed", feed.name())
+                .text("action", action)
+                .text("body", request.body)
+                .text("peer", request.peer));
   return {.status = 202, .body = JsonLine().number("action", number).str()};
 }
 

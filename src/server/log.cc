@@ -14,13 +14,13 @@ void log_event(Level level, std::string_view event, JsonLine fields) {
   std::ignore = std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
-void log_outcome(const FeedOutcome& outcome, bool quiet) {
+void log_outcome(const api::Outcome& outcome, bool quiet) {
   const auto log = [&](std::string_view event, const std::string& error, const JsonLine& fields) {
     if (!quiet || !error.empty()) log_event(error.empty() ? Level::info : Level::error, event, fields);
   };
-  for (const Request& request : outcome.requests)
-    log("request", request.error, request_json(outcome.feed, request, status_name(request.status)));
-  for (const DeliveryReport& delivery : outcome.deliveries)
+  for (const api::Request& request : outcome.requests)
+    log("request", request.error, request_json(outcome.feed, request, request.status));
+  for (const api::DeliveryReport& delivery : outcome.deliveries)
     log("delivery", delivery.error, delivery_json(delivery).text("feed", outcome.feed));
   for (const std::string& warning : outcome.warnings)
     log_event(Level::warning, "warning", JsonLine().text("feed", outcome.feed).text("message", warning));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/reports.h"
-#include "engine/run.h"
+#include "server/reports.h"
 
 // One JSON object per line on standard error, each with `time`, `level` and `event`.
 namespace anydelta {
@@ -10,6 +9,6 @@ enum class Level : uint8_t { info, warning, error };
 
 void log_event(Level level, std::string_view event, JsonLine fields = {});
 /// With `quiet`, only what went wrong.
-void log_outcome(const FeedOutcome& outcome, bool quiet);
+void log_outcome(const api::Outcome& outcome, bool quiet);
 
 }  // namespace anydelta

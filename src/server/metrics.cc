@@ -38,30 +38,31 @@ class Exposition {
 };
 
 void add_feed(Exposition& out, const WatchedFeed& feed, const Operations::Totals& totals) {
-  const std::string name = label("feed", feed.settings.name);
-  out.add("feed_failing", "1 if the monitor's light is red.", {name}, feed.light == WatchedFeed::Light::red ? 1 : 0);
+  const api::FeedStatus& now = feed.status;
+  const std::string name = label("feed", feed.info.name);
+  out.add("feed_failing", "1 if the monitor's light is red.", {name}, now.light == "red" ? 1 : 0);
   out.add("feed_running", "1 while this server works on the feed.", {name}, feed.standing.busy ? 1 : 0);
-  out.add("feed_rows", "Rows in the image.", {name}, feed.record.rows);
-  out.add("feed_request", "The last green request.", {name}, feed.record.active_request);
-  if (feed.health.age)
-    out.add("feed_age_seconds", "Since the last green request began.", {name}, seconds(*feed.health.age));
-  for (const Request& request : feed.recent) {
-    if (request.status != Request::Status::green) continue;
+  out.add("feed_rows", "Rows in the image.", {name}, now.stored.rows);
+  out.add("feed_request", "The last green request.", {name}, now.stored.request);
+  if (now.condition.age)
+    out.add("feed_age_seconds", "Since the last green request began.", {name}, seconds(*now.condition.age));
+  for (const api::Request& request : now.recent) {
+    if (request.status != "green") continue;
     out.add("feed_duration_seconds", "How long the last green request took.", {name},
             seconds(request.finished - request.started));
     break;
   }
   for (const auto& [status, count] : {std::pair("green", totals.green), {"red", totals.red}})
     out.add("requests_total", "Requests that this server has run.", {name, label("status", status)}, count);
-  const Counts& counts = totals.counts;
+  const api::Counts& counts = totals.counts;
   for (const auto& [operation, count] :
        {std::pair("insert", counts.inserted), {"update", counts.updated}, {"delete", counts.deleted}})
     out.add("changes_total", "Changes that those requests found.", {name, label("op", operation)}, count);
-  for (const auto& [target, health] : feed.targets) {
+  for (const auto& [target, condition] : now.targets) {
     const Names labels{name, label("target", target.name)};
-    out.add("target_failing", "1 if the last delivery failed.", labels, health.error.empty() ? 0 : 1);
-    out.add("target_lag_requests", "Green requests that the target lacks.", labels, health.waiting);
-    out.add("target_lag_seconds", "Since the oldest of them began.", labels, seconds(health.age.value_or(0)));
+    out.add("target_failing", "1 if the last delivery failed.", labels, condition.error.empty() ? 0 : 1);
+    out.add("target_lag_requests", "Green requests that the target lacks.", labels, condition.waiting);
+    out.add("target_lag_seconds", "Since the oldest of them began.", labels, seconds(condition.age.value_or(0)));
   }
 }
 
@@ -70,7 +71,7 @@ void add_feed(Exposition& out, const WatchedFeed& feed, const Operations::Totals
 ServerReply metrics_reply(const Operations& operations) {
   Exposition out;
   auto totals = operations.totals();
-  for (const WatchedFeed& feed : operations.states(operations.feeds())) add_feed(out, feed, totals[feed.settings.name]);
+  for (const WatchedFeed& feed : operations.states()) add_feed(out, feed, totals[feed.info.name]);
   out.add("patterns_failing", "Stanzas whose tables could not be looked up.", {}, operations.problems().size());
   out.add("resident_memory_bytes", "Mapped files included.", {}, resident_bytes());
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = out.text()};

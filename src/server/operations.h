@@ -1,24 +1,18 @@
 #pragma once
 
-#include "engine/health.h"
-#include "engine/scheduler.h"
+#include <mutex>
+
+#include "anydelta/project.h"
+#include "base/clock.h"
+#include "base/text.h"
 
 namespace anydelta {
 
 /// All that the monitor and the metrics tell about one feed.
 struct WatchedFeed {
-  enum class Light : uint8_t { red, yellow, idle, green };
-
-  FeedSettings settings;
-  FeedRecord record;
-  Health health;
-  std::vector<std::pair<TargetSettings, Health>> targets;
-  /// Newest first.
-  std::vector<Request> recent;
-  Scheduler::Standing standing;
-  Light light = Light::green;
-  /// Why the light is not green.
-  std::string attention;
+  api::FeedInfo info;
+  api::Standing standing;
+  api::FeedStatus status;
 };
 
 /// Runs a project's feeds by their schedules and on request, and remembers what came of it. Safe to share between
@@ -28,7 +22,7 @@ class Operations {
   struct Totals {
     uint64_t green = 0;
     uint64_t red = 0;
-    Counts counts;
+    api::Counts counts;
   };
   /// The end of the last thing that someone asked for.
   struct Result {
@@ -37,19 +31,20 @@ class Operations {
     std::string error;
   };
 
-  /// `resources` are shared among the jobs. `report` is called on one thread at a time.
-  Operations(const Project& project, unsigned jobs, Resources resources, Scheduler::Report report);
+  /// `limits` are shared among the jobs. `report` is called on one thread at a time.
+  Operations(const api::Project& project, unsigned jobs, const api::Limits& limits, api::Project::Report report);
 
-  const Project& project() const { return project_; }
-  const Resources& resources() const { return resources_; }
-  Scheduler& scheduler() { return scheduler_; }
+  const api::Project& project() const { return project_; }
+  /// Of one job.
+  const api::Limits& limits() const { return limits_; }
+  const api::Scheduler& scheduler() const { return scheduler_; }
 
-  /// Those of the project file, and those that its patterns have found.
-  Names feeds() const;
   /// Throws 404 for an unknown feed.
-  FeedSettings settings(const std::string& feed) const;
+  api::Feed feed(const std::string& name) const;
   /// A fault in the store turns the light red and is not thrown.
-  std::vector<WatchedFeed> states(const Names& feeds) const;
+  WatchedFeed state(const std::string& name) const;
+  /// Of the feeds of the project file, and those that its patterns have found.
+  std::vector<WatchedFeed> states() const;
   /// Patterns that could not be looked up just now, with the cause.
   std::map<std::string, std::string> problems() const;
   /// Since the server started.
@@ -58,20 +53,23 @@ class Operations {
 
   /// Has `work` done once the feed is free. Returns the number that its result will have. Throws 409 if something else
   /// is waiting.
-  uint64_t submit(const std::string& feed, Scheduler::Work work);
+  uint64_t submit(const std::string& feed, api::Scheduler::Work work);
 
  private:
-  void remember(const FeedOutcome& outcome);
+  WatchedFeed state_of(const api::Feed& feed, const api::Standing& standing) const;
+  void remember(const api::Outcome& outcome);
 
-  const Project& project_;
-  Resources resources_;
+  api::Project project_;
+  api::Limits limits_;
   mutable std::mutex mutex_;
   std::map<std::string, Totals> totals_;
   std::map<std::string, Result> results_;
   uint64_t submitted_ = 0;
+  /// For each feed that is at work on request, the number that its result will have.
+  std::map<std::string, uint64_t> acting_;
   /// Faults that came before any request could start, and when.
   std::map<std::string, std::pair<std::string, Micros>> early_faults_;
-  Scheduler scheduler_;
+  api::Scheduler scheduler_;
 };
 
 }  // namespace anydelta

@@ -13,11 +13,11 @@ ServerReply action_reply(Operations& operations, const ServerRequest& request);
 ServerReply metrics_reply(const Operations& operations);
 
 /// A page of one request's changes.
-ServerReply changes_reply(const FeedView& view, const Request& of, const ServerRequest& request);
+ServerReply changes_reply(const api::View& view, const api::Request& of, const ServerRequest& request);
 /// The changes of one key, newest first.
-ServerReply history_reply(const FeedView& view, const ServerRequest& request);
+ServerReply history_reply(const api::View& view, const ServerRequest& request);
 /// A request's changes, or with no number the image, as a file.
-ServerReply download_reply(const Project& project, const FeedSettings& feed, std::optional<int64_t> number,
+ServerReply download_reply(const api::Project& project, const api::Feed& feed, std::optional<int64_t> number,
                            const ServerRequest& request);
 
 }  // namespace anydelta

@@ -78,8 +78,7 @@ class Router {
     pins_.release_idle();
     if (is_monitor(path)) return monitor_reply(operations_, request, may_act);
     if (path == Names{"metrics"}) return metrics_reply(operations_);
-    if (path.size() >= 2 && path.front() == "odata")
-      return odata_reply(FeedView(operations_.project().store, operations_.settings(path[1]).name), pins_, request);
+    if (path.size() >= 2 && path.front() == "odata") return odata_reply(operations_.feed(path[1]), pins_, request);
     return page_file(path.empty() ? "index.html" : join(path, "/"));
   }
 
@@ -98,19 +97,20 @@ void allow_all_open_files() {
 
 }  // namespace
 
-void serve(const Project& project, const ServeOptions& options) {
+void serve(const api::Project& project, const ServeOptions& options) {
   const ListenAddress address = ListenAddress::parse(options.listen);
   Access access(options.tokens, is_loopback(address.host));
   allow_all_open_files();
   Pins pins;
-  Operations operations(project, options.jobs, options.resources, [&](const FeedOutcome& outcome) {
+  Operations operations(project, options.jobs, options.limits, [&](const api::Outcome& outcome) {
     log_outcome(outcome, options.quiet);
     pins.release_idle();
   });
   const Router router(access, operations, pins);
+  std::stop_source stopper;
   const CleanStop stop([&] {
     log_event(Level::info, "stopping");
-    operations.scheduler().stop();
+    stopper.request_stop();
   });
   {
     const Listener listener(address, options.tls_certificate, options.tls_key,
@@ -122,7 +122,7 @@ void serve(const Project& project, const ServeOptions& options) {
           Level::warning, "warning",
           JsonLine().text("message", "tokens and rows cross the network in the clear. Add --tls-cert and --tls-key"));
     }
-    operations.scheduler().run();
+    operations.scheduler().run(stopper.get_token());
   }
   log_event(Level::info, "stopped");
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "base/resources.h"
-#include "config/project.h"
+#include "anydelta/project.h"
 #include "server/access.h"
 
 namespace anydelta {
@@ -13,12 +12,12 @@ struct ServeOptions {
   Tokens tokens;
   unsigned jobs = 1;
   /// For all jobs together.
-  Resources resources;
+  api::Limits limits;
   /// Leaves green requests and deliveries out of the log.
   bool quiet = false;
 };
 
 /// Runs the feeds by their schedules and answers HTTP until a signal comes, and then lets the running feeds finish.
-void serve(const Project& project, const ServeOptions& options);
+void serve(const api::Project& project, const ServeOptions& options);
 
 }  // namespace anydelta

@@ -132,7 +132,7 @@ void check_project(const Project& project, const Names& feeds, const std::functi
       work(finding.notes);
     } catch (const std::exception& error) {
       finding.error = redact(error.what());
-      finding.exit = kind == "target" ? Exit::target : exit_of(error);
+      finding.exit_status = static_cast<int>(kind == "target" ? Exit::target : exit_of(error));
     }
     report(finding);
     return finding.error.empty();
@@ -150,8 +150,8 @@ void check_project(const Project& project, const Names& feeds, const std::functi
   const auto is_down = [&](const std::optional<ConnectionSettings>& connection) {
     return connection && down.contains(connection->name);
   };
-  const auto failed_pattern = [&](const FeedOutcome& outcome) {
-    report({.kind = "feed", .name = outcome.feed, .error = outcome.first_error(), .exit = outcome.exit});
+  const auto failed_pattern = [&](const api::Outcome& outcome) {
+    report({.kind = "feed", .name = outcome.feed, .error = outcome.error, .exit_status = outcome.exit_status});
   };
   for (const FeedSettings& feed : select_feeds(project, feeds, failed_pattern)) {
     Schema columns;

@@ -1,20 +1,11 @@
 #pragma once
 
+#include "anydelta/setup.h"
 #include "config/project.h"
 
 namespace anydelta {
 
-/// The verdict on one part of a project.
-struct Finding {
-  /// "store", "connection", "feed" or "target".
-  std::string kind;
-  std::string name;
-  /// What was found, or could not be tried.
-  Names notes;
-  /// Empty if all is well.
-  std::string error;
-  Exit exit = Exit::done;
-};
+using api::Finding;
 
 /// Tries the store, and the named feeds, or all, with their connections and targets. Nothing changes anywhere: rights
 /// are tried by statements that touch no row or are rolled back.

@@ -1,17 +1,11 @@
 #pragma once
 
+#include "anydelta/setup.h"
 #include "config/project.h"
 
 namespace anydelta {
 
-/// The triggers of a feed that uses the method change_table.
-struct TriggerStatus {
-  std::string table;
-  /// Empty if they are in place.
-  std::string flaw;
-  /// Entries that wait for the next run.
-  int64_t pending = 0;
-};
+using api::TriggerStatus;
 
 /// Each of these refuses a feed that needs no triggers.
 TriggerStatus trigger_status(const FeedSettings& feed);

@@ -76,5 +76,89 @@ TEST(Api, RunsAFeedAndReadsItsChanges) {
   EXPECT_THROW(project.run("g"), api::Error);
 }
 
+/// Feeds a, b, c and d over one file, and a directory target for a.
+class ApiProject : public testing::Test {
+ protected:
+  ApiProject() {
+    std::ofstream file(scratch.path() + "/anydelta.toml");
+    for (const char name : std::string_view("abcd"))
+      file << "[feeds." << name << "]\nsource = { file = 'in.csv' }\nkey = ['id']\ntypes = { id = 'decimal(5,2)' }\n";
+    file << "[targets.out]\nfeed = 'a'\ndirectory = 'out'\n";
+    write("1,a\n2,b\n");
+  }
+  api::Project open() const { return api::Project(scratch.path() + "/anydelta.toml"); }
+  void write(const std::string& rows) const { std::ofstream(scratch.path() + "/in.csv") << "id,v\n" << rows; }
+
+  ScratchDirectory scratch;
+};
+
+/// No `std::exception`, so that only passing it on untouched gets it to the caller.
+struct CallersOwn {};
+
+TEST_F(ApiProject, HandsTheCallerWhatAReportThrows) {
+  const api::Project project = open();
+  for (const unsigned jobs : {1U, 4U}) {
+    int reports = 0;
+    const auto report = [&](const api::Outcome&) {
+      ++reports;
+      throw CallersOwn();
+    };
+    EXPECT_THROW(project.run_all({}, {.jobs = jobs}, report), CallersOwn);
+    EXPECT_EQ(reports, 1);
+    if (jobs == 1) {
+      EXPECT_EQ(project.feed("b").status().light, "idle");
+    }
+    EXPECT_THROW(project.watch({}, {.jobs = jobs}, report, {}), CallersOwn);
+  }
+}
+
+TEST_F(ApiProject, HandsTheCallerWhatProgressThrows) {
+  const api::Project project = open();
+  const api::Limits limits{.progress = [](const std::string&, uint64_t, double) { throw std::domain_error("enough"); }};
+  const auto ignore = [](const api::Outcome&) {};
+  EXPECT_THROW(project.run("a", {.limits = limits}), std::domain_error);
+  EXPECT_EQ(project.feed("a").status().condition.status, "red");
+  EXPECT_THROW(project.run_all({}, {.jobs = 4, .limits = limits}, ignore), std::domain_error);
+  EXPECT_THROW(project.watch({}, {.jobs = 4, .limits = limits}, ignore, {}), std::domain_error);
+  const std::string file = scratch.path() + "/in.csv";
+  EXPECT_THROW(api::diff(file, file, {.limits = limits}), std::domain_error);
+  EXPECT_EQ(project.run("a").counts.inserted, 2);
+}
+
+TEST_F(ApiProject, TellsEachStepFromStagedToDelivered) {
+  const api::Feed feed = open().feed("a");
+  EXPECT_EQ(feed.run({.activate = false}).requests.at(0).status, "staged");
+  EXPECT_EQ(feed.status().attention, "1 request staged and not activated");
+  EXPECT_EQ(feed.activate({.deliver = false}).counts.inserted, 2);
+  EXPECT_EQ(feed.status().attention, "target out lacks 1 request");
+  EXPECT_EQ(feed.status({.busy = true}).light, "green");
+  EXPECT_EQ(feed.targets().at(0).deliver().changes, 2);
+  write("1,z\n2,b\n");
+  EXPECT_EQ(feed.run().request, 2);
+  EXPECT_EQ(feed.rollback(1).deliveries.at(0).position, 3);
+  EXPECT_EQ(feed.status().light, "green");
+}
+
+TEST_F(ApiProject, KeepsAnImageWhileTheFeedMovesOn) {
+  const api::Feed feed = open().feed("b");
+  feed.run();
+  const api::Image image = feed.view().image();
+  write("1,z\n2,b\n");
+  feed.run();
+  feed.cleanup();
+  Names seen;
+  const auto note = [&](api::Values row, uint64_t) { seen.push_back(cat(row[0].value(), ' ', row[1].value())); };
+  const auto second = image.scan(0, [](api::Values row, uint64_t) { return row[1] == "a"; });
+  EXPECT_FALSE(image.scan(second.value(), [&](api::Values row, uint64_t copies) {
+    note(row, copies);
+    return true;
+  }));
+  const std::vector<api::Value> key{"1.00", std::nullopt};
+  EXPECT_TRUE(image.find(image.id_of(key), note));
+  EXPECT_TRUE(feed.view().image().find(image.id_of(key), note));
+  EXPECT_EQ(seen, (Names{"2.00 b", "1.00 a", "1.00 z"}));
+  EXPECT_THROW(image.id_of({}), api::Error);
+}
+
 }  // namespace
 }  // namespace anydelta

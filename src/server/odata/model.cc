@@ -10,20 +10,10 @@
 #include "net/url.h"
 #include "rows/values.h"
 #include "server/http.h"
-#include "sources/odata/literals.h"
+#include "server/reports.h"
 
 namespace anydelta {
 namespace {
-
-/// Other characters become underscores: `/BIC/ZAMOUNT` is `_BIC_ZAMOUNT`.
-std::string identifier(std::string_view name) {
-  std::string plain = name.empty() || is_digit(name.front()) ? "_" : "";
-  for (const char c : name) {
-    const bool continues_letter = (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
-    if (!continues_letter) plain += is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ? c : '_';
-  }
-  return plain.substr(0, 120);
-}
 
 std::string edm_type(Kind kind) {
   constexpr std::array<std::string_view, 10> names{"String", "Int64",     "Decimal",        "Double", "Boolean",
@@ -33,7 +23,9 @@ std::string edm_type(Kind kind) {
 
 /// A value as OData spells it, without quotes.
 std::string spelled(std::string_view value, const Type& type) {
-  if (type.kind == Kind::binary) return replace_all(replace_all(to_base64(value), "+", "-"), "/", "_");
+  if (type.kind == Kind::binary)
+    return replace_all(replace_all(to_base64(from_hex(value).value_or("")), "+", "-"), "/", "_");
+  if (std::string plain; type.kind == Kind::decimal && append_number(plain, value)) return plain;
   if (type.kind == Kind::timestamp && is_digit(value.back())) return cat(value, 'Z');
   return type.is_number() ? replace_all(value, "Infinity", "INF") : std::string(value);
 }
@@ -64,19 +56,32 @@ void add_capability(pugi::xml_node set, const std::string& term, const std::stri
 
 }  // namespace
 
-EntityModel::EntityModel(const std::string& feed, Layout layout)
-    : set_(identifier(feed)), layout_(std::move(layout)), selected_(layout_.columns.size()) {
+std::string odata_identifier(std::string_view name) {
+  std::string plain = name.empty() || is_digit(name.front()) ? "_" : "";
+  for (const char c : name) {
+    const bool continues_letter = (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
+    if (!continues_letter) plain += is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ? c : '_';
+  }
+  return plain.substr(0, 120);
+}
+
+EntityModel::EntityModel(const std::string& feed, api::Image image)
+    : set_(odata_identifier(feed)),
+      image_(std::move(image)),
+      layout_(image_.request().layout),
+      selected_(layout_.columns.size()) {
   std::iota(selected_.begin(), selected_.end(), 0);
-  makes_up_id_ = !layout_.keyed() || std::ranges::any_of(layout_.key, [&](size_t column) {
-    const Kind kind = layout_.columns[column].type.kind;
+  const Schema columns = typed(layout_.columns);
+  makes_up_id_ = !keyed() || std::ranges::any_of(layout_.key, [&](size_t column) {
+    const Kind kind = columns[column].type.kind;
     return kind == Kind::real || kind == Kind::binary || kind == Kind::json;
   });
   std::set<std::string> taken;
   if (makes_up_id_) taken = {"_id", "_copies"};
-  for (const Column& column : layout_.columns) {
-    std::string name = identifier(column.name);
+  for (const Column& column : columns) {
+    std::string name = odata_identifier(column.name);
     for (int attempt = 2; !taken.insert(lower(name)).second; ++attempt)
-      name = cat(identifier(column.name), '_', attempt);
+      name = cat(odata_identifier(column.name), '_', attempt);
     Property& property = properties_.emplace_back(Property{.column = column, .edm_type = edm_type(column.type.kind)});
     property.column.name = name;
   }
@@ -103,8 +108,8 @@ std::string EntityModel::metadata() const {
     for (const size_t column : layout_.key) add(key, "PropertyRef", {{"Name", properties_[column].column.name}});
   }
   for (size_t i = 0; i < properties_.size(); ++i)
-    add_property(type, properties_[i], layout_.columns[i].name, !makes_up_id_ && contains(layout_.key, i));
-  if (!layout_.keyed()) add(type, "Property", {{"Name", "_copies"}, {"Type", "Edm.Int64"}, {"Nullable", "false"}});
+    add_property(type, properties_[i], layout_.columns[i].name, !makes_up_id_ && in_key(i));
+  if (!keyed()) add(type, "Property", {{"Name", "_copies"}, {"Type", "Edm.Int64"}, {"Nullable", "false"}});
   const pugi::xml_node set = add(add(schema, "EntityContainer", {{"Name", "Feed"}}), "EntitySet",
                                  {{"Name", set_}, {"EntityType", "anydelta.Row"}});
   add_capability(set, "ChangeTracking", "Supported", true);
@@ -125,7 +130,7 @@ void EntityModel::select(const std::string& list) {
   Names known;
   for (const Property& property : properties_) known.push_back(property.column.name);
   if (makes_up_id_) known.emplace_back("_id");
-  if (!layout_.keyed()) known.emplace_back("_copies");
+  if (!keyed()) known.emplace_back("_copies");
   Names wanted;
   for (const std::string& item : split(list, ',')) {
     const std::string& name = wanted.emplace_back(trim(item));
@@ -134,7 +139,7 @@ void EntityModel::select(const std::string& list) {
   }
   narrowed_ = std::ranges::count(wanted, "*") == 0;
   std::erase_if(selected_, [&](size_t i) {
-    return narrowed_ && std::ranges::count(wanted, known[i]) == 0 && (makes_up_id_ || !contains(layout_.key, i));
+    return narrowed_ && std::ranges::count(wanted, known[i]) == 0 && (makes_up_id_ || !in_key(i));
   });
 }
 
@@ -143,7 +148,7 @@ std::string EntityModel::selection() const {
   Names names;
   if (makes_up_id_) names.emplace_back("_id");
   for (const size_t i : selected_) names.push_back(properties_[i].column.name);
-  if (!layout_.keyed()) names.emplace_back("_copies");
+  if (!keyed()) names.emplace_back("_copies");
   return join(names, ",");
 }
 
@@ -151,12 +156,7 @@ bool EntityModel::differ_in_selection(Cells a, Cells b) const {
   return std::ranges::any_of(selected_, [&](size_t i) { return a[i] != b[i]; });
 }
 
-/// It starts with the hash that the key index holds, so the row can be found by it.
-std::string EntityModel::made_up_id(Cells cells) const {
-  std::string identity;
-  layout_.append_identity(identity, cells);
-  return to_hex(cat(bytes_of(hash_identity(identity)), bytes_of(hash128(identity, 1).high)));
-}
+bool EntityModel::in_key(size_t column) const { return std::ranges::count(layout_.key, column) > 0; }
 
 void EntityModel::append_value(std::string& out, const Cell& cell, const Type& type) const {
   if (!cell) {
@@ -165,20 +165,20 @@ void EntityModel::append_value(std::string& out, const Cell& cell, const Type& t
     append_json_string(out, *cell);
   } else if (type.kind == Kind::boolean ||
              (type.is_number() && is_digit(cell->back()) && (type.kind == Kind::real || !quotes_numbers_))) {
-    out += *cell;
+    out += spelled(*cell, type);
   } else {
     append_json_string(out, spelled(*cell, type));
   }
 }
 
 void EntityModel::append_members(std::string& out, Cells cells, uint64_t copies) const {
-  if (makes_up_id_) out += cat(R"("_id":")", made_up_id(cells), "\",");
+  if (makes_up_id_) out += cat(R"("_id":")", image_.id_of(cells), "\",");
   for (const size_t i : selected_) {
     out.append("\"").append(properties_[i].column.name).append("\":");
     append_value(out, cells[i], properties_[i].column.type);
     out += ',';
   }
-  if (layout_.keyed()) {
+  if (keyed()) {
     out.pop_back();
   } else {
     append_value(out += R"("_copies":)", cat(copies), {.kind = Kind::integer});
@@ -186,7 +186,7 @@ void EntityModel::append_members(std::string& out, Cells cells, uint64_t copies)
 }
 
 std::string EntityModel::entity_id(Cells cells) const {
-  if (makes_up_id_) return cat(set_, "('", made_up_id(cells), "')");
+  if (makes_up_id_) return cat(set_, "('", image_.id_of(cells), "')");
   Names parts;
   for (const size_t i : layout_.key) {
     const Column& column = properties_[i].column;
@@ -198,20 +198,12 @@ std::string EntityModel::entity_id(Cells cells) const {
   return cat(set_, '(', join(parts, ","), ')');
 }
 
-bool EntityModel::find(const Image& image, const std::string& segment, Segment::Cursor& cursor, Row& out) const {
+std::string EntityModel::row_id(const std::string& segment) const {
   const size_t key_size = makes_up_id_ ? 1 : layout_.key.size();
   const auto readings = parse_entity_id(replace_all(segment, "%", "%25"), set_, key_size);
   if (readings.empty() || readings.front().size() != key_size) reject(400, shown(segment), " is no key of ", set_);
   const EntityKey& key = readings.front();
-  if (makes_up_id_) {
-    const std::string id = key.front().value.value_or("");
-    uint64_t hash = 0;
-    from_hex(id).value_or("").copy(reinterpret_cast<char*>(&hash), sizeof hash);
-    return image.find(hash, 0, [&](RowId row) {
-      unpack_row(image.row(row, cursor), layout_.columns, out);
-      return made_up_id(out.cells()) == id;
-    }) != kNoRow;
-  }
+  if (makes_up_id_) return key.front().value.value_or("");
   Row wanted;
   wanted.resize(properties_.size());
   for (const size_t column : layout_.key) {
@@ -223,10 +215,9 @@ bool EntityModel::find(const Image& image, const std::string& segment, Segment::
     const auto& value = part->value;
     if (value && !read_odata_value(*value, property, wanted, column))
       reject(400, shown(*value), " is no Edm.", property.edm_type);
+    if (const Cell read = wanted[column]) wanted.copy(column, value_text(*read, property.column.type));
   }
-  std::string identity;
-  layout_.append_identity(identity, wanted.cells());
-  return image.find(identity, layout_, cursor, out) != kNoRow;
+  return image_.id_of(wanted.cells());
 }
 
 }  // namespace anydelta

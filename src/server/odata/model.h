@@ -1,20 +1,24 @@
 #pragma once
 
-#include "sources/odata/metadata.h"
-#include "store/image.h"
+#include "anydelta/rows.h"
+#include "sources/odata/literals.h"
 
 namespace anydelta {
 
-/// A feed's layout as an OData entity set.
+/// Other characters than letters and digits become underscores: `/BIC/ZAMOUNT` is `_BIC_ZAMOUNT`.
+std::string odata_identifier(std::string_view name);
+
+/// A feed's image as an OData entity set.
 ///
 /// Rows with no key, or with one of a type that OData allows in no key, are known by an added property `_id`. Equal
 /// rows of a keyless feed are one entity, and `_copies` counts them.
 class EntityModel {
  public:
-  EntityModel(const std::string& feed, Layout layout);
+  EntityModel(const std::string& feed, api::Image image);
 
   const std::string& set() const { return set_; }
-  const Layout& layout() const { return layout_; }
+  const api::Image& image() const { return image_; }
+  bool keyed() const { return !layout_.key.empty(); }
   std::string metadata() const;
 
   /// Narrows entities to these properties, and the key. Throws 400 for an unknown one.
@@ -29,15 +33,16 @@ class EntityModel {
   void append_members(std::string& out, Cells cells, uint64_t copies) const;
   /// Such as `orders(id=7)`, percent-encoded.
   std::string entity_id(Cells cells) const;
-  /// The first live row that a path segment such as `orders(7)` names, unpacked into `out`. Throws 400 for a bad key.
-  bool find(const Image& image, const std::string& segment, Segment::Cursor& cursor, Row& out) const;
+  /// The id in the image of the row that a path segment such as `orders(7)` names. Throws 400 for a bad key.
+  std::string row_id(const std::string& segment) const;
 
  private:
-  std::string made_up_id(Cells cells) const;
+  bool in_key(size_t column) const;
   void append_value(std::string& out, const Cell& cell, const Type& type) const;
 
   std::string set_;
-  Layout layout_;
+  api::Image image_;
+  api::Layout layout_;
   /// One for each column.
   std::vector<Property> properties_;
   bool makes_up_id_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
 #include "base/json_line.h"
 #include "net/url.h"
 #include "server/cursor.h"
@@ -23,28 +24,33 @@ struct Paging {
   uint64_t page_size = kUsualPageSize;
   /// What is left of $top.
   uint64_t left = INT64_MAX;
-  /// A row of the image, or for a delta the last request that is done.
-  uint64_t at = 0;
-  LogReader::Place place;
+  /// In the change log. For a page of the image, `after` is the place there.
+  api::LogPlace place;
 
   std::string token(const std::string& context) const {
-    return make_token({request, stamp, mode, page_size, left, at, place.block, place.in_block, place.done}, context);
+    return make_token({request, stamp, mode, page_size, left, static_cast<uint64_t>(place.after), place.block,
+                       place.in_block, place.done},
+                      context);
   }
   static Paging read(const std::string& token, const std::string& context) {
     const auto n = read_token(token, 9, context);
-    return {n[0], n[1], n[2], std::clamp<uint64_t>(n[3], 1, kLargestPageSize), n[4], n[5], {n[6], n[7], n[8]}};
+    return {n[0], n[1],
+            n[2], std::clamp<uint64_t>(n[3], 1, kLargestPageSize),
+            n[4], {static_cast<int64_t>(n[5]), n[6], n[7], n[8]}};
   }
 };
 
 /// One request to one feed's service.
 class Exchange {
  public:
-  Exchange(const FeedView& view, Pins& pins, const ServerRequest& request)
-      : view_(view), pins_(pins), request_(request) {
+  Exchange(const api::Feed& feed, Pins& pins, const ServerRequest& request)
+      : feed_(feed.name()), view_(feed.view()), stored_(view_.stored()), pins_(pins), request_(request) {
+    if (stored_.remote) reject(501, "the feed's image lies in a cluster, and is not served from here");
+    if (stored_.layout.columns.empty()) reject(404, "the feed has no columns yet. Run it first");
     const std::string host = request.header("host");
     if (host.empty() || percent_encode(host, ":[]") != host) reject(400, "the Host header is no host");
     const bool secure = request.tls || request.header("x-forwarded-proto") == "https";
-    root_ = cat(secure ? "https://" : "http://", host, "/odata/", percent_encode(view.feed().name), '/');
+    root_ = cat(secure ? "https://" : "http://", host, "/odata/", percent_encode(feed_), '/');
     for (const std::string& wish : split(lower(request.header("prefer")), ',')) {
       const Names parts = split(replace_all(trim(wish), "odata.", ""), '=');
       if (trim(parts.front()) == "track-changes") tracks_ = true;
@@ -56,21 +62,21 @@ class Exchange {
 
   ServerReply answer() {
     const std::span<const std::string> path = std::span(request_.path).subspan(2);
-    const EntityModel model(view_.feed().name, view_.feed().layout);
-    if (path.empty()) return service_document(model);
+    const std::string set = odata_identifier(feed_);
+    if (path.empty()) return service_document(set);
     if (path.size() == 1 && path[0] == "$metadata") {
       allow({}, "xml");
-      return {.content_type = "application/xml", .body = model.metadata()};
+      return {.content_type = "application/xml", .body = EntityModel(feed_, pins_.present(view_)).metadata()};
     }
-    if (path.size() == 1 && path[0] == model.set()) return collection();
-    if (path.size() == 1 && path[0].starts_with(model.set() + '(')) return entity(path[0]);
-    if (path.size() == 2 && path[0] == model.set() && path[1] == "$count") {
+    if (path.size() == 1 && path[0] == set) return collection();
+    if (path.size() == 1 && path[0].starts_with(set + '(')) return entity(path[0]);
+    if (path.size() == 2 && path[0] == set && path[1] == "$count") {
       allow({}, "");
-      return {.content_type = "text/plain", .body = cat(EntityPage(model, *pins_.present(view_), 0).count_all())};
+      return {.content_type = "text/plain", .body = cat(pins_.present(view_).count())};
     }
-    if (path[0].starts_with('$') || path[0] == model.set() || path[0].starts_with(model.set() + '('))
+    if (path[0].starts_with('$') || path[0] == set || path[0].starts_with(set + '('))
       reject(501, "this service has its entity set, single entities, $count and $metadata, and no other resource");
-    reject(404, "there is no entity set ", shown(path[0]), ". This service has one, ", model.set());
+    reject(404, "there is no entity set ", shown(path[0]), ". This service has one, ", set);
   }
 
  private:
@@ -96,15 +102,14 @@ class Exchange {
             .body = std::move(body)};
   }
 
-  ServerReply service_document(const EntityModel& model) const {
+  ServerReply service_document(const std::string& set) const {
     allow({}, "json");
-    const std::string set =
-        JsonLine().text("name", model.set()).text("kind", "EntitySet").text("url", model.set()).str();
-    return json(JsonLine().text("@odata.context", root_ + "$metadata").list("value", {set}).str());
+    const std::string entry = JsonLine().text("name", set).text("kind", "EntitySet").text("url", set).str();
+    return json(JsonLine().text("@odata.context", root_ + "$metadata").list("value", {entry}).str());
   }
 
-  EntityModel model_of(const Pinned& state) const {
-    EntityModel model(view_.feed().name, state.layout);
+  EntityModel model_of(const api::Image& state) const {
+    EntityModel model(feed_, state);
     if (request_.query.contains("$select")) model.select(request_.option("$select"));
     if (quotes_numbers_) model.quote_numbers();
     return model;
@@ -126,47 +131,39 @@ class Exchange {
 
   ServerReply entity(const std::string& segment) const {
     allow({"$select"}, "json");
-    const auto state = pins_.present(view_);
-    const EntityModel model = model_of(*state);
-    Segment::Cursor cursor;
-    Row row;
-    if (!model.find(state->image, segment, cursor, row)) reject(404, "there is no entity ", shown(segment));
+    const EntityModel model = model_of(pins_.present(view_));
     std::string body = opening(model, "/$entity");
-    model.append_members(body, row.cells(), EntityPage(model, *state, 0).copies_of(row.cells()).first);
+    const auto append_row = [&](Cells cells, uint64_t copies) { model.append_members(body, cells, copies); };
+    if (!model.image().find(model.row_id(segment), append_row)) reject(404, "there is no entity ", shown(segment));
     return json(body + '}');
   }
 
   void require_log(int64_t after) const {
-    if (after < view_.feed().expired_through)
+    if (after < stored_.expired_through)
       reject(410,
              "the changes after this link have left the change log, which `keep` limits. Load the entity set again");
   }
 
   /// The request that a delta link was made at.
-  int64_t delta_start(const Pinned& state) const {
-    const auto numbers = read_token(request_.option("$deltatoken"), 2, view_.feed().name);
+  int64_t delta_start(const api::Image& state) const {
+    const auto numbers = read_token(request_.option("$deltatoken"), 2, feed_);
     const auto number = static_cast<int64_t>(numbers[0]);
     require_log(number);
     const auto then = view_.request(number);
     if (!then || hash64(then->uuid) != numbers[1])
       reject(410, "the store was restored or replaced since this link was made. Load the entity set again");
     // A type that changed and changed back has still converted the rows in between.
-    view_.scan_requests(number - 1, [&](const Request& request) {
-      if (request.status == Request::Status::green && request.number <= state.request &&
-          request.layout.serialize() != state.layout.serialize())
-        reject(410, "the feed's columns or key have changed. Read $metadata and load the entity set again");
-      return request.number < state.request;
-    });
+    if (!view_.has_one_layout(number, state.request().number))
+      reject(410, "the feed's columns or key have changed. Read $metadata and load the entity set again");
     return number;
   }
 
   ServerReply collection() {
-    const std::string& feed = view_.feed().name;
-    std::shared_ptr<const Pinned> state;
+    std::optional<api::Image> state;
     Paging paging;
     if (request_.query.contains("$skiptoken")) {
       allow({"$skiptoken", "$select"}, "json");
-      paging = Paging::read(request_.option("$skiptoken"), feed);
+      paging = Paging::read(request_.option("$skiptoken"), feed_);
       state = pins_.earlier(view_, static_cast<int64_t>(paging.request), paging.stamp);
     } else {
       const bool is_delta = request_.query.contains("$deltatoken");
@@ -174,17 +171,17 @@ class Exchange {
       if (tracks_ && request_.query.contains("$top"))
         reject(501, "changes cannot be tracked for a $top. Leave one out");
       state = pins_.present(view_);
-      paging = {.request = static_cast<uint64_t>(state->request),
-                .stamp = state->stamp,
+      paging = {.request = static_cast<uint64_t>(state->request().number),
+                .stamp = state->stamp(),
                 .mode = tracks_ ? Paging::tracked : Paging::plain};
       paging.left = request_.count("$top").value_or(INT64_MAX);
       if (is_delta) {
         paging.mode = Paging::delta;
-        paging.at = delta_start(*state);
+        paging.place.after = delta_start(*state);
       }
     }
     if (page_size_ > 0) paging.page_size = std::min<uint64_t>(page_size_, kLargestPageSize);
-    ServerReply reply = page(state, paging);
+    ServerReply reply = page(*state, paging);
     Names applied;
     if (tracks_ && paging.mode != Paging::plain) applied.emplace_back("odata.track-changes");
     if (page_size_ > 0) applied.push_back(cat("odata.maxpagesize=", paging.page_size));
@@ -192,41 +189,37 @@ class Exchange {
     return reply;
   }
 
-  ServerReply page(const std::shared_ptr<const Pinned>& state, Paging paging) {
-    const EntityModel model = model_of(*state);
-    EntityPage entities(model, *state, std::min(paging.page_size, paging.left));
+  ServerReply page(const api::Image& state, Paging paging) {
+    const EntityModel model = model_of(state);
+    EntityPage entities(model, std::min(paging.page_size, paging.left));
     std::string body = opening(model, paging.mode == Paging::delta ? "/$delta" : "");
     const std::string counted = request_.query.contains("$count") ? request_.option("$count") : "false";
     if (counted != "true" && counted != "false") reject(400, "$count takes true or false");
     const std::string_view quote = quotes_numbers_ ? "\"" : "";
-    if (counted == "true") body += cat(R"("@odata.count":)", quote, entities.count_all(), quote, ',');
-    bool more = false;
+    if (counted == "true") body += cat(R"("@odata.count":)", quote, state.count(), quote, ',');
+    std::optional<api::LogPlace> next;
     if (paging.mode == Paging::delta) {
-      require_log(static_cast<int64_t>(paging.at));
-      if (const auto next =
-              entities.add_changes(view_, {.after = static_cast<int64_t>(paging.at), .in_next = paging.place})) {
-        paging.at = next->after;
-        paging.place = next->in_next;
-        more = true;
-      }
-    } else {
-      paging.at = entities.add_rows(static_cast<RowId>(paging.at));
+      require_log(paging.place.after);
+      next = entities.add_changes(view_, paging.place);
+    } else if (const auto row = entities.add_rows(paging.place.after); row && entities.entities() < paging.left) {
       paging.left -= entities.entities();
-      more = paging.at < state->image.end() && paging.left > 0;
+      next = {.after = static_cast<int64_t>(*row)};
     }
     body.append(R"("value":[)").append(entities.json()) += ']';
-    const std::string& feed = view_.feed().name;
-    if (more) {
+    if (next) {
+      paging.place = *next;
       pins_.hold(state);
-      body += R"(,"@odata.nextLink":)" + link(model, "$skiptoken", paging.token(feed));
+      body += R"(,"@odata.nextLink":)" + link(model, "$skiptoken", paging.token(feed_));
     } else if (paging.mode != Paging::plain) {
-      const std::string token = make_token({paging.request, hash64(state->uuid)}, feed);
+      const std::string token = make_token({paging.request, hash64(state.request().uuid)}, feed_);
       body += R"(,"@odata.deltaLink":)" + link(model, "$deltatoken", token);
     }
     return json(std::move(body += '}'));
   }
 
-  const FeedView& view_;
+  std::string feed_;
+  api::View view_;
+  api::Stored stored_;
   Pins& pins_;
   const ServerRequest& request_;
   std::string root_;
@@ -237,10 +230,8 @@ class Exchange {
 
 }  // namespace
 
-ServerReply odata_reply(const FeedView& view, Pins& pins, const ServerRequest& request) {
-  if (!view.feed().remote.empty()) reject(501, "the feed's image lies in a cluster, and is not served from here");
-  if (view.feed().layout.columns.empty()) reject(404, "the feed has no columns yet. Run it first");
-  return Exchange(view, pins, request).answer();
+ServerReply odata_reply(const api::Feed& feed, Pins& pins, const ServerRequest& request) {
+  return Exchange(feed, pins, request).answer();
 }
 
 }  // namespace anydelta

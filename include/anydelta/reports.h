@@ -1,0 +1,188 @@
+// What the API tells of runs, feeds and targets. These are plain values, and none holds a secret.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace anydelta::api {
+
+/// A span of time, or an instant counted from 1970-01-01 UTC, in microseconds.
+using Micros = int64_t;
+
+/// What every function of the API throws, unless a callback of yours threw first. It holds no secret.
+class Error : public std::runtime_error {
+ public:
+  Error(int exit_status, const std::string& message) : std::runtime_error(message), exit_status_(exit_status) {}
+  /// As the command line would exit: 2 for a mistake in the settings, 3 for a fault in a source or the store.
+  int exit_status() const { return exit_status_; }
+
+ private:
+  int exit_status_;
+};
+
+struct Counts {
+  uint64_t read = 0;
+  uint64_t inserted = 0;
+  uint64_t updated = 0;
+  uint64_t deleted = 0;
+};
+
+struct Column {
+  std::string name;
+  /// Such as "decimal(15,2)".
+  std::string type;
+};
+
+struct Layout {
+  std::vector<Column> columns;
+  /// Places in `columns`. Empty if whole rows are compared.
+  std::vector<size_t> key;
+};
+
+/// One numbered run of a feed.
+struct Request {
+  /// 0 for a fault that came before any request could start, such as a busy feed.
+  int64_t number = 0;
+  std::string uuid;
+  /// "running", "staged", "green" or "red".
+  std::string status;
+  /// "full", "delta", "repair", "baseline" or "rollback".
+  std::string kind;
+  /// Why that kind was chosen.
+  std::string reason;
+  /// The reason only says that the feed's method always reads in full.
+  bool routine = false;
+  std::string selection;
+  std::vector<std::string> notes;
+  std::string error;
+  int exit_status = 0;
+  Micros started = 0;
+  Micros finished = 0;
+  Counts counts;
+  /// Of a full read by a pointer method: the changes that a delta read would not have found.
+  std::optional<uint64_t> missed;
+  /// The deletes at which the guard stopped it.
+  uint64_t refused_deletes = 0;
+  /// Its changes, if it has any, are still in the change log.
+  bool logged = false;
+  Layout layout;
+};
+
+struct DeliveryReport {
+  std::string target;
+  int64_t position = 0;
+  uint64_t requests = 0;
+  uint64_t changes = 0;
+  /// The target was built from the image.
+  bool loaded = false;
+  std::vector<std::string> notes;
+  /// Empty if the target is up to date.
+  std::string error;
+};
+
+/// What a run did to one feed.
+struct Outcome {
+  std::string feed;
+  /// The last request; 0 if none could start.
+  int64_t request = 0;
+  Counts counts;
+  /// As the command line would exit: 0 if the request is green and every target has it.
+  int exit_status = 0;
+  /// The first fault of a request or a target.
+  std::string error;
+  /// Usually one.
+  std::vector<Request> requests = {};
+  std::vector<DeliveryReport> deliveries = {};
+  /// Of a dry run: what it would ask the source, if that can be said.
+  std::string statement = {};
+  std::vector<std::string> warnings = {};
+};
+
+/// What the project file says of a feed, in words for people.
+struct FeedInfo {
+  std::string name;
+  std::string source;
+  std::string method;
+  /// Empty if the feed runs only on request.
+  std::string schedule;
+  /// Its image and change log lie in the source's cluster.
+  bool remote = false;
+};
+
+/// The same for a target. One that serves a pattern of feeds is named TARGET/FEED for each.
+struct TargetInfo {
+  std::string name;
+  std::string feed;
+  std::string mode;
+  std::string place;
+};
+
+/// What the store holds of a feed.
+struct Stored {
+  /// The last green request; 0 if none.
+  int64_t request = 0;
+  uint64_t rows = 0;
+  /// Requests up to this one have left the change log.
+  int64_t expired_through = 0;
+  /// The rows lie in the source's cluster.
+  bool remote = false;
+  Layout layout;
+};
+
+/// How far a feed or a target has come.
+struct Condition {
+  /// "new", a request's status, or for a target "behind".
+  std::string status = "new";
+  int64_t request = 0;
+  /// For a feed, since its last green request; for a target, since the oldest request that it lacks.
+  std::optional<Micros> age;
+  /// Staged requests, or those that a target lacks.
+  uint64_t waiting = 0;
+  std::string error;
+};
+
+struct TargetStatus {
+  TargetInfo info;
+  Condition condition;
+};
+
+struct FeedStatus {
+  /// "green", "yellow", "red", or "idle" before the first green request.
+  std::string light;
+  /// Why the light is not green.
+  std::string attention;
+  Condition condition;
+  Stored stored;
+  std::vector<TargetStatus> targets;
+  /// The last few requests, newest first.
+  std::vector<Request> recent;
+};
+
+/// Where a feed stands with a scheduler.
+struct Standing {
+  bool busy = false;
+  /// Unset if the feed runs only on request.
+  std::optional<Micros> due;
+  /// Runs in a row that have failed.
+  unsigned failures = 0;
+};
+
+/// Between a target's rows and the image.
+struct Differences {
+  uint64_t differences = 0;
+  /// The first few of them, in words.
+  std::vector<std::string> examples;
+  /// Why no rows were compared, if so.
+  std::string skipped;
+  bool repaired = false;
+};
+
+struct Tidied {
+  size_t expired_requests = 0;
+  size_t removed_files = 0;
+};
+
+}  // namespace anydelta::api

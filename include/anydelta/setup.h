@@ -1,0 +1,82 @@
+// Setting a project up: what a source offers, and what anydelta keeps there.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace anydelta::api {
+
+struct DraftRequest {
+  /// A path, a glob, URL#table, or a URL for all its tables.
+  std::string source;
+  /// By name, as typed.
+  std::map<std::string, std::string> file_options = {};
+  std::string user = {};
+  /// Where the project file will lie.
+  std::string directory = {};
+};
+
+struct Draft {
+  /// A commented project file. It holds no password.
+  std::string toml;
+  std::vector<std::string> feeds;
+  /// What the user has to know or do.
+  std::vector<std::string> notes;
+};
+
+/// Reads the source and proposes a project file. It writes nothing.
+Draft draft(const DraftRequest& request);
+
+/// Something that a feed can read, or that holds such things.
+struct Discovered {
+  /// "table", "entity", "namespace" or "model".
+  std::string kind;
+  /// What goes into `table` or `entity`; for a model, what goes in front of its entity sets.
+  std::string name;
+  std::string description;
+  std::vector<std::string> key;
+  /// Unset where the source does not tell.
+  std::optional<size_t> columns;
+};
+
+/// `connection` is a URL, or a name in the project file. `part` is a pattern of tables, or a service below an OData
+/// URL.
+std::vector<Discovered> discover(const std::string& connection, const std::string& part = {},
+                                 const std::string& project_file = "anydelta.toml");
+
+/// The verdict on one part of a project.
+struct Finding {
+  /// "store", "connection", "feed" or "target".
+  std::string kind;
+  std::string name;
+  /// What was found, or could not be tried.
+  std::vector<std::string> notes;
+  /// Empty if all is well.
+  std::string error;
+  int exit_status = 0;
+};
+
+/// The triggers of a feed that uses the method change_table.
+struct TriggerStatus {
+  std::string table;
+  /// Empty if they are in place.
+  std::string flaw;
+  /// Entries that wait for the next run.
+  int64_t pending = 0;
+};
+
+/// One place in an OData service's record of changes.
+struct Subscription {
+  std::string connection;
+  std::string model;
+  std::string entity;
+  std::string id;
+  /// When it was made or last used, as the service spells it.
+  std::string used;
+  /// The feed of this project that follows it, if any.
+  std::string feed;
+};
+
+}  // namespace anydelta::api

@@ -1,0 +1,182 @@
+#include "api/boundary.h"
+#include "engine/batch.h"
+#include "engine/health.h"
+#include "engine/housekeeping.h"
+#include "engine/peek.h"
+#include "setup/feed_triggers.h"
+
+namespace anydelta::api {
+namespace {
+
+/// `--from` names a target of the feed, a table or a file.
+SourceSettings baseline_source(const anydelta::Project& project, const FeedSettings& feed, const std::string& from) {
+  for (const TargetSettings& target : project.targets_of(feed.name)) {
+    if (target.name != from && target.name != cat(from, '/', feed.name)) continue;
+    if (target.mode != TargetMode::mirror || !target.rename.empty()) {
+      throw_usage(
+          "--from can read only a mirror target with no `rename`, since others do not hold the feed's rows. Name a "
+          "view of it as URL#view");
+    }
+    return {.options = target.options, .connection = target.connection, .table = target.table};
+  }
+  FileOptions options = feed.source.options;
+  if (format_of_name(from) != format_of_name(feed.source.file)) options.format.reset();
+  return parse_source(from, options);
+}
+
+/// For work in the source. The store knows a feed of a pattern only by its name, so its table is looked up.
+FeedSettings located(const Feed::State& feed) {
+  if (!feed.settings.is_pattern()) return feed.settings;
+  return require_feeds(feed.owner->project, {feed.settings.name}).at(0);
+}
+
+uint64_t approved_deletes(const FeedView& view, int64_t number) {
+  return number < view.feed().active_request ? 0 : require_request(view, number).refused_deletes;
+}
+
+FeedOutcome run_with(const Feed::State& state, const RunOptions& flags, const Resources& resources) try {
+  const anydelta::Project& project = state.owner->project;
+  const FeedSettings feed = located(state);
+  anydelta::RunOptions options{.full = flags.full,
+                               .where = std::string(trim(flags.where)),
+                               .as_of = state.owner->as_of,
+                               .allow_mass_delete = flags.allow_mass_delete,
+                               .allow_repeats = flags.allow_repeats,
+                               .activate = flags.activate,
+                               .baseline = flags.baseline,
+                               .resources = resources};
+  if (flags.approve != 0)
+    options.approved_deletes = approved_deletes(FeedView(project.store, feed.name), flags.approve);
+  if (!flags.from.empty()) options.from = baseline_source(project, feed, flags.from);
+  if (flags.dry_run) return preview_feed(project, feed, options);
+  return run_feed(project, feed, options, flags.deliver && flags.activate);
+} catch (const std::exception& error) {
+  return failed_outcome(state.settings.name, error);
+}
+
+Outcome then_deliver(const Feed::State& feed, const RunOptions& options, FeedOutcome outcome) {
+  if (options.deliver && outcome.exit == Exit::done) deliver_feed(feed.owner->project, outcome);
+  return report_of(outcome);
+}
+
+}  // namespace
+
+std::vector<Target> targets_with(const anydelta::Project& project, const std::vector<TargetSettings>& settings) {
+  std::vector<Target> targets;
+  targets.reserve(settings.size());
+  for (const TargetSettings& target : settings) targets.push_back(wrap<Target>({project.store, target}));
+  return targets;
+}
+
+void check_options(const RunOptions& options) {
+  Predicate::parse(options.where);
+  if (!options.where.empty() && (options.full || options.baseline))
+    throw_usage("a repair goes with neither `full` nor `baseline`");
+  if (!options.from.empty() && !options.baseline) throw_usage("`from` goes with `baseline`");
+  if (!options.activate && (options.dry_run || options.baseline))
+    throw_usage("neither a dry run nor a baseline can be staged");
+}
+
+TargetInfo Target::info() const { return report_of(state_->settings); }
+
+DeliveryReport Target::deliver() const {
+  return guarded([&] { return Delivery(state_->store, state_->settings).catch_up(); });
+}
+
+DeliveryReport Target::resend(std::optional<int64_t> since) const {
+  return guarded([&] { return Delivery(state_->store, state_->settings).resend(since); });
+}
+
+Differences Target::verify(bool repair, const Limits& limits) const {
+  return guarded(limits, state_->settings.name, [&](const Resources& resources) {
+    return Delivery(state_->store, state_->settings).verify(repair, resources);
+  });
+}
+
+void Target::cleanup() const {
+  if (state_->settings.keep) guarded([&] { Delivery(state_->store, state_->settings).expire(); });
+}
+
+const std::string& Feed::name() const { return state_->settings.name; }
+
+FeedInfo Feed::info() const { return report_of(state_->settings); }
+
+std::vector<Target> Feed::targets() const {
+  const anydelta::Project& project = state_->owner->project;
+  return guarded([&] { return targets_with(project, project.targets_of(name())); });
+}
+
+FeedStatus Feed::status(const Standing& standing) const {
+  return guarded([&] { return feed_status(state_->owner->project, state_->settings, standing.busy); });
+}
+
+View Feed::view() const {
+  return guarded([&] { return View(std::make_shared<View::State>(state_->owner->project.store, state_->settings)); });
+}
+
+Rows Feed::source_rows() const {
+  return plain_rows([state = state_](const auto& start, const auto& visit) {
+    peek_source(located(*state), [&](const auto& layout, const Schema&) { start(layout.columns); }, visit);
+  });
+}
+
+Outcome Feed::run(const RunOptions& options) const {
+  return guarded(options.limits, name(), [&](const Resources& resources) {
+    check_options(options);
+    return report_of(run_with(*state_, options, resources));
+  });
+}
+
+Outcome Feed::activate(const RunOptions& options) const {
+  return guarded(options.limits, name(), [&](const Resources& resources) {
+    const anydelta::RunOptions step{.allow_mass_delete = options.allow_mass_delete, .resources = resources};
+    return then_deliver(*state_, options, activate_feed(state_->owner->project, state_->settings, step, false));
+  });
+}
+
+Outcome Feed::discard() const {
+  return guarded({}, name(), [&](const Resources& resources) {
+    return report_of(activate_feed(state_->owner->project, state_->settings, {.resources = resources}, true));
+  });
+}
+
+Outcome Feed::rollback(int64_t request, const RunOptions& options) const {
+  return guarded(options.limits, name(), [&](const Resources& resources) {
+    return then_deliver(*state_, options, rollback_feed(state_->owner->project, state_->settings, request, resources));
+  });
+}
+
+bool Feed::verify() const {
+  return guarded([&] {
+    const FeedView view(state_->owner->project.store, name());
+    check_feed_files(view);
+    return view.feed().id != 0;
+  });
+}
+
+std::optional<Tidied> Feed::cleanup(const Limits& limits) const {
+  const anydelta::Project& project = state_->owner->project;
+  if (guarded([&] { return FeedView(project.store, name()).feed().id; }) == 0) return std::nullopt;
+  return guarded(limits, name(), [&](const Resources& resources) {
+    FeedWriter writer(project.store, name());
+    return tidy(project, state_->settings, writer, resources, true);
+  });
+}
+
+TriggerStatus Feed::triggers() const {
+  return guarded([&] { return trigger_status(located(*state_)); });
+}
+
+void Feed::install_triggers() const {
+  guarded([&] { anydelta::install_triggers(located(*state_)); });
+}
+
+void Feed::remove_triggers() const {
+  guarded([&] { anydelta::remove_triggers(located(*state_)); });
+}
+
+std::string Feed::trigger_script(const std::string& dialect) const {
+  return guarded([&] { return anydelta::trigger_script(located(*state_), dialect); });
+}
+
+}  // namespace anydelta::api
