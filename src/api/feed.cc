@@ -4,6 +4,7 @@
 #include "engine/housekeeping.h"
 #include "engine/peek.h"
 #include "setup/feed_triggers.h"
+#include "targets/modes/mode.h"
 
 namespace anydelta::api {
 namespace {
@@ -12,12 +13,12 @@ namespace {
 SourceSettings baseline_source(const anydelta::Project& project, const FeedSettings& feed, const std::string& from) {
   for (const TargetSettings& target : project.targets_of(feed.name)) {
     if (target.name != from && target.name != cat(from, '/', feed.name)) continue;
-    if (target.mode != TargetMode::mirror || !target.rename.empty()) {
+    if (!target.mode->is_plain_copy() || !target.rename.empty()) {
       throw_usage(
           "--from can read only a mirror target with no `rename`, since others do not hold the feed's rows. Name a "
           "view of it as URL#view");
     }
-    return {.options = target.options, .connection = target.connection, .table = target.table};
+    return {.options = target.options, .connection = target.connection, .table = target.place};
   }
   FileOptions options = feed.source.options;
   if (format_of_name(from) != format_of_name(feed.source.file)) options.format.reset();

@@ -47,7 +47,7 @@ bool View::has_one_layout(int64_t first, int64_t last) const {
 Rows View::rows() const {
   return plain_rows([state = state_](const auto& start, const auto& visit) {
     start(state->view.feed().layout.columns);
-    FeedRows(state->view, state->cluster).scan(visit);
+    open_feed_rows(state->view, state->cluster)->scan(visit);
   });
 }
 

@@ -193,6 +193,13 @@ void settle_directory(const std::string& directory) {
 
 bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
+void require_writable(const std::string& path) {
+  std::string existing = path;
+  while (!path_exists(existing) && parent_directory(existing) != existing) existing = parent_directory(existing);
+  if (access((existing == path ? existing : existing + '/').c_str(), W_OK) != 0)
+    throw_fault("cannot write ", path, ": ", system_message(), ". Check the path and its rights");
+}
+
 std::string resolve_path(const std::string& base, const std::string& path) {
   if (base == "." || path == "-" || path.find("://") != std::string::npos) return path;
   return fs::path(base) / path;

@@ -59,6 +59,8 @@ Disk& local_disk();
 /// user could not have left or synced any.
 void settle_directory(const std::string& directory);
 bool path_exists(const std::string& path);
+/// Throws unless this user may write the path, or the nearest folder above it if it is yet to be made.
+void require_writable(const std::string& path);
 /// `path` as it is if absolute or a URL, else under `base`.
 std::string resolve_path(const std::string& base, const std::string& path);
 std::string parent_directory(const std::string& path);

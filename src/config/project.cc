@@ -80,14 +80,7 @@ std::vector<TargetSettings> Project::targets_of(const std::string& feed) const {
     for (const FeedSettings& source : feeds) {
       if (source.method->cluster_image() != nullptr && source.covers(feed)) target.cluster = source.source.connection;
     }
-    if (target.connection) {
-      TableName table = TableName::parse(target.table);
-      table.table = replace_all(table.table, "{feed}", feed);
-      target.table = table.text();
-    }
-    // A table's name must not lead out of the directory.
-    const std::string folder = replace_all(feed, "/", "_");
-    target.directory = replace_all(target.directory, "{feed}", folder == ".." ? "__" : folder);
+    target.place = target.kind->place_for(target.place, feed);
     found.push_back(std::move(target));
   }
   return found;

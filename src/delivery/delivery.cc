@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sql/registry.h"
-#include "targets/presentation.h"
+#include "targets/modes/mode.h"
 
 namespace anydelta {
 namespace {
@@ -31,66 +30,46 @@ bool replays_alike(const Layout& earlier, const Layout& later, Shape shape) {
 
 }  // namespace
 
-const Names& target_mode_names() {
-  static const Names all{"mirror", "upsert", "history", "additive", "scd2"};
-  return all;
-}
-
-std::string TargetSettings::meaning() const {
-  Names parts{cat(static_cast<int>(mode))};
-  if (directory.empty()) {
-    parts.insert(parts.end(), {cat(static_cast<int>(shape)), pack_strings(group_by), options.date_format});
-    for (const auto& [from, to] : rename) parts.push_back(pack_strings({from, to}));
-  }
-  return to_hex(bytes_of(hash64(lower(pack_strings(parts)))));
-}
-
 Delivery::Delivery(const Store& store, TargetSettings settings)
     : store_(store),
       settings_(std::move(settings)),
       lock_(lock_target(store, settings_.name)),
       view_(store, settings_.feed),
-      rows_(view_, settings_.cluster),
+      rows_(open_feed_rows(view_, settings_.cluster)),
       record_(view_.target(settings_.name).value_or(TargetRecord{.name = settings_.name, .feed = settings_.feed})) {}
 
 Target& Delivery::target() {
-  if (!target_ && settings_.connection && is_cluster(*settings_.connection)) target_ = open_cluster_target(settings_);
-  if (!target_) target_ = settings_.connection ? open_table_target(settings_) : open_directory_target(settings_);
+  if (!target_) target_ = settings_.kind->open(settings_);
   return *target_;
 }
 
 Position Delivery::position_of(const Request& request) const {
-  return {.feed = settings_.feed,
-          .request = request.number,
-          .uuid = request.uuid,
-          .meaning = settings_.meaning(),
-          .layout = request.layout};
+  assert_that(request.status == Request::Status::green && !request.uuid.empty(), "a target takes only green requests");
+  return {settings_.feed, request.number, request.uuid, settings_.meaning(), request.layout};
 }
 
 Shipment Delivery::shipment_of(const Request& request, const Layout& layout) const {
-  Position position = position_of(request);
-  position.layout = layout;
-  Shipment shipment{.position = position, .time = request.started};
+  Shipment shipment{
+      .position = position_of(request), .time = request.started, .relation = rows_->changes_sql(request, layout)};
+  shipment.position.layout = layout;
   shipment.play = [this, request, layout](const auto& emit) {
-    rows_.play(request, layout, [&](const Change& change) {
+    rows_->play(request, layout, [&](const Change& change) {
       emit(change);
       return true;
     });
   };
-  if (!view_.feed().remote.empty()) shipment.relation = rows_.changes_sql(request, layout);
   return shipment;
 }
 
 Shipment Delivery::image_shipment() const {
   const Request active = view_.request(view_.feed().active_request).value();
-  Shipment shipment{.position = position_of(active), .time = active.started};
+  Shipment shipment{.position = position_of(active), .time = active.started, .relation = rows_->image_sql()};
   shipment.play = [this](const auto& emit) {
-    rows_.scan([&](Cells cells) {
+    rows_->scan([&](Cells cells) {
       emit(Change{.operation = Operation::insert, .after = cells});
       return true;
     });
   };
-  if (!view_.feed().remote.empty()) shipment.relation = rows_.image_sql();
   return shipment;
 }
 
@@ -120,25 +99,24 @@ DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& wor
 /// Gives a target with no position its first one.
 Position Delivery::start(DeliveryReport& report) {
   const bool occupied = target().has_rows();
-  if (report.position == 0 && (occupied || settings_.mode == TargetMode::history)) {
+  if (report.position == 0 && (occupied || settings_.mode->is_log)) {
     const std::vector<Request> requests = view_.requests(std::max<int64_t>(view_.feed().expired_through - 1, 0));
     const auto baseline = std::ranges::find_if(requests.rbegin(), requests.rend(), [&](const Request& request) {
       return request.status == Request::Status::green &&
              std::ranges::count(request.adopted_targets, settings_.name) > 0;
     });
     if (baseline != requests.rend()) {
-      target().move(std::nullopt, position_of(*baseline));
+      target().adopt(position_of(*baseline));
       report.notes.push_back(cat("adopted as it is, at baseline request ", baseline->number));
       return position_of(*baseline);
     }
   }
   if (occupied && report.position > 0) {
-    throw_fault("it had taken request ", report.position, " and has lost ",
-                settings_.connection ? "its row in anydelta_positions" : "_manifest.json",
+    throw_fault("it had taken request ", report.position, " and has lost ", settings_.kind->position_holder,
                 ". Restore that, or empty the target and deliver again");
   }
   if (occupied) {
-    throw_fault(settings_.connection ? "the table holds rows" : "the directory holds files",
+    throw_fault(settings_.kind->when_occupied,
                 " that anydelta did not write. Empty it, or adopt it with `anydelta run ", settings_.feed,
                 " --baseline`");
   }
@@ -176,8 +154,7 @@ void Delivery::note_lateness(Micros started) {
 
 void Delivery::check_position(const Position& at, DeliveryReport& report) const {
   const std::string next_step = cat(". Run `anydelta resend ", settings_.name, "` to rebuild it");
-  if (at.feed != settings_.feed)
-    throw_fault("it is loaded by the feed ", shown(at.feed), ". Give each target its own table or directory");
+  at.require_feed(settings_.feed);
   const auto known = view_.request(at.request);
   if (!known && at.request < view_.feed().expired_through)
     throw_fault("it stands at request ", at.request, ", and the change log no longer reaches that far", next_step);
@@ -203,12 +180,15 @@ void Delivery::advance(Position at, DeliveryReport& report) {
   try {
     requests = view_.log_since(at.request);
   } catch (const Error& error) {
-    throw_fault(error.what(), ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
+    settings_.throw_needs_resend(error.what());
   }
-  const bool is_history = settings_.mode == TargetMode::history;
-  Layout earlier = is_history ? view_.request(at.request).value().layout : Layout();
+  const Request taken = view_.request(at.request).value();
+  assert_that(taken.uuid == at.uuid, "a target goes on from a request of this store");
+  Layout earlier = taken.layout;
   for (const Request& request : requests) {
-    if (is_history && !replays_alike(std::exchange(earlier, request.layout), request.layout, settings_.shape)) {
+    assert_that(request.number > at.request, "a target takes each request once, in order");
+    if (settings_.mode->is_log &&
+        !replays_alike(std::exchange(earlier, request.layout), request.layout, settings_.shape)) {
       target().note_mismatch(at, request.number);
       report.notes.push_back(cat("warning: the key, types, measures or columns changed in request ", request.number,
                                  ", so its changes may not match earlier rows. A reader that replays them must start "
@@ -216,7 +196,7 @@ void Delivery::advance(Position at, DeliveryReport& report) {
                                  settings_.name, '`'));
     }
     const Position next = position_of(request);
-    const bool reshaped = settings_.connection && next.layout.serialize() != at.layout.serialize();
+    const bool reshaped = settings_.kind->has_one_layout && next.layout.serialize() != at.layout.serialize();
     if (request.log.changes > 0 || reshaped) {
       note_lateness(request.started);
       target().apply(at, shipment_of(request, request.layout));
@@ -241,8 +221,7 @@ DeliveryReport Delivery::catch_up() {
 }
 
 DeliveryReport Delivery::resend(std::optional<int64_t> since) {
-  if (since && settings_.mode != TargetMode::history && settings_.mode != TargetMode::upsert &&
-      (settings_.mode != TargetMode::mirror || !view_.feed().layout.keyed())) {
+  if (since && !settings_.mode->can_repeat(view_.feed().layout)) {
     throw_usage("--since would count rows twice in this target. Leave it out to rebuild the target from the image");
   }
   const std::vector<Request> repeated = since ? view_.log_since(*since) : std::vector<Request>();
@@ -254,7 +233,7 @@ DeliveryReport Delivery::resend(std::optional<int64_t> since) {
       check_position(*at, report);
       repeat(*at, repeated, report);
     } else {
-      if (at->feed != settings_.feed) check_position(*at, report);
+      at->require_feed(settings_.feed);
       load_image(at, report);
     }
   });
@@ -265,10 +244,10 @@ void Delivery::repeat(const Position& at, const std::vector<Request>& requests, 
   std::vector<Shipment> again;
   for (const Request& request : requests) {
     if (request.number > at.request || request.log.changes == 0) continue;
-    const Layout& layout = settings_.connection ? at.layout : request.layout;
+    const Layout& layout = settings_.kind->has_one_layout ? at.layout : request.layout;
     if (!layout.continues(request.layout))
       throw_fault("the key or a type has changed since request ", request.number, ". Leave out --since");
-    if (settings_.mode == TargetMode::history && request.number <= record_.loading &&
+    if (settings_.mode->is_log && request.number <= record_.loading &&
         !(request.number == record_.loading && request.log.rows_only)) {
       throw_fault("it starts from the image of request ", record_.loading,
                   ", which holds all earlier changes. Use --since ", record_.loading, " or later");

@@ -46,7 +46,7 @@ class Delivery {
   TargetSettings settings_;
   std::unique_ptr<FileLock> lock_;
   FeedView view_;
-  FeedRows rows_;
+  std::unique_ptr<FeedRows> rows_;
   TargetRecord record_;
   std::unique_ptr<Target> target_;
 };

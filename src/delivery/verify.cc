@@ -2,7 +2,9 @@
 #include "compare/comparison.h"
 #include "compare/segment_builder.h"
 #include "delivery/delivery.h"
-#include "targets/table/table_writer.h"
+#include "sql/database.h"
+#include "targets/modes/mode.h"
+#include "targets/presentation.h"
 
 namespace anydelta {
 namespace {
@@ -15,7 +17,7 @@ Inbound bind_target(Reader& reader, const Layout& layout, const TargetSettings& 
   Layout named = layout;
   RowRules rules;
   for (Column& column : named.columns) {
-    column.name = renamed(settings, column.name);
+    column.name = settings.renamed(column.name);
     rules.columns.push_back(column.name);
     rules.types.emplace_back(column.name, column.type);
     require_column(reader.header()->columns, column.name, "the feed");
@@ -32,18 +34,6 @@ Image image_of(const RowProducer& rows, const Layout& layout, const DataFolder& 
   SegmentBuilder segment(layout, data_folder, resources);
   rows([&](Cells cells) { segment.add(cells); });
   return {data_folder, {segment.finish()}};
-}
-
-/// What an additive target should hold.
-RowProducer sums_of(const Image& image, const Layout& feed, const TableDesign& design) {
-  return [&](const auto& emit) {
-    GroupSums groups(design);
-    image.scan(feed.columns, [&](Cells cells) {
-      groups.add(cells, 1);
-      return true;
-    });
-    groups.drain(emit);
-  };
 }
 
 /// The rows with only so much of each stamp as `date_format` spells.
@@ -106,11 +96,15 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   const DataFolder data_folder{.disk = store_.disk, .directory = scratch.path(), .durable = false};
   Layout layout = feed.layout;
   Image expected = view_.image();
-  if (settings_.mode == TargetMode::additive) {
-    const TableDesign design(settings_, feed.layout);
+  const Mode& mode = *settings_.mode;
+  if (mode.holds_sums) {
+    const TableDesign design = mode.design(settings_, feed.layout);
     layout = {.columns = design.columns, .key = design.matched};
-    expected = image_of(sums_of(expected, feed.layout, design), layout, data_folder, resources);
-  } else if (!settings_.options.date_format.empty() && settings_.mode != TargetMode::history) {
+    const RowProducer sums = [&](const auto& emit) {
+      mode.rows(settings_, image_shipment(), [&](Cells cells, Operation) { emit(cells); });
+    };
+    expected = image_of(sums, layout, data_folder, resources);
+  } else if (!settings_.options.date_format.empty() && !mode.is_log) {
     expected = image_of(as_formatted(expected, layout.columns, settings_), layout, data_folder, resources);
   }
   Findings findings;
@@ -136,7 +130,7 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   }
   if (!repair || findings.differences == 0) return findings;
 
-  if (settings_.mode == TargetMode::mirror || settings_.mode == TargetMode::additive) {
+  if (!mode.keeps_past) {
     target().load(at, image_shipment());
   } else if (delta.counts.changes() > 0) {
     // A rebuild would lose the D rows or the older versions.

@@ -18,8 +18,10 @@ ChangeSet from_log(const Project& project, const std::string& feed, bool numbere
                   ". Read the requests one by one with --request");
     }
   }
-  set.play = [view, cluster = settings.source.connection, layout = set.layout](
-                 const Request& request, const auto& visit) { FeedRows(*view, cluster).play(request, layout, visit); };
+  set.play = [view, cluster = settings.source.connection, layout = set.layout](const Request& request,
+                                                                               const auto& visit) {
+    open_feed_rows(*view, cluster)->play(request, layout, visit);
+  };
   return set;
 }
 

@@ -1,5 +1,7 @@
 #include "engine/reports.h"
 
+#include "targets/modes/mode.h"
+
 namespace anydelta {
 namespace {
 
@@ -81,8 +83,8 @@ api::FeedInfo report_of(const FeedSettings& feed) {
 api::TargetInfo report_of(const TargetSettings& target) {
   return {.name = target.name,
           .feed = target.feed,
-          .mode = target_mode_names().at(static_cast<size_t>(target.mode)),
-          .place = target.connection ? cat(target.connection->name, ": ", target.table) : target.directory};
+          .mode = std::string(target.mode->name),
+          .place = target.connection ? cat(target.connection->name, ": ", target.place) : target.place};
 }
 
 }  // namespace anydelta

@@ -1,8 +1,8 @@
 #include "output/manifest.h"
 
 #include "base/error.h"
+#include "base/json_line.h"
 #include "rows/json.h"
-#include "rows/values.h"
 #include "sources/file/file_system.h"
 
 namespace anydelta {
@@ -50,25 +50,14 @@ std::optional<Manifest> Manifest::read(const std::string& directory) {
 }
 
 void Manifest::write(const std::string& directory) const {
-  constexpr Type number{.kind = Kind::integer};
-  const Schema members{{.name = "feed"},
-                       {.name = "request", .type = number},
-                       {.name = "uuid"},
-                       {.name = "meaning"},
-                       {.name = "spelling"},
-                       {.name = "load"},
-                       {.name = "image", .type = number},
-                       {.name = "files", .type = number},
-                       {.name = "recent"},
-                       {.name = "mismatch", .type = number}};
   Names marks;
   for (const auto& [of_request, mark] : recent) marks.push_back(cat(of_request, ':', mark));
-  const Names values{feed, cat(request), uuid,       meaning,          spelling,
-                     load, cat(image),   cat(files), join(marks, " "), cat(mismatch)};
-  std::string text;
-  append_json_object(text, std::vector<Cell>(values.begin(), values.end()), members);
+  JsonLine line;
+  line.text("feed", feed).number("request", request).text("uuid", uuid).text("meaning", meaning);
+  line.text("spelling", spelling).text("load", load).number("image", image).number("files", files);
+  line.text("recent", join(marks, " ")).number("mismatch", mismatch);
   AtomicFile file(path_in(directory));
-  file.write(text + '\n');
+  file.write(line.str() + '\n');
   file.commit();
 }
 

@@ -1,7 +1,5 @@
 #include "setup/checks.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -16,14 +14,6 @@ namespace {
 
 constexpr Micros kPatience = 20 * kSecond;
 constexpr uint64_t kTriedRows = 1000;
-
-/// The path itself, or the nearest folder above it if it is yet to be made.
-void require_writable(const std::string& path) {
-  std::string existing = path;
-  while (!path_exists(existing) && parent_directory(existing) != existing) existing = parent_directory(existing);
-  if (access((existing == path ? existing : existing + '/').c_str(), W_OK) != 0)
-    throw_fault("cannot write ", path, ": ", system_message(), ". Check the path and its rights");
-}
 
 void check_feed(FeedSettings feed, Names& notes, Schema& columns) {
   SourceSettings& source = feed.source;
@@ -57,16 +47,9 @@ void check_feed(FeedSettings feed, Names& notes, Schema& columns) {
   feed.method->check(feed.outline(), found, notes);
 }
 
-/// The file of a SQLite connection that is yet to be created.
-std::optional<std::string> missing_file(const ConnectionSettings& connection) {
-  const auto path = database_file(connection);
-  return path && !path_exists(*path) ? path : std::nullopt;
-}
-
 void check_position(Target& opened, const TargetSettings& target, const Project& project, Names& notes) {
   if (const auto position = opened.position()) {
-    if (position->feed != target.feed)
-      throw_fault("it is loaded by the feed ", shown(position->feed), ". Give each target its own table or directory");
+    position->require_feed(target.feed);
     notes.push_back(cat("it stands at request ", position->request));
   } else if (opened.has_rows() && FeedView(project.store, target.feed).feed().active_request == 0) {
     throw_fault("it holds rows that anydelta did not write. Empty it, or adopt it with `anydelta run ", target.feed,
@@ -78,45 +61,14 @@ void check_target(const Project& project, TargetSettings target, const Schema& c
   for (const std::string& name : columns.empty() ? Names() : target.group_by)
     require_column(columns, name, "`group_by`");
   target.timeout = kPatience;
-  if (!target.connection) {
-    if (is_remote(target.directory)) {
-      notes.emplace_back("the right to write was not tried");
-    } else {
-      require_writable(target.directory);
-    }
-    if (is_remote(target.directory) || path_exists(target.directory))
-      check_position(*open_directory_target(target), target, project, notes);
-    return;
-  }
-  if (const auto path = missing_file(*target.connection)) {
-    require_writable(*path);
-    return;
-  }
-  if (is_cluster(*target.connection)) {
-    notes.emplace_back("the right to write was not tried, since Trino cannot roll back");
-    return;
-  }
-  check_position(*open_table_target(target), target, project, notes);
-  const auto database = connect(*target.connection, {.timeout = kPatience, .writes_file = true});
-  const TableName name = TableName::parse(target.table);
-  if (!database->has_table(name)) {
-    try_creating(*database, name.schema, notes);
-    return;
-  }
-  const std::string table = database->dialect().quote(name);
-  const std::string column = database->dialect().quote(database->describe(table).at(0).name);
-  database->begin(true);
-  database->execute(cat("insert into ", table, " (", column, ") select ", column, " from ", table, " where 1 = 0"));
-  database->execute(cat("delete from ", table, " where 1 = 0"));
-  if (target.mode != TargetMode::history)
-    database->execute(cat("update ", table, " set ", column, " = ", column, " where 1 = 0"));
+  if (target.kind->check_access(target, notes)) check_position(*target.kind->open(target), target, project, notes);
 }
 
 void check_connection(const ConnectionSettings& connection, Names& notes) {
   if (!connection.problem.empty()) throw_usage(connection.problem);
   if (connection.is_odata()) {
     notes.emplace_back("it is tried by its feeds");
-  } else if (missing_file(connection)) {
+  } else if (const auto path = database_file(connection); path && !path_exists(*path)) {
     notes.emplace_back("its file does not exist yet");
   } else {
     connect(connection, {.timeout = kPatience})->has_table({.table = "anydelta_positions"});

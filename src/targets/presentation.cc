@@ -4,13 +4,6 @@
 
 namespace anydelta {
 
-std::string renamed(const TargetSettings& settings, const std::string& column) {
-  for (const auto& [from, to] : settings.rename) {
-    if (fold_name(from) == fold_name(column)) return to;
-  }
-  return column;
-}
-
 Presentation::Presentation(const TargetSettings& settings, Schema columns, std::vector<size_t> matched)
     : pattern_(settings.options.date_format),
       original_(std::move(columns)),
@@ -18,7 +11,7 @@ Presentation::Presentation(const TargetSettings& settings, Schema columns, std::
       matched_(std::move(matched)) {
   for (size_t i = 0; i < presented_.size(); ++i) {
     Column& column = presented_[i];
-    column.name = renamed(settings, column.name);
+    column.name = settings.renamed(column.name);
     const Kind kind = column.type.kind;
     if (pattern_.empty() || (kind != Kind::date && kind != Kind::time && kind != Kind::timestamp)) continue;
     column.type = {};

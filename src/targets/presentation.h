@@ -4,9 +4,6 @@
 
 namespace anydelta {
 
-/// The name that a target gives a column.
-std::string renamed(const TargetSettings& settings, const std::string& column);
-
 /// Applies a target's `rename` and `date_format` to rows.
 class Presentation {
  public:

@@ -5,20 +5,19 @@
 
 namespace anydelta {
 
-enum class TargetMode : uint8_t { mirror, upsert, history, additive, scd2 };
+class Mode;
+class TargetKind;
 
-/// As the project file spells them, in the order of `TargetMode`.
-const Names& target_mode_names();
-
-/// Either `connection` with `table`, or `directory`, is set.
+/// What all kinds of target are told. A kind keeps its other settings to itself.
 struct TargetSettings {
   std::string name;
   std::string feed;
+  std::shared_ptr<const TargetKind> kind;
+  std::shared_ptr<const Mode> mode;
   std::optional<ConnectionSettings> connection;
-  std::string table;
-  std::string directory;
+  /// The table or the directory.
+  std::string place;
   FileOptions options;
-  TargetMode mode = TargetMode::mirror;
   Shape shape = Shape::rows;
   Names group_by;
   std::vector<std::pair<std::string, std::string>> rename;
@@ -30,6 +29,9 @@ struct TargetSettings {
 
   /// The settings that give a target's rows their meaning. A target that was loaded under others needs `resend`.
   std::string meaning() const;
+  /// The name that the target gives a column.
+  std::string renamed(const std::string& column) const;
+  [[noreturn]] void throw_needs_resend(std::string_view cause) const;
 };
 
 /// What a target stores, atomically with its rows.
@@ -39,6 +41,14 @@ struct Position {
   std::string uuid;
   std::string meaning;
   Layout layout;
+
+  /// Targets store the members in this order.
+  Names fields() const { return {feed, cat(request), uuid, meaning, layout.serialize()}; }
+  static Position of_fields(const Names& fields);
+  /// Throws if the target belongs to another feed.
+  void require_feed(const std::string& expected) const;
+  /// The target's side of the handover, called before it takes changes.
+  void assert_leads_to(const Position& next) const;
 };
 
 /// The changes of one request, or a whole image as inserts. It can be played more than once.
@@ -46,13 +56,13 @@ struct Shipment {
   /// Where the target stands afterwards.
   Position position;
   Micros time = 0;
-  std::function<void(const std::function<void(const Change&)>&)> play;
-  /// From a remote image: the same as a relation in its cluster; see `FeedRows`.
+  std::function<void(const std::function<void(const Change&)>&)> play = [](const auto&) {};
+  /// From an image in a cluster: the same as a relation there; see `FeedRows`.
   std::string relation;
 };
 
 /// A reader of the change log with its own position. Each call that writes is atomic, and fails if the target no
-/// longer stands at `from`.
+/// longer stands at `from`. The first four calls are its core, and the others are optional.
 class Target {
  public:
   virtual ~Target() = default;
@@ -64,23 +74,47 @@ class Target {
   /// Replaces all rows.
   virtual void load(const std::optional<Position>& from, const Shipment& image) = 0;
   virtual void apply(const Position& from, const Shipment& changes) = 0;
-  /// Sets the position and writes no rows.
-  virtual void move(const std::optional<Position>& from, const Position& to) = 0;
+
+  /// Passes requests that changed nothing.
+  virtual void move(const Position& from, const Position& to) { apply(from, {.position = to}); }
+  /// Takes the rows that it holds for the image at this position.
+  virtual void adopt(const Position& /*at*/) { throw_usage("this kind of target cannot be adopted. Empty it"); }
   /// Writes requests that the target has taken once more, in place of their first copy. The position stays.
-  virtual void repeat(const Position& at, const std::vector<Shipment>& requests) = 0;
-  /// Tells a history's readers, where it has the means, that changes from `request` on may not match earlier rows.
-  virtual void note_mismatch(const Position& /*at*/, int64_t /*request*/) {}
+  virtual void repeat(const Position& /*at*/, const std::vector<Shipment>& /*requests*/) {
+    throw_usage("--since needs a transaction, which this kind of target lacks. Leave it out to rebuild the target");
+  }
   /// Drops history rows, `D` rows and closed versions that request `last`, or an earlier one, wrote by `time`.
-  virtual void expire(int64_t last, Micros time) = 0;
-  /// The current rows, under the target's names for the columns; null if it keeps no current rows.
-  virtual std::unique_ptr<Reader> read_current() = 0;
+  virtual void expire(int64_t /*last*/, Micros /*time*/) { throw_usage("this kind of target takes no `keep`"); }
+  /// Tells a history's readers that changes from `request` on may not match earlier rows.
+  virtual void note_mismatch(const Position& /*at*/, int64_t /*request*/) {}
+  /// The current rows, under the target's names for the columns; null if it cannot give them.
+  virtual std::unique_ptr<Reader> read_current() { return nullptr; }
 };
 
-class Database;
-/// Each connects by itself unless it is given a session.
-std::unique_ptr<Target> open_table_target(const TargetSettings& settings, std::shared_ptr<Database> session = {});
-/// A table in the cluster that holds the feed's image. No row passes through this machine.
-std::unique_ptr<Target> open_cluster_target(const TargetSettings& settings, std::shared_ptr<Database> session = {});
-std::unique_ptr<Target> open_directory_target(const TargetSettings& settings);
+struct KindTraits {
+  /// For messages: what it is when not empty, and where its position lies.
+  std::string_view when_occupied;
+  std::string_view position_holder;
+  /// All its rows have the columns of the newest request, and not each those of its own.
+  bool has_one_layout = true;
+};
+
+/// A kind of target, with the settings that only it knows. See registry.h.
+class TargetKind : public KindTraits {
+ public:
+  explicit TargetKind(const KindTraits& traits) : KindTraits(traits) {}
+  virtual ~TargetKind() = default;
+
+  virtual std::unique_ptr<Target> open(const TargetSettings& settings) const = 0;
+  /// `place` with {feed} filled in.
+  virtual std::string place_for(const std::string& place, const std::string& feed) const = 0;
+  /// Its part of `TargetSettings::meaning`. Targets store a digest of it.
+  virtual Names meaning(const TargetSettings& settings) const;
+  /// For `anydelta check`: tries the right to write, and changes nothing. Returns whether `open` would change nothing.
+  virtual bool check_access(const TargetSettings& /*settings*/, Names& notes) const {
+    notes.emplace_back("the right to write was not tried");
+    return false;
+  }
+};
 
 }  // namespace anydelta

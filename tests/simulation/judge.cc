@@ -109,7 +109,7 @@ void Judge::check_target(const FeedView& view, const TargetSettings& target) con
   require(state.position <= active_, "promise 4: ", target.name, " is ahead of the store");
   if (state.position == 0) return;
   const Bag then = undo(view, image(), state.position);
-  require_equal(state.rows, target.mode == TargetMode::additive ? summed(then) : then,
+  require_equal(state.rows, target.mode->holds_sums ? summed(then) : then,
                 cat("promise 4: ", target.name, " must hold the image of request ", state.position));
 }
 

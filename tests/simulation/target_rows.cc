@@ -11,7 +11,6 @@ namespace {
 
 using anydelta::parse_integer;
 using anydelta::split;
-using anydelta::TargetMode;
 
 Record plain(Record row) {
   // All amounts are whole, and a decimal is written with its zeros.
@@ -83,22 +82,22 @@ Bag summed(const Bag& rows) {
 }
 
 TargetState read_target(const anydelta::TargetSettings& target) {
-  if (!target.connection) return read_directory(target.directory);
+  if (!target.connection) return read_directory(target.place);
   const std::string path = anydelta::database_file(*target.connection).value();
   if (!anydelta::path_exists(path)) return {};
   const anydelta::Sqlite database(path, anydelta::Sqlite::Access::existing, 0);
-  if (database.integer(cat("select count(*) from sqlite_master where name = '", target.table, '\'')) == 0) return {};
+  if (database.integer(cat("select count(*) from sqlite_master where name = '", target.place, '\'')) == 0) return {};
   TargetState state{.position = database.integer(
-                        cat("select request from anydelta_positions where table_name = '", target.table, '\''))};
-  const std::map<TargetMode, std::string> queries{
-      {TargetMode::mirror, "* from mirror"},
-      {TargetMode::upsert, "* from upsert where _change_type = 'A'"},
-      {TargetMode::scd2, "* from scd2 where _valid_to is null"},
-      {TargetMode::history, "* from history order by _request, _seq"},
-      {TargetMode::additive, "'=' || coalesce(grp, '') grp, _rows count, coalesce(amount, 0) sum from additive"}};
-  const std::vector<Record> rows = select(database, "select " + queries.at(target.mode));
+                        cat("select request from anydelta_positions where table_name = '", target.place, '\''))};
+  const std::map<std::string_view, std::string> queries{
+      {"mirror", "* from mirror"},
+      {"upsert", "* from upsert where _change_type = 'A'"},
+      {"scd2", "* from scd2 where _valid_to is null"},
+      {"history", "* from history order by _request, _seq"},
+      {"additive", "'=' || coalesce(grp, '') grp, _rows count, coalesce(amount, 0) sum from additive"}};
+  const std::vector<Record> rows = select(database, "select " + queries.at(target.mode->name));
   for (const Record& row : rows) state.rows.insert(plain(row));
-  if (target.mode == TargetMode::history) state.rows = replay(rows);
+  if (target.mode->is_log) state.rows = replay(rows);
   require(state.position > 0 || rows.empty(), "promise 4: ", target.name, " has rows and no position");
   return state;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "rows.h"
-#include "targets/target.h"
+#include "targets/modes/mode.h"
 
 namespace simulation {
 

@@ -12,6 +12,45 @@
 namespace anydelta {
 namespace {
 
+struct CountedRows {
+  std::optional<Position> at;
+  int rows = 0;
+};
+
+/// Has the core and nothing else.
+class CoreTarget final : public Target {
+ public:
+  explicit CoreTarget(CountedRows& held) : held_(held) {}
+
+  std::optional<Position> position() override { return held_.at; }
+  bool has_rows() override { return held_.rows > 0; }
+  void load(const std::optional<Position>& /*from*/, const Shipment& image) override {
+    held_.rows = 0;
+    apply(image.position, image);
+  }
+  void apply(const Position& from, const Shipment& changes) override {
+    from.assert_leads_to(changes.position);
+    changes.play([&](const Change&) { ++held_.rows; });
+    held_.at = changes.position;
+  }
+
+ private:
+  CountedRows& held_;
+};
+
+class CoreKind final : public TargetKind {
+ public:
+  explicit CoreKind(CountedRows& held) : TargetKind({}), held_(held) {}
+
+  std::unique_ptr<Target> open(const TargetSettings& /*settings*/) const override {
+    return std::make_unique<CoreTarget>(held_);
+  }
+  std::string place_for(const std::string& place, const std::string& /*feed*/) const override { return place; }
+
+ private:
+  CountedRows& held_;
+};
+
 /// The feeds `f` and `g` read one file, and the target `t` is a table in SQLite.
 class PositionRules : public testing::Test {
  protected:
@@ -26,15 +65,22 @@ class PositionRules : public testing::Test {
 
   /// One more request, ten days after the last, with one more row. It is not delivered.
   void run(const std::string& feed = "f", bool baseline = false) {
-    rows_ += cat(++runs_, '\n');
+    rows_ += cat(runs_ + 1, '\n');
+    run_unchanged(feed, baseline);
+  }
+
+  void run_unchanged(const std::string& feed = "f", bool baseline = false) {
+    ++runs_;
     std::ofstream(path("in.csv")) << rows_;
     const api::Project project(path("anydelta.toml"), api::Project::Time(std::chrono::days(20'000 + (10 * runs_))));
     ASSERT_EQ(project.run(feed, {.deliver = false, .baseline = baseline}).error, "");
   }
 
-  Delivery delivery() const {
+  Delivery delivery(const std::shared_ptr<const TargetKind>& kind = nullptr) const {
     const Project project = Project::load(path("anydelta.toml"));
-    return {project.store, project.select_targets({}).at(0)};
+    TargetSettings target = project.select_targets({}).at(0);
+    if (kind) target.kind = kind;
+    return {project.store, target};
   }
 
   void expect_refusal(std::string_view words) const {
@@ -129,6 +175,32 @@ TEST_F(PositionRules, ATargetBehindTheChangeLogNeedsResend) {
   expect_refusal("Run `anydelta resend t`");
   EXPECT_EQ(delivery().resend({}).position, 5);
   EXPECT_EQ(target_rows(), 5);
+}
+
+TEST_F(PositionRules, TheCoreAloneFollowsAFeedAndRefusesTheRest) {
+  CountedRows held{.rows = 5};
+  const auto kind = std::make_shared<CoreKind>(held);
+  run("f", true);
+  EXPECT_EQ(delivery(kind).catch_up().error, "this kind of target cannot be adopted. Empty it");
+  held.rows = 0;
+  EXPECT_TRUE(delivery(kind).catch_up().loaded);
+  run();
+  run_unchanged();
+  EXPECT_EQ(delivery(kind).catch_up().error, "");
+  EXPECT_EQ(held.at.value_or(Position()).request, 3);
+  EXPECT_TRUE(delivery(kind).resend(2).error.starts_with("--since needs a transaction"));
+  EXPECT_EQ(held.rows, 2);
+  EXPECT_THROW(CoreTarget(held).expire(1, 0), Error);
+}
+
+TEST(Handover, ATargetTakesNoChangesThatLeadBackOrAreAnothers) {
+  const Position at{"f", 2, "two", "m"};
+  at.assert_leads_to(at);
+  at.assert_leads_to({"f", 3, "three", "m"});
+  EXPECT_ANY_THROW(at.assert_leads_to({"f", 1, "one", "m"}));
+  EXPECT_ANY_THROW(at.assert_leads_to({"f", 2, "another", "m"}));
+  EXPECT_ANY_THROW(at.assert_leads_to({"g", 3, "three", "m"}));
+  EXPECT_ANY_THROW(at.assert_leads_to({"f", 3, "three", "other"}));
 }
 
 }  // namespace

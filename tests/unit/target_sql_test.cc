@@ -8,6 +8,7 @@
 #include "base/disk.h"
 #include "config/project.h"
 #include "sql/registry.h"
+#include "targets/table/table_kind.h"
 
 // The files in tests/sql/targets hold all that a table target sends, for review by eye. To take a change as reviewed,
 // run this test with ANYDELTA_REVIEWED=1.
@@ -101,15 +102,14 @@ struct TargetCase {
   bool expires = false;
 };
 
-TargetSettings settings_of(const TargetCase& tried) {
+TargetSettings settings_of(const TargetCase& tried, bool in_cluster) {
   const ScratchDirectory scratch;
   std::ofstream(scratch.path() + "/anydelta.toml")
-      << "[connections.c]\nurl = 'sqlite:unused'\n[feeds.f]\nsource = { file = 'in.csv' }\n"
+      << "[connections.c]\nurl = '" << (in_cluster ? "trino://127.0.0.1" : "sqlite:unused")
+      << "'\n[feeds.f]\nsource = { file = 'in.csv' }\n"
       << "[targets.t]\nfeed = 'f'\nconnection = 'c'\ntable = 'S.T'\n"
       << replace_all(tried.stanza, "; ", "\n");
-  TargetSettings settings = Project::load(scratch.path() + "/anydelta.toml").targets_of("f").at(0);
-  settings.cluster = settings.connection;
-  return settings;
+  return Project::load(scratch.path() + "/anydelta.toml").targets_of("f").at(0);
 }
 
 /// An insert; after request 1 also a delete, and with a key an update of the row whose key is NULL.
@@ -132,9 +132,9 @@ Shipment test_shipment(const TargetSettings& settings, int64_t request, const La
 }
 
 void record_case(const DialectPtr& dialect, bool in_cluster, const TargetCase& tried, Transcript& transcript) {
-  const TargetSettings settings = settings_of(tried);
-  const auto database = std::make_shared<RecordingDatabase>(dialect, transcript);
-  const auto target = in_cluster ? open_cluster_target(settings, database) : open_table_target(settings, database);
+  const TargetSettings settings = settings_of(tried, in_cluster);
+  const auto target = dynamic_cast<const TableKind&>(*settings.kind)
+                          .open_in(std::make_unique<RecordingDatabase>(dialect, transcript), settings);
   Layout layout{.columns = {{.name = "K"}, {.name = "N", .type = parse_type("int")}}, .measures = {1}};
   if (tried.keyed) layout.key = {0};
   const Shipment image = test_shipment(settings, 1, layout);
@@ -155,11 +155,13 @@ void record_case(const DialectPtr& dialect, bool in_cluster, const TargetCase& t
   if (tried.expires) step("expire", [&] { target->expire(2, kDay); });
   step("read", [&] { target->read_current(); });
   if (tried.stanza != "mode = 'mirror'" || !tried.keyed) return;
+  Shipment later_image = test_shipment(settings, 1, layout);
+  later_image.position = changes.position;
   step("position", [&] { target->position(); });
   step("look for rows", [&] { target->has_rows(); });
   step("move", [&] { target->move(changes.position, test_shipment(settings, 3, layout).position); });
-  step("adopt", [&] { target->move({}, changes.position); });
-  step("load again", [&] { target->load(changes.position, changes); });
+  step("adopt", [&] { target->adopt(changes.position); });
+  step("load again", [&] { target->load(changes.position, later_image); });
   step("load under another layout", [&] { target->load(changes.position, image); });
 }
 

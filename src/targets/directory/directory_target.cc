@@ -7,6 +7,7 @@
 #include "output/row_writer.h"
 #include "sources/file/file_system.h"
 #include "targets/presentation.h"
+#include "targets/registry.h"
 
 // One file per request, then the manifest. A file's name and content follow from its request, so after a crash between
 // the two the same file is simply written again.
@@ -17,10 +18,10 @@ namespace {
 class DirectoryTarget final : public Target {
  public:
   explicit DirectoryTarget(TargetSettings settings) : settings_(std::move(settings)) {
-    if (is_remote(settings_.directory)) return;
-    local_disk().make_directory(settings_.directory);
+    if (is_remote(settings_.place)) return;
+    local_disk().make_directory(settings_.place);
     // An earlier delivery may have left a manifest that is visible but not yet durable.
-    if (!is_planted("existing manifest taken for durable")) settle_directory(settings_.directory);
+    if (!is_planted("existing manifest taken for durable")) settle_directory(settings_.place);
   }
 
   std::optional<Position> position() override {
@@ -30,13 +31,13 @@ class DirectoryTarget final : public Target {
   }
 
   bool has_rows() override {
-    return !Manifest::read(settings_.directory) && !find_files(escaped_directory() + "/[!_]*").empty();
+    return !Manifest::read(settings_.place) && !find_files(escaped_directory() + "/[!_]*").empty();
   }
 
   void load(const std::optional<Position>& from, const Shipment& image) override {
     const auto claim = [&] {
       manifest_at(from);
-      Manifest{.feed = settings_.feed}.write(settings_.directory);
+      Manifest{.feed = settings_.feed}.write(settings_.place);
     };
     if (!from) claim();
     // The old files may be the last copy of their rows, so they stay until the image has proved readable.
@@ -51,6 +52,7 @@ class DirectoryTarget final : public Target {
   }
 
   void apply(const Position& from, const Shipment& changes) override {
+    from.assert_leads_to(changes.position);
     Manifest stored = manifest_at(from);
     write(changes);
     if (stored.mismatch == 0 && stored.spelling != spelling()) stored.mismatch = changes.position.request;
@@ -58,9 +60,11 @@ class DirectoryTarget final : public Target {
     save(stored, changes.position);
   }
 
-  void move(const std::optional<Position>& from, const Position& to) override {
-    const Manifest stored = manifest_at(from);
-    save(from ? stored : new_load(), to);
+  void move(const Position& from, const Position& to) override { save(manifest_at(from), to); }
+
+  void adopt(const Position& at) override {
+    manifest_at(std::nullopt);
+    save(new_load(), at);
   }
 
   void repeat(const Position& at, const std::vector<Shipment>& requests) override {
@@ -72,17 +76,15 @@ class DirectoryTarget final : public Target {
     Manifest stored = manifest_at(at);
     if (stored.mismatch > 0) return;
     stored.mismatch = request;
-    stored.write(settings_.directory);
+    stored.write(settings_.place);
   }
 
   void expire(int64_t last, Micros /*time*/) override { remove_files(last); }
 
-  std::unique_ptr<Reader> read_current() override { return nullptr; }
-
  private:
   std::string escaped_directory() const {
     std::string escaped;
-    for (const char c : settings_.directory) escaped += is_glob({&c, 1}) ? cat('[', c, ']') : cat(c);
+    for (const char c : settings_.place) escaped += is_glob({&c, 1}) ? cat('[', c, ']') : cat(c);
     return escaped;
   }
 
@@ -105,13 +107,13 @@ class DirectoryTarget final : public Target {
 
   Manifest new_load() const { return {.spelling = spelling(), .load = random_uuid()}; }
 
-  Manifest manifest() const { return Manifest::read(settings_.directory).value_or(Manifest()); }
+  Manifest manifest() const { return Manifest::read(settings_.place).value_or(Manifest()); }
 
   /// Throws unless the directory still stands there.
   Manifest manifest_at(const std::optional<Position>& expected) const {
     Manifest stored = manifest();
     if (stored.uuid != expected.value_or(Position()).uuid)
-      throw_fault("another process has moved ", Manifest::path_in(settings_.directory), ". Deliver again");
+      throw_fault("another process has moved ", Manifest::path_in(settings_.place), ". Deliver again");
     return stored;
   }
 
@@ -120,12 +122,12 @@ class DirectoryTarget final : public Target {
     next.request = to.request;
     next.uuid = to.uuid;
     next.meaning = to.meaning;
-    next.write(settings_.directory);
+    next.write(settings_.place);
   }
 
   void write(const Shipment& shipment, const std::function<void()>& before_commit = [] {}) {
     const Position& to = shipment.position;
-    AtomicFile::remove_leftovers(settings_.directory);
+    AtomicFile::remove_leftovers(settings_.place);
     Shaper shaper(settings_.shape, to.layout, true, settings_.feed);
     shaper.start(to.request, shipment.time);
     Presentation presentation(settings_, shaper.columns());
@@ -133,7 +135,7 @@ class DirectoryTarget final : public Target {
                                                             {FileFormat::tsv, "tsv"},
                                                             {FileFormat::parquet, "parquet"},
                                                             {FileFormat::jsonl, "jsonl"}};
-    AtomicFile file(cat(settings_.directory, '/', delivered_name(settings_.feed, to.request), '.',
+    AtomicFile file(cat(settings_.place, '/', delivered_name(settings_.feed, to.request), '.',
                         extensions.at(settings_.options.format.value())));
     const auto writer =
         make_row_writer([&](std::string_view bytes) { file.write(bytes); }, presentation.columns(), settings_.options);
@@ -147,10 +149,49 @@ class DirectoryTarget final : public Target {
   TargetSettings settings_;
 };
 
+class DirectoryKind final : public TargetKind {
+ public:
+  DirectoryKind()
+      : TargetKind({.when_occupied = "the directory holds files",
+                    .position_holder = "_manifest.json",
+                    .has_one_layout = false}) {}
+
+  std::unique_ptr<Target> open(const TargetSettings& settings) const override {
+    return std::make_unique<DirectoryTarget>(settings);
+  }
+
+  std::string place_for(const std::string& place, const std::string& feed) const override {
+    // A table's name must not lead out of the directory.
+    return replace_all(place, "{feed}", feed == ".." ? "__" : replace_all(feed, "/", "_"));
+  }
+
+  /// Each file stands for itself, and the manifest tells readers when their spelling changes.
+  Names meaning(const TargetSettings& /*settings*/) const override { return {}; }
+
+  bool check_access(const TargetSettings& settings, Names& notes) const override {
+    if (is_remote(settings.place)) {
+      notes.emplace_back("the right to write was not tried");
+      return true;
+    }
+    require_writable(settings.place);
+    return path_exists(settings.place);
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<Target> open_directory_target(const TargetSettings& settings) {
-  return std::make_unique<DirectoryTarget>(settings);
+std::shared_ptr<const TargetKind> read_directory_kind(const Setting& table, const std::string& directory,
+                                                      TargetSettings& target) {
+  if (const Setting* mode = table.find("mode"); mode != nullptr && !target.mode->is_log)
+    mode->reject("history is the only mode of a directory");
+  target.mode = history_mode();
+  target.place = resolve_path(directory, text_of(table, "directory"));
+  while (target.place.size() > 1 && target.place.ends_with('/')) target.place.pop_back();
+  if (target.place.empty()) table.reject("`directory` is empty");
+  std::optional<FileFormat>& format = target.options.format;
+  if (!format) format = target.shape == Shape::debezium ? FileFormat::jsonl : FileFormat::parquet;
+  if (format == FileFormat::sap_list) table.reject("a directory holds parquet, csv or jsonl");
+  return std::make_shared<DirectoryKind>();
 }
 
 }  // namespace anydelta

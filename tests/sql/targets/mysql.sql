@@ -77,7 +77,7 @@ create temporary table `anydelta_RAN...
 begin
 update `S`.`anydelta_positions` set ...
 delete from `S`.`T`
--- into `S`.`T`: (b,1,x) (a,1,x) (null,3,x)
+-- into `S`.`T`: (a,1,x)
 commit
 drop table `anydelta_RANDOM`
 

@@ -3,34 +3,34 @@
 #include <map>
 
 #include "sql/database.h"
+#include "targets/modes/mode.h"
 #include "targets/presentation.h"
 
 namespace anydelta {
 
-/// The table that a mode needs for a feed's layout.
-struct TableDesign {
-  TableDesign(const TargetSettings& settings, const Layout& layout);
-
-  /// The columns before `rename`, `date_format` and the database have had their say.
-  Schema columns;
-  /// Those by which rows are found: the key, the group, or all of a keyless row.
-  std::vector<size_t> matched;
-  /// A mirror whose rows have no key.
-  bool keyless = false;
-  /// For `additive`: which of the feed's columns are the groups, and then the sums.
-  std::vector<size_t> sources;
-};
-
 /// A design as one database holds it.
 class Table {
  public:
-  Table(Database& database, const TargetSettings& settings, const Layout& layout);
+  Table(Database& database, const TargetSettings& settings, TableDesign design);
 
+  const Dialect& dialect() const { return dialect_; }
+  const TargetSettings& settings() const { return settings_; }
   const TableDesign& design() const { return design_; }
   const Schema& columns() const { return columns_; }
+  bool is_sum(size_t column) const { return settings_.mode->holds_sums && column >= design_.matched.size(); }
+  /// Quoted names: of the table, one column, a column that the mode adds, and all columns.
   const std::string& quoted_name() const { return quoted_; }
-  /// The quoted name of a column that the mode adds.
-  std::string added(const std::string& column) const;
+  std::string quoted(size_t column) const { return dialect_.quote(columns_[column].name); }
+  std::string added(std::string_view name) const { return quoted(require_column(design_.columns, name, "the mode")); }
+  std::string names(std::string_view prefix = "") const { return dialect_.quote_all(column_names(columns_), prefix); }
+  std::string insert_from(const std::string& relation, std::string_view prefix = "") const {
+    return cat("insert into ", quoted_, " (", names(), ") select ", names(prefix), " from ", relation);
+  }
+  std::string delete_request(const std::string& number) const {
+    return cat("delete from ", quoted_, " where ", added("_request"), " = ", number);
+  }
+  /// Throws if the rows that `earlier` wrote have another key, or lack a sum.
+  void require_same_grain(const Table& earlier) const;
   /// Throws for a value that a prepared table would round.
   Cells present(Cells cells);
 
@@ -51,20 +51,18 @@ class Table {
   void require_exact_column(const Column& column, const Schema& actual) const;
 
   Database& database_;
-  const Dialect& dialect_;
+  const Dialect& dialect_ = database_.dialect();
   const TargetSettings& settings_;
-  TableName name_;
-  std::string quoted_;
+  TableName name_ = TableName::parse(settings_.place);
+  std::string quoted_ = dialect_.quote(name_);
   TableDesign design_;
   Presentation presentation_;
-  Schema columns_;
+  Schema columns_ = presentation_.columns();
   /// By index: the columns, as their owner made them, that hold only some values of their type.
   std::map<size_t, Column> narrow_;
   bool lacks_index_ = false;
 };
 
-/// The condition for what `Target::expire` drops.
-std::string expired_rows(const Dialect& dialect, const TargetSettings& settings, int64_t last, Micros time);
 std::string declare_columns(const Dialect& dialect, const Schema& columns, const std::vector<size_t>& indexed);
 
 }  // namespace anydelta

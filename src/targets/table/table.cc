@@ -1,37 +1,13 @@
-#include "targets/table/table_design.h"
+#include "targets/table/table.h"
 
-#include <algorithm>
-#include <numeric>
 #include <utility>
 
-#include "rows/calendar.h"
 #include "rows/number.h"
 
 namespace anydelta {
 namespace {
 
-constexpr Type kInstant{.kind = Kind::timestamp, .scale = 6, .zoned = true};
-
-constexpr Type kInteger{.kind = Kind::integer};
-
-void design_sums(TableDesign& design, const TargetSettings& settings, const Layout& layout) {
-  if (layout.measures.empty()) throw_usage("an additive target sums the feed's `measures`, and the feed has none");
-  for (const std::string& name : settings.group_by) {
-    design.matched.push_back(design.sources.size());
-    design.sources.push_back(require_column(layout.columns, name, "`group_by`"));
-    design.columns.push_back(layout.columns[design.sources.back()]);
-  }
-  for (const size_t i : layout.measures) {
-    Column sum = layout.columns[i];
-    if (!sum.type.is_exact_number()) {
-      throw_usage("the measure ", shown(sum.name), " is a float, whose sums would drift. Make it a decimal in `types`");
-    }
-    if (sum.type.precision > 0) sum.type.precision = std::max(sum.type.precision, 38);
-    design.sources.push_back(i);
-    design.columns.push_back(sum);
-  }
-  design.columns.push_back({.name = "_rows", .type = kInteger});
-}
+constexpr size_t kPostgresNameBytes = 63;
 
 bool is_text(const Column& held, const Dialect& dialect) {
   return held.type.kind == Kind::text && (!held.spelled_out || dialect.catalogue.hides_long_text);
@@ -70,44 +46,6 @@ bool would_round(const Column& held, std::string_view value) {
 
 }  // namespace
 
-TableDesign::TableDesign(const TargetSettings& settings, const Layout& layout) {
-  if (settings.mode == TargetMode::history) {
-    columns = Shaper(settings.shape, layout, true, settings.feed).columns();
-    if (settings.shape == Shape::debezium) {
-      columns.push_back({.name = "_request", .type = kInteger});
-    }
-  } else if (settings.mode == TargetMode::additive) {
-    design_sums(*this, settings, layout);
-  } else {
-    if (!layout.keyed() && settings.mode != TargetMode::mirror) {
-      throw_usage("this mode keeps a row per key, and the feed has no `key`. Use mirror, history or additive");
-    }
-    columns = layout.columns;
-    matched = layout.key;
-    if (!layout.keyed()) {
-      matched.resize(columns.size());
-      std::iota(matched.begin(), matched.end(), 0);
-    }
-  }
-  if (settings.mode == TargetMode::upsert) {
-    columns.insert(columns.end(), {{.name = "_change_type"}, {.name = "_request", .type = kInteger}});
-  }
-  if (settings.mode == TargetMode::scd2) {
-    columns.insert(columns.end(), {{.name = "_valid_from", .type = kInstant}, {.name = "_valid_to", .type = kInstant}});
-  }
-  check_added_columns(columns);
-  keyless = settings.mode == TargetMode::mirror && !layout.keyed();
-}
-
-std::string expired_rows(const Dialect& dialect, const TargetSettings& settings, int64_t last, Micros time) {
-  const auto column = [&](const std::string& name) { return dialect.quote(renamed(settings, name)); };
-  if (settings.mode == TargetMode::scd2)
-    return cat(column("_valid_to"), " < ",
-               dialect.literal(timestamp_text(time), dialect.types.enforced ? kInstant : Type()));
-  return cat(column("_request"), " <= ", last,
-             settings.mode == TargetMode::upsert ? cat(" and ", column("_change_type"), " = 'D'") : "");
-}
-
 std::string declare_columns(const Dialect& dialect, const Schema& columns, const std::vector<size_t>& indexed) {
   Names parts;
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -116,19 +54,15 @@ std::string declare_columns(const Dialect& dialect, const Schema& columns, const
   return join(parts);
 }
 
-Table::Table(Database& database, const TargetSettings& settings, const Layout& layout)
+Table::Table(Database& database, const TargetSettings& settings, TableDesign design)
     : database_(database),
-      dialect_(database.dialect()),
       settings_(settings),
-      name_(TableName::parse(settings.table)),
-      quoted_(dialect_.quote(name_)),
-      design_(settings, layout),
-      presentation_(settings, design_.columns, design_.keyless ? std::vector<size_t>() : design_.matched),
-      columns_(presentation_.columns()) {
+      design_(std::move(design)),
+      presentation_(settings, design_.columns, design_.keyless ? std::vector<size_t>() : design_.matched) {
   for (size_t i = 0; i < columns_.size(); ++i) {
     Column& column = columns_[i];
     const Type stored = dialect_.stored_type(column.type);
-    if (settings.mode == TargetMode::additive && i >= design_.matched.size() && stored != column.type) {
+    if (is_sum(i) && stored != column.type) {
       throw_usage("this database has no exact type for the sums of ", shown(column.name),
                   ". Give it one such as decimal(17,2) in `types`");
     }
@@ -138,10 +72,6 @@ Table::Table(Database& database, const TargetSettings& settings, const Layout& l
                   " bytes. Shorten it in `rename`");
     }
   }
-}
-
-std::string Table::added(const std::string& column) const {
-  return dialect_.quote(columns_[require_column(design_.columns, column, "the mode")].name);
 }
 
 Cells Table::present(Cells cells) {
@@ -169,7 +99,7 @@ void Table::index_if_new() {
   Schema indexed;
   for (const size_t i : design_.matched) indexed.push_back(columns_[i]);
   const std::string name = "anydelta_" + to_hex(bytes_of(random_id()));
-  database_.execute(dialect_.create_index(name_, name, indexed, settings_.mode != TargetMode::scd2));
+  database_.execute(dialect_.create_index(name_, name, indexed, !design_.versioned));
 }
 
 void Table::take_spelling(const Schema& actual) {
@@ -198,7 +128,7 @@ void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
     database_.execute(dialect_.add_column(name_, column));
   }
   if (earlier) {
-    follow_types(Table(database_, settings_, *earlier), actual);
+    follow_types(Table(database_, settings_, settings_.mode->design(settings_, *earlier)), actual);
   } else {
     require_bytewise_matching();
     for (const Column& column : columns_) require_exact_column(column, actual);
@@ -213,26 +143,29 @@ void Table::require_exact_column(const Column& column, const Schema& actual) con
               ". Change the column, or give the feed's that type in `types`");
 }
 
-void Table::follow_types(const Table& earlier, const Schema& actual) {
+void Table::require_same_grain(const Table& earlier) const {
   const auto matched_names = [](const Table& table) {
     Names names;
     for (const size_t i : table.design_.matched) names.push_back(table.design_.columns[i].name);
     return names;
   };
-  const auto need_resend = [&](const std::string& cause) {
-    throw_fault(cause, ". Run `anydelta resend ", settings_.name, "` to rebuild the target");
-  };
   if (design_.keyless != earlier.design_.keyless ||
-      (!design_.keyless && matched_names(*this) != matched_names(earlier))) {
-    need_resend("the feed's key has changed");
+      (!design_.keyless && matched_names(*this) != matched_names(earlier)))
+    settings_.throw_needs_resend("the feed's key has changed");
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (is_sum(i) && !find_column(earlier.design_.columns, design_.columns[i].name))
+      settings_.throw_needs_resend(cat(shown(columns_[i].name), " is a new measure"));
   }
+}
+
+void Table::follow_types(const Table& earlier, const Schema& actual) {
   for (const Column& sum : earlier.design_.columns) {
-    if (settings_.mode == TargetMode::additive && !find_column(design_.columns, sum.name))
-      need_resend(cat(shown(sum.name), " is no longer a measure"));
+    if (settings_.mode->holds_sums && !find_column(design_.columns, sum.name))
+      settings_.throw_needs_resend(cat(shown(sum.name), " is no longer a measure"));
   }
+  require_same_grain(earlier);
   for (size_t i = 0; i < columns_.size(); ++i) {
     const auto at = find_column(earlier.design_.columns, design_.columns[i].name);
-    if (!at && settings_.mode == TargetMode::additive) need_resend(cat(shown(columns_[i].name), " is a new measure"));
     if (!at) {
       require_exact_column(columns_[i], actual);
       continue;
@@ -248,11 +181,11 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
                                ? now.kind == Kind::decimal && (then.scale != now.scale || then.kind != now.kind)
                                : then != now && columns_[i].type.kind == Kind::text;
     // The type of a sum has a fixed number of digits, so it does not widen by the usual rule.
-    const bool wider = widest(then, now) == now || (settings_.mode == TargetMode::additive && !matched);
+    const bool wider = widest(then, now) == now || is_sum(i);
     // A new type respells the image and logs nothing, so current rows would keep their old text.
-    const bool stays_true = held_as_text && settings_.mode == TargetMode::history;
+    const bool stays_true = held_as_text && settings_.mode->is_log;
     if (wider ? matched && respelled : matched || !stays_true) {
-      need_resend(
+      settings_.throw_needs_resend(
           cat("the column ", shown(columns_[i].name), " changed from ", type_name(then), " to ", type_name(now)));
     }
     if (held_as_text && dialect_.types.enforced) {
@@ -277,15 +210,14 @@ void Table::widen(size_t column, const Type& earlier) {
 void Table::require_bytewise_matching() {
   for (const size_t i : design_.matched) {
     if (columns_[i].type.kind != Kind::text) continue;
-    const Schema actual =
-        database_.describe(cat("(select ", dialect_.quote(columns_[i].name), " from ", quoted_, ") c"));
+    const Schema actual = database_.describe(cat("(select ", quoted(i), " from ", quoted_, ") c"));
     std::string flaw;
     if (actual.front().type.kind != Kind::text && design_.columns[i].type.kind == Kind::text) {
       flaw = "is not text, so 007 would match 7";
     } else if (is_text(actual.front(), dialect_) &&
                database_
-                       .fetch_column(cat("select count(*) from (select ", dialect_.quote(columns_[i].name), " k from ",
-                                         quoted_, " where 1 = 0 union all select 'a'", dialect_.syntax.from_nothing,
+                       .fetch_column(cat("select count(*) from (select ", quoted(i), " k from ", quoted_,
+                                         " where 1 = 0 union all select 'a'", dialect_.syntax.from_nothing,
                                          ") u where k = 'A' or k = 'a '"))
                        .at(0) != "0") {
       flaw = "ignores letter case or trailing blanks";
@@ -298,12 +230,13 @@ void Table::require_bytewise_matching() {
 }
 
 void Table::fill_new_columns(const Layout& earlier) {
-  const TableDesign before(settings_, earlier);
+  const Mode& mode = *settings_.mode;
+  const TableDesign before = mode.design(settings_, earlier);
   for (size_t i = 0; i < columns_.size(); ++i) {
     if (!columns_[i].blank_is_text || find_column(before.columns, design_.columns[i].name)) continue;
-    const std::string name = dialect_.quote(columns_[i].name);
+    const std::string name = quoted(i);
     database_.execute(cat("update ", quoted_, " set ", name, " = '' where ", name, " is null",
-                          settings_.mode == TargetMode::upsert ? cat(" and ", added("_change_type"), " = 'A'") : ""));
+                          mode.past_is_blank ? cat(" and ", added(mode.current.first), ' ', mode.current.second) : ""));
   }
 }
 

@@ -1,0 +1,124 @@
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include "targets/cluster/cluster_sql.h"
+#include "targets/registry.h"
+#include "targets/table/table_writer.h"
+
+namespace anydelta {
+namespace {
+
+/// A deleted row of a feed with no key, and how many of its copies go.
+struct DeletedCopies {
+  std::string packed;
+  int64_t count = 0;
+};
+/// By the row as the table has it: `date_format` can make different rows equal.
+using DeletedRows = std::map<std::string, DeletedCopies>;
+
+/// SQL cannot delete just some of several equal rows, so all go, and those that should stay are put back.
+void delete_copies(TableWriter& writer, const DeletedRows& deleted) {
+  Row row;
+  int64_t missing = 0;
+  const Table& table = writer.table;
+  writer.fill_stage([&](const auto& emit) {
+    for (const auto& [presented, copies] : deleted) {
+      unpack_row(copies.packed, table.design().columns, row);
+      emit(row.cells(), copies.count);
+      missing += copies.count;
+    }
+  });
+  const std::string& target = table.quoted_name();
+  const std::string equal = table.dialect().rows_equal(table.columns());
+  const std::string copy = table.dialect().quote("_anydelta_copy");
+  const std::string numbered =
+      cat("select ", table.names("t."), ", s.", writer.mark(), ", row_number() over (partition by ", table.names("s."),
+          " order by s.", writer.mark(), ") ", copy, " from ", target, " t join ", writer.staged(), " s on ", equal);
+  missing += writer.database.execute(cat("insert into ", writer.survivors(), " select ", table.names(), " from (",
+                                         numbered, ") c where ", copy, " > ", writer.mark()));
+  missing -= writer.database.execute(table.dialect().delete_using(target, writer.staged(), equal));
+  // Such a row may still be there with another value, and nothing else would ever remove it.
+  if (missing > 0)
+    table.settings().throw_needs_resend(
+        cat("the table lacks ", counted(missing, "row"), " to be deleted, so it was altered"));
+  writer.database.execute(table.insert_from(writer.survivors()));
+  writer.database.execute("delete from " + writer.survivors());
+}
+
+void apply_keyless(TableWriter& writer, const Shipment& changes) {
+  DeletedRows deleted;
+  size_t bytes = 0;
+  changes.play([&](const Change& change) {
+    if (change.operation != Operation::remove) return;
+    std::string presented;
+    append_cells(presented, writer.table.present(change.before));
+    DeletedCopies& copies = deleted[presented];
+    if (copies.count++ == 0) append_cells(copies.packed, change.before);
+    bytes += presented.size();
+    if (deleted.size() < TableWriter::kBatch && bytes < (32 << 20)) return;
+    delete_copies(writer, std::exchange(deleted, {}));
+    bytes = 0;
+  });
+  if (!deleted.empty()) delete_copies(writer, deleted);
+  writer.append(changes);
+}
+
+void apply_keyed(TableWriter& writer, const Shipment& changes) {
+  const Counts counts = writer.stage(changes);
+  if (counts.deleted > 0) writer.delete_matched(writer.marked("=", Operation::remove));
+  // An updated row that someone has removed from the table comes back.
+  const std::string updated = writer.marked("=", Operation::update);
+  if (counts.updated > 0 && std::cmp_less(writer.update_matched(updated, writer.assignments()), counts.updated))
+    writer.insert_unmatched(updated);
+  writer.insert_staged(writer.marked("=", Operation::insert));
+}
+
+/// The feed's current rows, and nothing else.
+class MirrorMode final : public Mode {
+ public:
+  MirrorMode() : Mode({.name = "mirror", .stored_number = 0, .repeats = true}) {}
+
+  TableDesign design(const TargetSettings& /*settings*/, const Layout& layout) const override {
+    if (layout.keyed()) return keyed_design(layout, {});
+    std::vector<size_t> all(layout.columns.size());
+    std::iota(all.begin(), all.end(), 0);
+    return {.columns = layout.columns, .matched = all, .keyless = true};
+  }
+
+  void rows(const TargetSettings& /*settings*/, const Shipment& shipment, const EmitRow& emit) const override {
+    shipment.play([&](const Change& change) { emit(change.latest(), change.operation); });
+  }
+
+  bool can_repeat(const Layout& layout) const override { return layout.keyed(); }
+
+  void apply(TableWriter& writer, const Shipment& changes) const override {
+    (writer.table.design().keyless ? apply_keyless : apply_keyed)(writer, changes);
+  }
+
+  /// With no key, all the copies that each changed row has afterwards.
+  std::string cluster_rows(const ClusterSql& sql) const override {
+    return latest_rows(sql, sql.layout.keyed() ? sql.changes : sql.repeated("now"));
+  }
+
+  Names cluster_script(const ClusterSql& sql) const override {
+    if (!sql.layout.keyed()) {
+      return {cat("delete from ", sql.table.quoted_name(), " where ", sql.match(""), " in (select ", sql.match("s."),
+                  " from (", latest_rows(sql, sql.changes), ") s)"),
+              sql.insert()};
+    }
+    return {cat(sql.merge(), " when matched and _anydelta_op = 'D' then delete when matched", sql.then_update(),
+                " when not matched and _anydelta_op <> 'D'", sql.then_insert())};
+  }
+
+ private:
+  static std::string latest_rows(const ClusterSql& sql, const std::string& changes) {
+    return sql.select(sql.each_column(ClusterSql::latest), {}, changes + " c");
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Mode> mirror_mode() { return std::make_shared<MirrorMode>(); }
+
+}  // namespace anydelta

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "base/setting.h"
+#include "sql/database.h"
+#include "targets/modes/mode.h"
+
+namespace anydelta {
+
+class TableKind : public TargetKind {
+ public:
+  TableKind(const Setting& table, TargetSettings& target);
+
+  std::unique_ptr<Target> open(const TargetSettings& settings) const override;
+  virtual std::unique_ptr<Target> open_in(std::unique_ptr<Database> database, const TargetSettings& settings) const;
+  std::string place_for(const std::string& place, const std::string& feed) const override;
+  bool check_access(const TargetSettings& settings, Names& notes) const override;
+};
+
+/// What targets in a SQL table share, wherever they keep their position.
+class SqlTarget : public Target {
+ public:
+  SqlTarget(std::unique_ptr<Database> database, TargetSettings settings)
+      : settings_(std::move(settings)), database_(std::move(database)) {}
+
+  void expire(int64_t last, Micros time) override {
+    database_->execute(
+        cat("delete from ", quoted_, " where ", settings_.mode->expired(dialect_, settings_, last, time)));
+  }
+
+ protected:
+  TargetSettings settings_;
+  std::unique_ptr<Database> database_;
+  const Dialect& dialect_ = database_->dialect();
+  TableName name_ = TableName::parse(settings_.place);
+  std::string quoted_ = dialect_.quote(name_);
+};
+
+}  // namespace anydelta

@@ -1,0 +1,44 @@
+#include "targets/target.h"
+
+#include "targets/modes/mode.h"
+
+namespace anydelta {
+
+Names TargetKind::meaning(const TargetSettings& settings) const {
+  Names parts{cat(static_cast<int>(settings.shape)), pack_strings(settings.group_by), settings.options.date_format};
+  for (const auto& [from, to] : settings.rename) parts.push_back(pack_strings({from, to}));
+  return parts;
+}
+
+std::string TargetSettings::meaning() const {
+  Names parts = kind->meaning(*this);
+  parts.insert(parts.begin(), cat(mode->stored_number));
+  return to_hex(bytes_of(hash64(lower(pack_strings(parts)))));
+}
+
+std::string TargetSettings::renamed(const std::string& column) const {
+  for (const auto& [from, to] : rename) {
+    if (fold_name(from) == fold_name(column)) return to;
+  }
+  return column;
+}
+
+void TargetSettings::throw_needs_resend(std::string_view cause) const {
+  throw_fault(cause, ". Run `anydelta resend ", name, "` to rebuild the target");
+}
+
+Position Position::of_fields(const Names& fields) {
+  return {fields[0], parse_integer(fields[1]).value_or(0), fields[2], fields[3], Layout::deserialize(fields[4])};
+}
+
+void Position::require_feed(const std::string& expected) const {
+  if (feed != expected)
+    throw_fault("it is loaded by the feed ", shown(feed), ". Give each target its own table or directory");
+}
+
+void Position::assert_leads_to(const Position& next) const {
+  assert_that(next.feed == feed && next.meaning == meaning, "changes are of the target's feed and meaning");
+  assert_that(next.request > request || next.uuid == uuid, "changes never take a target back");
+}
+
+}  // namespace anydelta
