@@ -48,6 +48,16 @@ def test_public_headers_need_only_each_other_and_the_standard_library():
     ] == []
 
 
+def test_a_sql_product_is_known_only_in_its_own_folder():
+    """All others find it through the registry, and ask its dialect."""
+    includes = [
+        (path.parent.relative_to(ROOT / "src").as_posix(), folder)
+        for path in (ROOT / "src").rglob("*.[hc]*")
+        for folder in re.findall(r'#include "(sql/\w+)/', path.read_text())
+    ]
+    assert includes and [(user, folder) for user, folder in includes if user != folder] == []
+
+
 def test_no_two_headers_declare_a_type_of_the_same_name():
     """The linker would silently take one's code for both."""
     names = [

@@ -4,6 +4,16 @@
 
 namespace anydelta {
 
+void ResultReader::set_header(Header header, std::string spelling) {
+  header.spelling = std::move(spelling);
+  row_.resize(header.columns.size());
+  header_ = std::make_shared<Header>(std::move(header));
+}
+
+std::string ResultReader::place(size_t column) const {
+  return cat(header_->place(position_), ", column ", shown(header_->columns[column].name), ": ");
+}
+
 std::vector<std::vector<std::optional<std::string>>> Database::fetch(const std::string& sql) {
   std::vector<std::vector<std::optional<std::string>>> rows;
   for_each_row(*query(sql, {.origin = "a query"}), [&](Cells cells) { rows.emplace_back(cells.begin(), cells.end()); });

@@ -12,6 +12,21 @@ namespace anydelta {
 /// Hands rows, one by one, to the function it is given.
 using RowProducer = std::function<void(const std::function<void(Cells)>& emit)>;
 
+/// What the readers of a database's results have in common.
+class ResultReader : public Reader {
+ public:
+  HeaderPtr header() override { return header_; }
+
+ protected:
+  void set_header(Header header, std::string spelling);
+  /// Begins a message about a value of the current row.
+  std::string place(size_t column) const;
+
+  HeaderPtr header_;
+  Row row_;
+  uint64_t position_ = 0;
+};
+
 /// One session with a SQL database. Destroying it rolls back what is not committed.
 class Database {
  public:

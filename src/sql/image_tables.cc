@@ -11,18 +11,14 @@ int64_t first_id(int64_t request) { return request * (int64_t{1} << 34U); }
 /// Keeps a sum of ids within 64 bits.
 constexpr int64_t kIdModulus = 99'999'989;
 
-class CopyExpander final : public Reader {
+class CopyExpander final : public ResultReader {
  public:
   CopyExpander(std::unique_ptr<Reader> counted_rows, Schema columns) : inner_(std::move(counted_rows)) {
     Header header = *inner_->header();
     header.columns = std::move(columns);
     header.columns.push_back({.name = std::string(kSignColumn)});
-    header.spelling = "copies";
-    header_ = std::make_shared<Header>(std::move(header));
-    row_.resize(header_->columns.size());
+    set_header(std::move(header), "copies");
   }
-
-  HeaderPtr header() override { return header_; }
 
   std::unique_ptr<Chunk> next() override {
     PackedRows rows;
@@ -56,14 +52,11 @@ class CopyExpander final : public Reader {
   }
 
   std::unique_ptr<Reader> inner_;
-  HeaderPtr header_;
   std::unique_ptr<Chunk> chunk_;
   size_t at_ = 0;
   size_t size_ = 0;
   Row raw_;
-  Row row_;
   int64_t copies_ = 0;
-  uint64_t position_ = 0;
 };
 
 }  // namespace

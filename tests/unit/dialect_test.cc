@@ -5,6 +5,7 @@
 #include "methods/pointer/stamps.h"
 #include "rows/calendar.h"
 #include "sql/registry.h"
+#include "sql/triggers.h"
 
 // HANA, Oracle and SQL Server do not run here. These tests pin the SQL that they would get.
 namespace anydelta {
@@ -23,6 +24,36 @@ std::string where_sql(const Dialect& dialect) {
   return covering_sql(
       Predicate::parse("name in ('O''Hara', 'é') and not n < 5 and name <> 'x' and (name = '' or n = 1)"), columns, {},
       false, dialect);
+}
+
+TEST(Dialect, IsFoundByDbmsTypedNameOrUrl) {
+  EXPECT_EQ(dialect_for_dbms("PostgreSQL"), product_at("postgres://db/erp").dialect);
+  EXPECT_EQ(dialect_for_dbms("MySQL"), dialect_named("mysql"));
+  EXPECT_EQ(dialect_named("SAP HANA")->name, "HANA");
+  // Through ODBC, SQLite lacks the functions that our own sessions add.
+  EXPECT_EQ(dialect_for_dbms("SQLite"), dialect_for_dbms("DB2"));
+  EXPECT_EQ(&cluster_dialect(), product_at("trino://lake").dialect.get());
+  EXPECT_TRUE(is_database_url("odbc:DSN=erp"));
+  EXPECT_FALSE(is_database_url("postgres.csv"));
+  EXPECT_THROW(connect({.url = "postgres.csv"}, {}), Error);
+  EXPECT_EQ(database_file({.url = "sqlite:///data/a.db"}), "/data/a.db");
+  EXPECT_EQ(database_file({.url = "sqlite:a.db", .directory = "/data"}), "/data/a.db");
+  EXPECT_EQ(database_file({.url = "odbc:DSN=erp"}), std::nullopt);
+}
+
+TEST(Dialect, LeavesBracesInNamesAlone) {
+  EXPECT_EQ(dialect_named("oracle")->add_column({.table = "{type}"}, {.name = "{table}{"}),
+            R"(alter table "{type}" add ("{table}{" nvarchar2(2000)))");
+}
+
+TEST(Dialect, PrintsTriggersForItsOwnClient) {
+  const auto script = [](std::string_view product) {
+    return Triggers(*dialect_named(product), {.table = "T"}, {.table = "L"}, {{.name = "K"}}).printed_script();
+  };
+  EXPECT_TRUE(script("mysql").starts_with("delimiter //\ncreate table"));
+  EXPECT_TRUE(script("mysql").ends_with("end //\ndelimiter ;\n"));
+  EXPECT_TRUE(script("oracle").ends_with("end;\n/\n"));
+  EXPECT_TRUE(script("hana").ends_with("end;\n"));
 }
 
 TEST(Dialect, Hana) {

@@ -11,23 +11,19 @@ namespace anydelta {
 namespace {
 
 /// A package lands in a scratch file and counts only when whole, so a retry never repeats or skips a row.
-class PackageReader final : public Reader {
+class PackageReader final : public ResultReader {
  public:
   PackageReader(SourceSettings settings, Names queries, const Header& header)
       : settings_(std::move(settings)),
         queries_(std::move(queries)),
         data_folder_{.disk = &local_disk(), .directory = scratch_.path(), .durable = false},
         promises_(queries_.size()) {
-    Header own = header;
-    own.spelling = "packages";
-    header_ = std::make_shared<Header>(std::move(own));
+    set_header(header, "packages");
     for (auto& promise : promises_) landed_.push_back(promise.get_future());
     for (int64_t i = 0; i < std::min<int64_t>(settings_.connection.value().max_parallel, std::ssize(queries_)); ++i) {
       threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
     }
   }
-
-  HeaderPtr header() override { return header_; }
 
   std::unique_ptr<Chunk> next() override {
     PackedRows rows;
@@ -93,7 +89,6 @@ class PackageReader final : public Reader {
   Names queries_;
   ScratchDirectory scratch_;
   DataFolder data_folder_;
-  HeaderPtr header_;
   std::vector<std::promise<FileId>> promises_;
   std::vector<std::future<FileId>> landed_;
   std::atomic<size_t> started_ = 0;
@@ -101,7 +96,6 @@ class PackageReader final : public Reader {
   FileId file_id_ = 0;
   std::optional<RowFile> file_;
   uint64_t offset_ = 0;
-  uint64_t position_ = 0;
   Block block_;
   /// Last, so that they are joined before what they use is destroyed.
   std::vector<std::jthread> threads_;

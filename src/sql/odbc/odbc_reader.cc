@@ -73,7 +73,7 @@ Type type_of(const DriverType& type, const OdbcQuirks& quirks) {
   }
 }
 
-class OdbcReader final : public Reader {
+class OdbcReader final : public ResultReader {
  public:
   OdbcReader(std::unique_ptr<OdbcHandle> statement, Header header, const OdbcQuirks& quirks, bool can_refetch)
       : statement_(std::move(statement)) {
@@ -86,9 +86,7 @@ class OdbcReader final : public Reader {
       row_bytes += buffers_.back().width;
       has_long = has_long || buffers_.back().may_overflow;
     }
-    header.spelling = "odbc";
-    header_ = std::make_shared<Header>(std::move(header));
-    row_.resize(buffers_.size());
+    set_header(std::move(header), "odbc");
     // A long value needs SQLGetData, which most drivers allow only when rows come one at a time.
     in_blocks_ = !has_long || can_refetch;
     if (!in_blocks_) return;
@@ -105,8 +103,6 @@ class OdbcReader final : public Reader {
                                    static_cast<SQLLEN>(buffer.width), buffer.sizes.data()));
     }
   }
-
-  HeaderPtr header() override { return header_; }
 
   std::unique_ptr<Chunk> next() override {
     PackedRows rows;
@@ -161,10 +157,6 @@ class OdbcReader final : public Reader {
                         .width = (characters + 1) * 2,
                         .may_overflow = is_long});
     return column;
-  }
-
-  std::string place(size_t column) const {
-    return cat(header_->place(position_), ", column ", shown(header_->columns[column].name), ": ");
   }
 
   Cell bound_value(size_t row, size_t column) {
@@ -227,13 +219,10 @@ class OdbcReader final : public Reader {
   std::vector<SQLUSMALLINT> statuses_;
   /// After what is bound to it, so that it is freed first.
   std::unique_ptr<OdbcHandle> statement_;
-  HeaderPtr header_;
   bool in_blocks_ = true;
   bool ended_ = false;
-  uint64_t position_ = 0;
   std::vector<char16_t> pieces_;
   std::string text_;
-  Row row_;
 };
 
 }  // namespace

@@ -119,33 +119,29 @@ class Session {
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_;
 };
 
-class CopyReader final : public Reader {
+class CopyReader final : public ResultReader {
  public:
   CopyReader(const Session& session, const std::string& sql, Header header) : session_(session) {
     const Result described = session.describe(sql);
     Names aliases;
     Names selected;
+    std::string spelling = header.spelling;
     for (int i = 0; i < PQnfields(described.get()); ++i) {
       const uint32_t oid = PQftype(described.get(), i);
       const auto type = postgres_type(oid, PQfmod(described.get(), i));
-      constexpr uint32_t text_oid = 25;
-      constexpr uint32_t float4_oid = 700;
-      constexpr uint32_t uuid_oid = 2950;
       header.columns.push_back({.name = PQfname(described.get(), i),
                                 .type = type.value_or(Type()),
-                                .spelled_out = !type || oid == uuid_oid,
-                                .single_precision = oid == float4_oid});
-      oids_.push_back(type ? oid : text_oid);
-      header.spelling += cat("oid", oids_.back());
+                                .spelled_out = !type || oid == kUuid,
+                                .single_precision = oid == kFloat4});
+      oids_.push_back(type ? oid : uint32_t{kText});
+      spelling += cat("oid", oids_.back());
       aliases.push_back(cat('c', i));
       selected.push_back(type ? aliases.back() : aliases.back() + "::text");
     }
-    header_ = std::make_shared<Header>(std::move(header));
+    set_header(std::move(header), std::move(spelling));
     session.run(
         cat("copy (select ", join(selected), " from (", sql, ") r (", join(aliases), ")) to stdout (format binary)"));
   }
-
-  HeaderPtr header() override { return header_; }
 
   std::unique_ptr<Chunk> next() override {
     PackedRows tuples;
@@ -172,9 +168,7 @@ class CopyReader final : public Reader {
 
  private:
   const Session& session_;
-  HeaderPtr header_;
   std::vector<uint32_t> oids_;
-  uint64_t position_ = 0;
   bool ended_ = false;
 };
 

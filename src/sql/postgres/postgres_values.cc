@@ -9,26 +9,6 @@
 namespace anydelta {
 namespace {
 
-enum Oid : uint16_t {
-  kBool = 16,
-  kBytea = 17,
-  kName = 19,
-  kInt8 = 20,
-  kInt2 = 21,
-  kInt4 = 23,
-  kText = 25,
-  kFloat4 = 700,
-  kFloat8 = 701,
-  kBpchar = 1042,
-  kVarchar = 1043,
-  kDate = 1082,
-  kTime = 1083,
-  kTimestamp = 1114,
-  kTimestamptz = 1184,
-  kNumeric = 1700,
-  kUuid = 2950
-};
-
 /// From 1970-01-01 to PostgreSQL's epoch, 2000-01-01.
 constexpr int64_t kEpochDays = 10'957;
 

@@ -8,6 +8,26 @@
 // PostgreSQL's binary COPY format, as its documentation and each type's send function define it.
 namespace anydelta {
 
+enum Oid : uint16_t {
+  kBool = 16,
+  kBytea = 17,
+  kName = 19,
+  kInt8 = 20,
+  kInt2 = 21,
+  kInt4 = 23,
+  kText = 25,
+  kFloat4 = 700,
+  kFloat8 = 701,
+  kBpchar = 1042,
+  kVarchar = 1043,
+  kDate = 1082,
+  kTime = 1083,
+  kTimestamp = 1114,
+  kTimestamptz = 1184,
+  kNumeric = 1700,
+  kUuid = 2950
+};
+
 /// Unset for a type that is not decoded here; such a column is selected as text.
 std::optional<Type> postgres_type(uint32_t oid, int modifier);
 

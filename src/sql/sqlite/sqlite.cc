@@ -35,19 +35,15 @@ Column column_of(const char* name, const char* declaration) {
   return column;
 }
 
-class SqliteReader final : public Reader {
+class SqliteReader final : public ResultReader {
  public:
   SqliteReader(Sqlite::Statement statement, Header header) : statement_(std::move(statement)) {
     for (int i = 0; i < sqlite3_column_count(statement_.handle()); ++i) {
       header.columns.push_back(
           column_of(sqlite3_column_name(statement_.handle(), i), sqlite3_column_decltype(statement_.handle(), i)));
     }
-    header.spelling = "sqlite";
-    row_.resize(header.columns.size());
-    header_ = std::make_shared<Header>(std::move(header));
+    set_header(std::move(header), "sqlite");
   }
-
-  HeaderPtr header() override { return header_; }
 
   std::unique_ptr<Chunk> next() override {
     PackedRows rows;
@@ -69,24 +65,20 @@ class SqliteReader final : public Reader {
     std::string number;
     if (stored == SQLITE_FLOAT) append_real(number, sqlite3_column_double(statement_.handle(), index));
     const std::string_view value = stored == SQLITE_FLOAT ? number : statement_.bytes(index);
-    const auto place = [&] { return cat(header_->place(position_), ", column ", shown(column.name), ": "); };
     if (stored == SQLITE_NULL) {
       row_[i].reset();
     } else if (column.type.kind == Kind::binary || (stored == SQLITE_INTEGER && column.type.is_exact_number())) {
       row_.copy(i, value);
     } else if (!parse_value(value, column.type, {}, row_, i)) {
-      throw_fault(place(), shown(value), " does not fit the declared type ", type_name(column.type),
+      throw_fault(place(i), shown(value), " does not fit the declared type ", type_name(column.type),
                   ". Correct the value, or read the column through a `query` that casts it to text");
     } else if (column.type.kind == Kind::text && !is_utf8(value)) {
-      throw_fault(place(), shown(value),
+      throw_fault(place(i), shown(value),
                   " is not UTF-8 text. Declare the column as a blob, or read hex() of it in a `query`");
     }
   }
 
   Sqlite::Statement statement_;
-  HeaderPtr header_;
-  Row row_;
-  uint64_t position_ = 0;
   bool ended_ = false;
 };
 

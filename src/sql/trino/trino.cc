@@ -41,14 +41,13 @@ Column column_of(std::string_view name, const std::string& type) {
 }
 
 /// One statement from its start to its last page. Destroying it earlier cancels it.
-class Statement final : public Reader {
+class Statement final : public ResultReader {
  public:
   Statement(HttpSession& session, HttpRequest start, Header header)
       : session_(session), headers_(start.headers), described_(std::move(header)) {
-    described_.spelling = "trino";
     take(session_.send(std::move(start)));
     while (!header_ && !next_.empty()) fetch();
-    if (!header_) header_ = std::make_shared<Header>(described_);
+    if (!header_) set_header(described_, "trino");
   }
   Statement(const Statement&) = delete;
   Statement& operator=(const Statement&) = delete;
@@ -61,8 +60,6 @@ class Statement final : public Reader {
       return;  // the cluster gives up a statement that nobody asks about
     }
   }
-
-  HeaderPtr header() override { return header_; }
 
   std::unique_ptr<Chunk> next() override {
     while (rows_.empty() && !next_.empty()) fetch();
@@ -103,8 +100,7 @@ class Statement final : public Reader {
       const std::string type(std::string_view{column["type"]});
       described_.columns.push_back(column_of(name, type));
     }
-    header_ = std::make_shared<Header>(described_);
-    row_.resize(described_.columns.size());
+    set_header(described_, "trino");
   }
 
   void take_rows(simdjson::ondemand::array rows) {
@@ -133,9 +129,7 @@ class Statement final : public Reader {
       row_.copy(i, *cell);
     } else {
       if (cell->ends_with(" UTC")) cell->remove_suffix(4);
-      if (!parse_value(*cell, column.type, {}, row_, i))
-        throw_fault(described_.place(position_), ", column ", shown(column.name), ": ",
-                    explain_misfit(*cell, column.type, {}));
+      if (!parse_value(*cell, column.type, {}, row_, i)) throw_fault(place(i), explain_misfit(*cell, column.type, {}));
       // The value may point into the buffer of the page, which the next one reuses.
       if (const Cell parsed = row_[i]) row_.copy(i, std::string(*parsed));
     }
@@ -157,12 +151,9 @@ class Statement final : public Reader {
   HttpSession& session_;
   std::map<std::string, std::string> headers_;
   Header described_;
-  HeaderPtr header_;
   simdjson::ondemand::parser parser_;
   std::string next_;
   PackedRows rows_;
-  Row row_;
-  uint64_t position_ = 0;
   int64_t changed_rows_ = 0;
 };
 
