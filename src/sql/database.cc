@@ -36,7 +36,7 @@ std::vector<int64_t> Database::fetch_integers(const std::string& sql) {
 std::vector<TableName> Database::fetch_tables(const std::string& sql) {
   std::vector<TableName> found;
   for (const auto& row : fetch(sql))
-    found.push_back({.schema = row[0] ? Names{*row[0]} : Names(), .table = row[1].value_or("")});
+    found.push_back({.schema = row[0] ? Names{row[0].value_or("")} : Names(), .table = row[1].value_or("")});
   return found;
 }
 

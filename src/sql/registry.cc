@@ -1,25 +1,21 @@
 #include "sql/registry.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/disk.h"
+#include "sql/products.h"
 
 namespace anydelta {
-
-SqlProduct sqlite_product(), postgres_product(), mysql_product(), hana_product(), oracle_product(),
-    sql_server_product(), trino_product(), odbc_product();
 
 namespace {
 
 /// The first that `matches`, or else standard SQL with no driver.
 const SqlProduct* find_product(const std::function<bool(const SqlProduct&)>& matches) {
-  static const std::array products{sqlite_product(), postgres_product(),   mysql_product(), hana_product(),
-                                   oracle_product(), sql_server_product(), trino_product(), odbc_product()};
+  static const std::vector products = list_sql_products();
   static const SqlProduct unknown{
       .dialect = std::make_shared<Dialect>(SqlTraits{.syntax = {.text_grouping = "{}, char_length({})"}})};
-  const auto* found = std::ranges::find_if(products, matches);
-  return found == products.end() ? &unknown : found;
+  const auto found = std::ranges::find_if(products, matches);
+  return found == products.end() ? &unknown : &*found;
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "sql/registry.h"
+#include "sql/products.h"
 
 namespace anydelta {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "sql/registry.h"
+#include "sql/products.h"
 
 namespace anydelta {
 namespace {

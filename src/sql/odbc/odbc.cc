@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "sql/odbc/odbc_handle.h"
-#include "sql/registry.h"
+#include "sql/products.h"
 
 namespace anydelta {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "sql/postgres/postgres_values.h"
-#include "sql/registry.h"
+#include "sql/products.h"
 
 namespace anydelta {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/planted_bug.h"
-#include "sql/registry.h"
+#include "sql/products.h"
 
 namespace anydelta {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/signals.h"
 #include "net/session.h"
 #include "rows/json_values.h"
-#include "sql/registry.h"
+#include "sql/products.h"
 
 namespace anydelta {
 namespace {

@@ -1,0 +1,17 @@
+// The one list of SQL products. Each function is defined in its product's folder.
+#pragma once
+
+#include "sql/registry.h"
+
+namespace anydelta {
+
+SqlProduct sqlite_product(), postgres_product(), mysql_product(), hana_product(), oracle_product(),
+    sql_server_product(), trino_product(), odbc_product();
+
+/// The first that matches a URL or a name is taken.
+inline std::vector<SqlProduct> list_sql_products() {
+  return {sqlite_product(), postgres_product(),   mysql_product(), hana_product(),
+          oracle_product(), sql_server_product(), trino_product(), odbc_product()};
+}
+
+}  // namespace anydelta
