@@ -166,3 +166,20 @@ def test_odp_reads_in_full_after_a_failed_initial_load(project, odp):
     waiting = [Reply("", 202, {"Retry-After": "0"})]
     odp.intercept = lambda request, answer: waiting.pop() if request.tracked and waiting else answer()
     assert "a full read failed" in project.expect([])["reason"]
+
+
+def test_retire_ends_the_subscription(project, sac):
+    project.cli("run")
+    project.cli("retire", "f")
+    assert [entry["feed"] for entry in project.json("subscriptions", "list", "sac")] == ["g"]
+
+
+def test_a_stopped_delta_is_approved_from_its_staged_rows(project, sac):
+    project.configure(sac.settings + "max_delete = 0")
+    project.run()
+    sac.tables["FactData"].delete("public.Plan", "A000000", "203101")
+    project.cli("run", "f", status=4)
+    assert [row[:4] for row in project.rows("changes", "f", "--request", "2")] == [
+        ("D", "public.Plan", "A000000", "203101")
+    ]
+    assert [request["deleted"] for request in project.json("approve", "f")] == [1, 0]

@@ -140,3 +140,17 @@ def test_a_worker_killed_mid_request_makes_it_red_and_the_next_is_right(project,
     db.server.await_nodes(1)
     project.expect([("U", 1, 0.0)])
     assert db.rows("select count(*), count_if(totalprice = 0) from mirror") == bag([(15000, 1)])
+
+
+def test_a_remote_image_is_approved_by_its_rows_and_purged(project, db):
+    db.execute("create table t as select * from (values 1, 2, 3) v (id)")
+    project.configure(db.feed('key = ["id"]\nmax_delete = 0\n' + REMOTE))
+    project.run()
+    db.execute("delete from t where id = 1")
+    project.cli("run", status=4)
+    assert project.rows("changes", "f", "--request", "2") == [("D", 1)]
+    db.execute("update t set id = 1 where id = 2")
+    project.cli("approve", "f", status=4)
+    assert project.json("approve", "f", "--request", "3")[0]["deleted"] == 1
+    project.cli("retire", "f", "--purge")
+    assert db.rows("show tables") == bag([("t",)])

@@ -24,8 +24,6 @@ struct RunOptions {
   unsigned jobs = 1;
   /// The memory is shared among the jobs.
   Limits limits = {};
-  /// A request that the guard stopped. The run may make its deletes, unless a later request is green.
-  int64_t approve = 0;
 };
 
 /// Threads may share it.
@@ -58,19 +56,27 @@ class Feed {
   const std::string& name() const;
   FeedInfo info() const;
   std::vector<Target> targets() const;
-  /// While a scheduler is busy with the feed, a target that lags is no cause for a yellow light.
-  FeedStatus status(const Standing& standing = {}) const;
+  FeedStatus status() const;
   View view() const;
   /// The live source under the feed's settings. Reading it changes nothing anywhere.
   Rows source_rows() const;
 
   Outcome run(const RunOptions& options = {}) const;
+  /// Runs the feed as a stopped request did, allowing that request's deletes and no others. By default it is the one
+  /// that the feed waits on. Throws if there is nothing to approve. Only `deliver` and `limits` count.
+  Outcome approve(std::optional<int64_t> request = {}, const RunOptions& options = {}) const;
   /// Activates the staged requests. Of the options, only `allow_mass_delete`, `deliver` and `limits` count.
   Outcome activate(const RunOptions& options = {}) const;
   /// Marks them red instead.
   Outcome discard() const;
   /// Restores the image of an earlier request, as a new request. Only `deliver` and `limits` count.
   Outcome rollback(int64_t request, const RunOptions& options = {}) const;
+
+  /// Ends the feed, and removes what it installed in the source. `purge` also drops its stored rows. Its targets keep
+  /// theirs. Returns what was done, in words.
+  std::vector<std::string> retire(bool purge = false) const;
+  /// Takes a retired feed up again.
+  void resume() const;
 
   /// Reads all its files, and throws for the first that is missing or damaged. False if it never ran.
   bool verify() const;
@@ -100,6 +106,10 @@ class Project {
   /// `as_of` stands in for the clock.
   explicit Project(const std::string& path = "anydelta.toml", std::optional<Time> as_of = {});
 
+  /// For a program whose run could not start, because this project file did not load: makes these feeds, or with none
+  /// all that have run, count as failing until they run.
+  static void record_failed_start(const std::string& path, const std::vector<std::string>& feeds, const Error& error);
+
   /// Extracts, activates and delivers. A fault of the feed is in the outcome and not thrown.
   Outcome run(const std::string& feed, const RunOptions& options = {}) const;
   /// The same for feeds or patterns, or with none for all. `report` is called on one thread at a time. If
@@ -116,7 +126,9 @@ class Project {
 
   /// The feeds that are written out, and those of a pattern that have run. No source is asked.
   std::vector<Feed> feeds() const;
-  /// One of those.
+  /// The stanzas that have `tables`, of use only for their `name` and `status`: how the last look-up went.
+  std::vector<Feed> patterns() const;
+  /// One of `feeds`.
   Feed feed(const std::string& name) const;
   /// The feeds that these names or patterns mean, or with none all. A pattern's tables are looked up in its database.
   std::vector<Feed> find_feeds(const std::vector<std::string>& names) const;

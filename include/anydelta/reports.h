@@ -66,7 +66,9 @@ struct Request {
   std::optional<uint64_t> missed;
   /// The deletes at which the guard stopped it.
   uint64_t refused_deletes = 0;
-  /// Its changes, if it has any, are still in the change log.
+  /// All that it would then have changed. `Project::changes` gives the rows.
+  Counts refused;
+  /// Its changes, or those that the guard stopped, can still be read.
   bool logged = false;
   Layout layout;
 };
@@ -150,10 +152,16 @@ struct TargetStatus {
 };
 
 struct FeedStatus {
-  /// "green", "yellow", "red", or "idle" before the first green request.
+  /// "ok", "failing", "waiting", "not_run" or "retired", and the reason. It is ok only on evidence: the last attempt
+  /// ended green, nothing waits, and each target has every request.
+  std::string health;
+  std::string why;
+  /// The same as a colour: "green", "red", "yellow" or "idle".
   std::string light;
-  /// Why the light is not green.
-  std::string attention;
+  /// Some process is working on the feed.
+  bool running = false;
+  /// The request that the guard stopped and that can be approved; 0 if none.
+  int64_t stopped = 0;
   Condition condition;
   Stored stored;
   std::vector<TargetStatus> targets;

@@ -1,9 +1,12 @@
 #include "api/boundary.h"
 #include "engine/batch.h"
+#include "engine/guard.h"
 #include "engine/health.h"
 #include "engine/housekeeping.h"
 #include "engine/peek.h"
+#include "engine/retirement.h"
 #include "setup/feed_triggers.h"
+#include "store/attempts.h"
 #include "targets/modes/mode.h"
 
 namespace anydelta::api {
@@ -31,10 +34,6 @@ FeedSettings located(const Feed::State& feed) {
   return require_feeds(feed.owner->project, {feed.settings.name}).at(0);
 }
 
-uint64_t approved_deletes(const FeedView& view, int64_t number) {
-  return number < view.feed().active_request ? 0 : require_request(view, number).refused_deletes;
-}
-
 FeedOutcome run_with(const Feed::State& state, const RunOptions& flags, const Resources& resources) try {
   const anydelta::Project& project = state.owner->project;
   const FeedSettings feed = located(state);
@@ -46,12 +45,12 @@ FeedOutcome run_with(const Feed::State& state, const RunOptions& flags, const Re
                                .activate = flags.activate,
                                .baseline = flags.baseline,
                                .resources = resources};
-  if (flags.approve != 0)
-    options.approved_deletes = approved_deletes(FeedView(project.store, feed.name), flags.approve);
   if (!flags.from.empty()) options.from = baseline_source(project, feed, flags.from);
   if (flags.dry_run) return preview_feed(project, feed, options);
   return run_feed(project, feed, options, flags.deliver && flags.activate);
 } catch (const std::exception& error) {
+  if (!flags.dry_run && exit_of(error) != Exit::usage)
+    record_failure(state.owner->project.store, state.settings.name, redact(error.what()));
   return failed_outcome(state.settings.name, error);
 }
 
@@ -107,8 +106,8 @@ std::vector<Target> Feed::targets() const {
   return guarded([&] { return targets_with(project, project.targets_of(name())); });
 }
 
-FeedStatus Feed::status(const Standing& standing) const {
-  return guarded([&] { return feed_status(state_->owner->project, state_->settings, standing.busy); });
+FeedStatus Feed::status() const {
+  return guarded([&] { return feed_status(state_->owner->project, state_->settings); });
 }
 
 View Feed::view() const {
@@ -126,6 +125,23 @@ Outcome Feed::run(const RunOptions& options) const {
     check_options(options);
     return report_of(run_with(*state_, options, resources));
   });
+}
+
+Outcome Feed::approve(std::optional<int64_t> request, const RunOptions& options) const {
+  return guarded(options.limits, name(), [&](const Resources& resources) {
+    const anydelta::Project& project = state_->owner->project;
+    anydelta::RunOptions run{.as_of = state_->owner->as_of, .resources = resources};
+    anydelta::approve(FeedView(project.store, name()), request.value_or(0), run);
+    return report_of(run_feed(project, located(*state_), run, options.deliver));
+  });
+}
+
+Names Feed::retire(bool purge) const {
+  return guarded([&] { return retire_feed(state_->owner->project, state_->settings, purge); });
+}
+
+void Feed::resume() const {
+  guarded([&] { resume_feed(state_->owner->project, state_->settings); });
 }
 
 Outcome Feed::activate(const RunOptions& options) const {

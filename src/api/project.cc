@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "api/boundary.h"
-#include "engine/health.h"
 #include "engine/scheduler.h"
 #include "setup/checks.h"
 #include "setup/discovery.h"
 #include "setup/draft.h"
 #include "setup/subscriptions.h"
 #include "sql/registry.h"
+#include "store/attempts.h"
 
 namespace anydelta::api {
 namespace {
@@ -37,19 +37,34 @@ Project::Project(const std::string& path, std::optional<Time> as_of) {
   state_ = std::make_shared<const State>(std::move(state));
 }
 
+void Project::record_failed_start(const std::string& path, const Names& feeds, const Error& error) try {
+  const Store store = anydelta::Project::store_in(path);
+  for (const FeedRecord& feed : store.feeds()) {
+    const auto means = [&](const std::string& name) {
+      return selects_feed(replace_all(name, "{table}", "*"), feed.name);
+    };
+    if (feeds.empty() || std::ranges::any_of(feeds, means)) record_failure(store, feed.name, error.what());
+  }
+} catch (
+    const anydelta::Error&) {  // NOLINT(bugprone-empty-catch): with no store to be found, there is nowhere to record it
+}
+
 Outcome Project::run(const std::string& feed, const RunOptions& options) const {
   return guarded([&] {
-    const std::vector<Feed> found = find_feeds({feed});
+    const auto throw_it = [](const Outcome& failure) { throw Error(failure.exit_status, failure.error); };
+    const auto found = (options.dry_run ? select_feeds : select_for_run)(state_->project, {feed}, throw_it);
     if (found.size() != 1) throw_usage(shown(feed), " means ", counted(found.size(), "feed"), ". Use run_all");
-    return found.front().run(options);
+    return wrap<Feed>({state_, found.front()}).run(options);
   });
 }
 
 void Project::run_all(const Names& feeds, const RunOptions& options, const Report& report) const {
   guarded([&] {
-    std::vector<FeedSettings> selected = select_feeds(state_->project, feeds, report);
-    if (options.only_failed)
-      std::erase_if(selected, [&](const FeedSettings& feed) { return !has_failed(state_->project, feed.name); });
+    const anydelta::Project& project = state_->project;
+    const Names names = options.only_failed ? failing_feeds(project, feeds) : feeds;
+    if (options.only_failed && names.empty()) return;
+    const std::vector<FeedSettings> selected =
+        options.dry_run ? select_feeds(project, names, report) : select_for_run(project, names, report);
     const unsigned jobs = std::max<size_t>(std::min<size_t>(selected.size(), options.jobs), 1);
     for_each_feed(selected, jobs, with_handle(state_, runner(options, jobs)), report);
   });
@@ -73,16 +88,20 @@ Changes Project::changes_since(const std::string& feed, int64_t request) const {
 }
 
 std::vector<Feed> Project::feeds() const {
-  const std::vector<FeedSettings>& stanzas = state_->project.feeds;
   std::vector<Feed> all;
   // Not by `feed`, which would search the store anew for each feed of a pattern.
   for (const std::string& name : guarded([&] { return state_->project.known_feeds(); })) {
-    auto stanza = std::ranges::find(stanzas, name, &FeedSettings::name);
-    if (stanza == stanzas.end())
-      stanza = std::ranges::find_if(stanzas, [&](const auto& any) { return any.covers(name); });
-    FeedSettings settings = *stanza;
+    FeedSettings settings = *state_->project.stanza_of(name);
     settings.name = name;
     all.push_back(wrap<Feed>({state_, settings}));
+  }
+  return all;
+}
+
+std::vector<Feed> Project::patterns() const {
+  std::vector<Feed> all;
+  for (const FeedSettings& stanza : state_->project.feeds) {
+    if (stanza.is_pattern()) all.push_back(wrap<Feed>({state_, stanza}));
   }
   return all;
 }

@@ -191,6 +191,14 @@ void settle_directory(const std::string& directory) {
   if (::access(directory.c_str(), R_OK | W_OK) == 0) local_disk().sync_directory(directory);
 }
 
+bool is_locked(const std::string& path) {
+  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  const bool locked = ::flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  ::close(file);
+  return locked;
+}
+
 bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
 void require_writable(const std::string& path) {

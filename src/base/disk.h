@@ -58,6 +58,9 @@ Disk& local_disk();
 /// Makes durable the names that a process left in `directory` when it died before its own sync. Does nothing where this
 /// user could not have left or synced any.
 void settle_directory(const std::string& directory);
+/// Whether a living process holds the file's exclusive lock. False if there is no such file.
+bool is_locked(const std::string& path);
+
 bool path_exists(const std::string& path);
 /// Throws unless this user may write the path, or the nearest folder above it if it is yet to be made.
 void require_writable(const std::string& path);

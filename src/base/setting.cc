@@ -83,6 +83,10 @@ const Setting* Setting::find(std::string_view member) const {
   return found == children.end() ? nullptr : &*found;
 }
 
+bool Setting::uses_variables() const {
+  return raw.find("${") != std::string::npos || std::ranges::any_of(children, &Setting::uses_variables);
+}
+
 Names Setting::secrets() const {
   Names found;
   for (const Setting& child : children) std::ranges::move(child.secrets(), std::back_inserter(found));

@@ -41,6 +41,7 @@ struct Setting {
   std::string text() const;
   /// The values of the variables in it, and below it, that `text` hides as secrets.
   Names secrets() const;
+  bool uses_variables() const;
   /// A list of texts, or one text alone.
   Names texts() const;
   int64_t count(int64_t least = 0) const;

@@ -49,6 +49,8 @@ struct Arguments {
   bool baseline = false;
   std::string from;
   bool discard = false;
+  bool purge = false;
+  bool undo = false;
   bool repair = false;
 
   std::optional<int64_t> request;
@@ -74,6 +76,8 @@ Exit changes_command(const Arguments& arguments);
 Exit show_command(const Arguments& arguments);
 
 Exit run_command(const Arguments& arguments);
+Exit approve_command(const Arguments& arguments);
+Exit retire_command(const Arguments& arguments);
 Exit activate_command(const Arguments& arguments);
 Exit rollback_command(const Arguments& arguments);
 Exit deliver_command(const Arguments& arguments);

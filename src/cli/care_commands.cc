@@ -70,6 +70,23 @@ Exit verify_feed(const api::Feed& feed, const Arguments& arguments, Console& con
   return error.empty() ? Exit::done : Exit::fault;
 }
 
+/// Of a feed, or of one of its targets.
+JsonLine status_json(const std::string& feed, const api::FeedStatus& status, const std::string& target,
+                     const api::Condition& condition, bool is_stale) {
+  JsonLine line;
+  line.text("feed", feed)
+      .text_or_null("target", target)
+      .text("status", condition.status)
+      .number("request", condition.request);
+  line.raw("rows", target.empty() ? cat(status.stored.rows) : "null")
+      .raw("age_seconds", condition.age ? cat(*condition.age / kSecond) : "null");
+  line.number(target.empty() ? "staged" : "lag", condition.waiting)
+      .flag("stale", is_stale)
+      .text_or_null("error", condition.error);
+  if (target.empty()) line.text("health", status.health).text("why", status.why);
+  return line;
+}
+
 }  // namespace
 
 Exit requests_command(const Arguments& arguments) {
@@ -121,43 +138,53 @@ Exit status_command(const Arguments& arguments) {
   Exit exit = Exit::done;
   Names stale;
   TextTable table = make_table(
-      {{"name"}, {"status"}, {"request", kNumber}, {"rows", kNumber}, {"age"}, {"waiting", kNumber}, {"error"}});
-  const auto report = [&](const std::string& feed, uint64_t rows, const std::string& target,
-                          const api::Condition& health) {
-    const bool is_stale = max_age && health.age.value_or(INT64_MAX) > *max_age;
+      {{"name"}, {"health"}, {"request", kNumber}, {"rows", kNumber}, {"age"}, {"waiting", kNumber}, {"why"}});
+  const auto report = [&](const std::string& feed, const api::FeedStatus& status, const std::string& target,
+                          const api::Condition& condition) {
+    const bool is_stale = max_age && status.health != "retired" && condition.age.value_or(INT64_MAX) > *max_age;
     if (is_stale) {
       exit = combine(exit, target.empty() ? Exit::fault : Exit::target);
       stale.push_back(printable(target.empty() ? feed : "target " + target));
     }
-    if (arguments.json) {
-      JsonLine line;
-      line.text("feed", feed)
-          .text_or_null("target", target)
-          .text("status", health.status)
-          .number("request", health.request);
-      line.raw("rows", target.empty() ? cat(rows) : "null")
-          .raw("age_seconds", health.age ? cat(*health.age / kSecond) : "null");
-      line.number(target.empty() ? "staged" : "lag", health.waiting)
-          .flag("stale", is_stale)
-          .text_or_null("error", health.error)
-          .print();
-      return;
-    }
+    if (arguments.json) return status_json(feed, status, target, condition, is_stale).print();
+    const std::string age = condition.age.value_or(0) > 0 ? describe_duration(condition.age.value_or(0)) : "";
+    const std::string& word = target.empty() ? status.health : condition.status;
     add_row(table,
-            {target.empty() ? feed : "  → " + target, is_stale && health.status != "red" ? "stale" : health.status,
-             cat(health.request), target.empty() ? with_commas(rows) : "",
-             health.age.value_or(0) > 0 ? describe_duration(health.age.value_or(0)) : "", cat(health.waiting),
-             health.error},
+            {target.empty() ? feed : "  → " + target, is_stale && word != "red" && word != "failing" ? "stale" : word,
+             cat(condition.request), target.empty() ? with_commas(status.stored.rows) : "", age, cat(condition.waiting),
+             target.empty() && status.health != "ok" ? status.why : ""},
             1);
   };
-  for (const api::Feed& feed : console.project().feeds()) {
+  const api::Project project = console.project();
+  const std::vector<api::Feed> feeds = project.feeds();
+  for (const api::Feed& feed : feeds) {
     const api::FeedStatus status = feed.status();
-    report(feed.name(), status.stored.rows, "", status.condition);
-    for (const auto& [target, condition] : status.targets) report(feed.name(), 0, target.name, condition);
+    report(feed.name(), status, "", status.condition);
+    for (const auto& [target, condition] : status.targets) report(feed.name(), status, target.name, condition);
+  }
+  // A pattern speaks through its feeds, once it has any.
+  for (const api::Feed& pattern : project.patterns()) {
+    const std::string names = replace_all(pattern.name(), "{table}", "*");
+    if (std::ranges::any_of(feeds, [&](const api::Feed& feed) { return matches_name(names, feed.name()); })) continue;
+    const api::FeedStatus status = pattern.status();
+    report(pattern.name(), status, "", status.condition);
   }
   if (!arguments.json) table.finish();
   if (!stale.empty()) console.warn(cat("stale by more than ", arguments.max_age, ": ", join(stale)));
   return exit;
+}
+
+Exit retire_command(const Arguments& arguments) {
+  Console console(arguments);
+  const api::Feed feed = console.project().feed(arguments.names.at(0));
+  if (arguments.undo) feed.resume();
+  const Names done = arguments.undo ? Names() : feed.retire(arguments.purge);
+  if (arguments.json)
+    JsonLine().text("feed", feed.name()).flag("retired", !arguments.undo).texts("notes", done).print();
+  console.say(cat(printable(feed.name()), arguments.undo ? ": taken up again; its next run compares in full"
+                                                         : ": retired; its targets keep their rows"));
+  for (const std::string& note : done) console.say("  " + note);
+  return Exit::done;
 }
 
 Exit verify_command(const Arguments& arguments) {

@@ -251,6 +251,14 @@ class CommandLine {
     add("deliver", "Bring targets up to date", deliver_command, {"deliver", "deliver revenue"})
         .add_option("TARGET", arguments_.names, "Targets (default: all)");
 
+    CLI::App& approve = add("approve", "Run a feed that the guard stopped, allowing the deletes that it showed",
+                            approve_command, {"approve orders", "approve orders --request 12"});
+    add_one_name(approve, "FEED");
+    approve
+        .add_option("--request", arguments_.request, "The stopped request (default: the one that the feed waits on)")
+        ->check(CLI::PositiveNumber);
+    approve.add_flag("--no-deliver", arguments_.no_deliver, "Leave the targets for `deliver`");
+
     CLI::App& rollback =
         add("rollback", "Restore an earlier image, as a new request", rollback_command, {"rollback orders --to 12"});
     add_one_name(rollback, "FEED");
@@ -266,13 +274,18 @@ class CommandLine {
     CLI::App& requests = add("requests", "Print a feed's request log", requests_command, {"requests orders"});
     add_one_name(requests, "FEED");
     requests.add_option("--limit", arguments_.limit, "Only the last so many")->check(CLI::NonNegativeNumber);
-    add("status", "Print every feed and target with its lag", status_command, {"status", "status --max-age 26h"})
+    add("status", "Print each feed's health, and each target's lag", status_command, {"status", "status --max-age 26h"})
         .add_option("--max-age", arguments_.max_age,
                     "Exit with 3 if a feed, or with 5 if a target, is staler than this");
     CLI::App& verify = add("verify", "Check the store's files, and compare targets with the image", verify_command,
                            {"verify", "verify revenue --repair"});
     verify.add_option("NAME", arguments_.names, "Feeds or targets (default: all)");
     verify.add_flag("--repair", arguments_.repair, "Mend targets that differ");
+    CLI::App& retire = add("retire", "End a feed, and remove what it installed in the source", retire_command,
+                           {"retire erp_old_orders", "retire erp_old_orders --purge"});
+    add_one_name(retire, "FEED");
+    retire.add_flag("--undo", arguments_.undo, "Take a retired feed up again")
+        ->excludes(retire.add_flag("--purge", arguments_.purge, "Also drop its stored rows and change log"));
     add("cleanup", "Apply `keep` and compact the store", cleanup_command, {"cleanup"})
         .add_option("FEED", arguments_.names, "Feeds (default: all)");
   }

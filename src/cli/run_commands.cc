@@ -102,11 +102,19 @@ class Reporter {
   Exit exit_ = Exit::done;
 };
 
+/// A night on which the project file does not load is a failed night.
+api::Project project_to_run(const Arguments& arguments, Console& console) try {
+  return console.project();
+} catch (const api::Error& error) {
+  if (!arguments.dry_run) api::Project::record_failed_start(arguments.config, arguments.names, error);
+  throw;
+}
+
 }  // namespace
 
 Exit run_command(const Arguments& arguments) {
   Console console(arguments);
-  const api::Project project = console.project();
+  const api::Project project = project_to_run(arguments, console);
   const api::RunOptions options{.dry_run = arguments.dry_run,
                                 .full = arguments.full,
                                 .where = arguments.where,
@@ -133,6 +141,14 @@ Exit run_command(const Arguments& arguments) {
   }
   project.run_all(arguments.names, options, report);
   if (arguments.failed && reported == 0) console.say("No feed has failed.");
+  return reporter.exit();
+}
+
+Exit approve_command(const Arguments& arguments) {
+  Console console(arguments);
+  Reporter reporter(arguments, console);
+  const api::Feed feed = console.project().feed(arguments.names.at(0));
+  reporter.report(feed.approve(arguments.request, {.deliver = !arguments.no_deliver, .limits = console.limits()}));
   return reporter.exit();
 }
 

@@ -168,10 +168,9 @@ void Comparison::log_deletes(const std::vector<RowId>& missing) {
   });
 }
 
-Delta Comparison::finish(const Layout& layout, const Scope& scope, const std::function<void(const Counts&)>& guard) {
+Delta Comparison::finish(const Layout& layout, const Scope& scope) {
   const std::vector<RowId> missing = find_missing(layout, scope);
   counts_.deleted += missing.size();
-  if (guard) guard(counts_);
   log_deletes(missing);
   log_.finish();
   kills_.insert(kills_.end(), missing.begin(), missing.end());

@@ -30,8 +30,8 @@ class Comparison {
   Comparison(const Image& image, const DataFolder& out, const Resources& resources, bool rewrite);
 
   void consume(const Inbound& inbound);
-  /// `layout` is the final one. `guard` gets the counts before the deletes are written, and may throw.
-  Delta finish(const Layout& layout, const Scope& scope, const std::function<void(const Counts&)>& guard);
+  /// `layout` is the final one.
+  Delta finish(const Layout& layout, const Scope& scope);
 
  private:
   void compare_all(const Inbound& inbound);

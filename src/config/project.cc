@@ -50,9 +50,28 @@ FeedSettings Project::feed(const std::string& name) const {
     throw_usage("there is no feed ", shown(name),
                 known.empty() ? "" : ". The nearest is " + shown(nearest(name, known)));
   }
-  FeedSettings settings = *std::ranges::find_if(feeds, [&](const FeedSettings& other) { return other.covers(name); });
+  FeedSettings settings = *stanza_of(name);
   settings.name = name;
   return settings;
+}
+
+const FeedSettings* Project::stanza_of(const std::string& feed) const {
+  auto found = std::ranges::find(feeds, feed, &FeedSettings::name);
+  if (found == feeds.end())
+    found = std::ranges::find_if(feeds, [&](const auto& stanza) { return stanza.covers(feed); });
+  return found == feeds.end() ? nullptr : &*found;
+}
+
+FeedSettings Project::with_table(FeedSettings feed) const {
+  const FeedSettings& pattern = *stanza_of(feed.name);
+  for (FeedSettings& found : expand(pattern)) {
+    if (found.name == feed.name) return std::move(found);
+  }
+  const size_t start = pattern.name.find("{table}");
+  const size_t around = pattern.name.size() - std::string_view("{table}").size();
+  feed.source.table = TableName{.table = feed.name.substr(start, feed.name.size() - around)}.text();
+  feed.source.tables.clear();
+  return feed;
 }
 
 std::vector<FeedSettings> Project::expand(const FeedSettings& pattern) const {

@@ -23,15 +23,19 @@ struct FeedSettings {
   bool key_given = false;
   std::shared_ptr<const Method> method = snapshot();
   DeleteLimit max_delete;
-  Micros keep = 7 * kDay;
+  /// Unset for the default.
+  std::optional<Micros> keep;
   bool keep_inbound = false;
   bool append_only = false;
   Names on_success;
   Names on_failure;
   Schedule schedule;
+  bool uses_variables = false;
 
   /// Stands for one feed per matching table.
   bool is_pattern() const { return !source.tables.empty(); }
+  /// The pattern itself, and not one of its feeds whose table is yet to be looked up.
+  bool is_stanza() const { return is_pattern() && name.find("{table}") != std::string::npos; }
   bool covers(const std::string& feed) const;
   FeedOutline outline() const { return {.name = name, .source = source, .rules = rules, .append_only = append_only}; }
   /// With the source's own key, unless one is given.
@@ -48,6 +52,8 @@ struct Project {
   std::vector<TargetSettings> targets;
 
   static Project load(const std::string& path);
+  /// The store that a project file names, whatever else is wrong with the file.
+  static Store store_in(const std::string& path);
 
   /// Throws for an unknown name.
   const ConnectionSettings& connection(const std::string& name) const;
@@ -56,6 +62,10 @@ struct Project {
   Names known_feeds() const;
   /// The settings of one of `known_feeds`; for a feed of a pattern, without its table. Throws for an unknown name.
   FeedSettings feed(const std::string& name) const;
+  /// The stanza that gives a feed its settings; null if there is none.
+  const FeedSettings* stanza_of(const std::string& feed) const;
+  /// A feed of a pattern with its table, or if that is gone, with the table that its name suggests.
+  FeedSettings with_table(FeedSettings feed) const;
   /// Asks the database for the tables of a pattern.
   std::vector<FeedSettings> expand(const FeedSettings& pattern) const;
 

@@ -45,8 +45,11 @@ ConnectionSettings read_connection(const Setting& table, const std::string& dire
   const Names oauth_names{"token_url", "client_id", "client_secret"};
   const Names web_names = both(oauth_names, {"token", "params", "ca_file", "proxy", "allow_http"});
   table.allow(both(web_names, {"url", "user", "password", "max_parallel"}));
-  ConnectionSettings connection{.name = table.name, .directory = directory, .secret_variables = table.secrets()};
   const Setting& url = required(table, "url");
+  ConnectionSettings connection{.name = table.name,
+                                .directory = directory,
+                                .secret_variables = table.secrets(),
+                                .url_uses_variables = url.uses_variables()};
   if (const Setting* limit = table.find("max_parallel")) connection.max_parallel = limit->count(1);
   if (std::ranges::any_of(oauth_names, [&](const std::string& name) { return table.find(name) != nullptr; })) {
     for (const std::string& name : oauth_names) required(table, name);
@@ -140,6 +143,12 @@ void read_delta(const Setting& table, FeedSettings& feed) {
   if (const Setting* size = table.find("page_size")) feed.source.page_size = size->count(1);
 }
 
+Store store_of(const Setting& root, const std::string& directory) {
+  const std::string store = text_of(root, "store");
+  if (is_remote(store)) required(root, "store").reject("the store must be a local directory");
+  return {.directory = resolve_path(directory, store.empty() ? ".anydelta" : store)};
+}
+
 FeedSettings read_feed(const Setting& table, const Project& project) {
   FeedSettings feed{
       .name = table.name, .source = {.directory = project.directory}, .key_given = table.find("key") != nullptr};
@@ -147,6 +156,8 @@ FeedSettings read_feed(const Setting& table, const Project& project) {
   if (feed.is_pattern() != (feed.name.find("{table}") != std::string::npos)) {
     table.reject(R"(`tables` and a name with {table} go together, as in [feeds."erp_{table}"])");
   }
+  feed.uses_variables =
+      table.uses_variables() || (feed.source.connection && feed.source.connection->url_uses_variables);
   RowRules& rules = feed.rules;
   rules.key = texts_of(table, "key");
   rules.columns = texts_of(table, "columns");
@@ -193,6 +204,15 @@ void require_known_feed(const Setting& feed, const Project& project) {
 
 }  // namespace
 
+Store Project::store_in(const std::string& path) {
+  Setting root;
+  try {
+    root = Setting::parse_file(path);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a file that cannot be read names no other store
+  }
+  return store_of(root, parent_directory(path));
+}
+
 Project Project::load(const std::string& path) {
   const Setting root = Setting::parse_file(path);
   root.allow({"store", "defaults", "connections", "feeds", "targets"});
@@ -201,9 +221,7 @@ Project Project::load(const std::string& path) {
     return found != nullptr ? found->members() : std::vector<Setting>();
   };
   Project project{.directory = parent_directory(path)};
-  const std::string store = text_of(root, "store");
-  project.store.directory = resolve_path(project.directory, store.empty() ? ".anydelta" : store);
-  if (is_remote(store)) required(root, "store").reject("the store must be a local directory");
+  project.store = store_of(root, project.directory);
   for (const Setting& table : section("connections"))
     project.connections.push_back(read_connection(table, project.directory));
   if (const Setting* defaults = root.find("defaults")) defaults->allow(feed_setting_names());

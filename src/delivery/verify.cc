@@ -115,7 +115,7 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
     std::unique_ptr<Binder> binder;
     Comparison comparison(expected, data_folder, resources, false);
     comparison.consume(bind_target(*reader, layout, settings_, binder));
-    delta = comparison.finish(layout, {.reach = Scope::Reach::everywhere}, nullptr);
+    delta = comparison.finish(layout, {.reach = Scope::Reach::everywhere});
   } catch (const TransientError&) {
     throw;
   } catch (const Error& error) {

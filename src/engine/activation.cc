@@ -51,13 +51,13 @@ FeedRecord Activation::of_streams(Request& request, const Layout& start, const I
   const Image& image = reshaped ? *reshaped : image_;
   Comparison comparison(image, out_, resources, full && out_.durable && image.stale_share() > kMostStaleShare);
   streams([&](const Inbound& inbound) { comparison.consume(inbound); });
-  const Delta delta = comparison.finish(request.layout, request.scope, [&](const Counts& counts) {
-    const uint64_t read = request.inbound != 0 ? request.counts.read : counts.read;
-    request.counts = counts;
-    request.counts.read = read;
-    guard_deletes(settings_.max_delete, options_, image_.live_rows(), request.counts, full);
-  });
+  const Delta delta = comparison.finish(request.layout, request.scope);
+  const uint64_t read = request.inbound != 0 ? request.counts.read : delta.counts.read;
+  request.counts = delta.counts;
+  request.counts.read = read;
   request.log = delta.log;
+  guard_deletes(settings_.max_delete, options_, feed_, request,
+                [&](const Request& approved) { return deletes_only_what_was_stopped(request, approved, out_); });
   request.scope.buckets.clear();
   request.scope.identities.clear();
   note_rows_that_did_not_fit(request, delta);

@@ -29,53 +29,6 @@ bool SessionCount::has_room(const FeedSettings& feed) const {
 void SessionCount::take(const FeedSettings& feed) { held_[connection_of(feed)] += sessions_of(feed); }
 void SessionCount::release(const FeedSettings& feed) { held_[connection_of(feed)] -= sessions_of(feed); }
 
-std::vector<FeedSettings> select_feeds(const Project& project, const Names& names, const OutcomeReport& report) {
-  if (project.feeds.empty()) throw_usage("the project file has no feed. Add one as [feeds.NAME]");
-  std::vector<FeedSettings> selected;
-  Names known;
-  Names unmatched = names;
-  const auto take = [&](const std::function<bool(const std::string&)>& means) {
-    std::erase_if(unmatched, means);
-    return names.empty() || std::ranges::any_of(names, means);
-  };
-  for (const FeedSettings& stanza : project.feeds) {
-    std::vector<FeedSettings> feeds{stanza};
-    if (stanza.is_pattern()) {
-      const auto may_mean = [&](const std::string& name) {
-        const bool written_out =
-            name != stanza.name && std::ranges::count(project.feeds, name, &FeedSettings::name) > 0;
-        return !written_out && (stanza.covers(name) || selects_feed(name, stanza.name));
-      };
-      if (!names.empty() && std::ranges::none_of(names, may_mean)) continue;
-      try {
-        with_retries(stanza.source.retries, [&] { feeds = project.expand(stanza); }, [](const std::string&) {});
-      } catch (const std::exception& error) {
-        take(may_mean);
-        report(report_of(failed_outcome(stanza.name, error)));
-        continue;
-      }
-    }
-    for (FeedSettings& feed : feeds) {
-      if (std::ranges::count(known, feed.name) > 0)
-        throw_usage("two stanzas both make the feed ", shown(feed.name), ". Name them apart");
-      known.push_back(feed.name);
-      if (take([&](const std::string& name) { return name == stanza.name || selects_feed(name, feed.name); }))
-        selected.push_back(std::move(feed));
-    }
-  }
-  if (!unmatched.empty()) {
-    throw_usage("there is no feed ", shown(unmatched.front()),
-                known.empty() ? "" : ". The nearest is " + shown(nearest(unmatched.front(), known)));
-  }
-  return selected;
-}
-
-std::vector<FeedSettings> require_feeds(const Project& project, const Names& names) {
-  return select_feeds(project, names, [](const api::Outcome& failure) {
-    throw Error(static_cast<Exit>(failure.exit_status), failure.error);
-  });
-}
-
 void for_each_feed(const std::vector<FeedSettings>& feeds, unsigned jobs, const FeedWork& work,
                    const OutcomeReport& report) {
   std::mutex mutex;

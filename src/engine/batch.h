@@ -1,18 +1,10 @@
 #pragma once
 
-#include "engine/reports.h"
+#include "engine/selection.h"
 
 namespace anydelta {
 
 using FeedWork = std::function<api::Outcome(const FeedSettings&)>;
-using OutcomeReport = std::function<void(const api::Outcome&)>;
-
-/// The feeds that these names or patterns mean; all if there are none. A `tables` pattern is looked up in its database,
-/// and if that fails the fault goes to `report`. Throws for a name that means no feed.
-std::vector<FeedSettings> select_feeds(const Project& project, const Names& names, const OutcomeReport& report);
-
-/// The same, but a fault in looking up a pattern is thrown.
-std::vector<FeedSettings> require_feeds(const Project& project, const Names& names);
 
 /// The sessions that running feeds hold, per connection.
 class SessionCount {

@@ -6,6 +6,17 @@
 namespace anydelta {
 namespace {
 
+Request as_if_not_stopped(Request request, const FeedView& view) {
+  const bool overwritten = !view.feed().remote.empty() && view.request(request.number + 1);
+  if (!request.stop.is_kept() || overwritten) {
+    throw_usage("the guard stopped request ", request.number, ", and its rows are not kept. See `anydelta requests ",
+                view.feed().name, "` for a later one, or run the feed again");
+  }
+  request.log = request.stop.log;
+  request.counts = request.stop.counts;
+  return request;
+}
+
 ChangeSet from_log(const Project& project, const std::string& feed, bool numbered,
                    const std::function<std::vector<Request>(const FeedView&)>& select) {
   const FeedSettings settings = project.feed(feed);
@@ -37,6 +48,7 @@ ChangeSet ChangeSet::of_request(const Project& project, const std::string& feed,
   return from_log(project, feed, false, [&](const FeedView& view) -> std::vector<Request> {
     if (!number && view.feed().active_request == 0) return {};
     const Request request = require_request(view, number.value_or(view.feed().active_request));
+    if (request.stop.counts.deleted > 0) return {as_if_not_stopped(request, view)};
     if (request.status != Request::Status::green) {
       throw_usage("request ", request.number, " is ", status_name(request.status), ", so it has changed nothing",
                   request.error.empty() ? "" : ": " + request.error);

@@ -55,8 +55,9 @@ class ClusterExtraction final : public Extraction {
     } else {
       log_changes(request, append);
     }
-    guard_deletes(job_.settings.max_delete, job_.options, feed_.rows, request.counts, true);
     request.log.changes = request.counts.changes();
+    guard_deletes(job_.settings.max_delete, job_.options, feed_, request,
+                  [&](const Request& approved) { return request.stop.digest == approved.stop.digest; });
     FeedRecord next = feed_.after(request);
     next.rows = request.counts.read;
     next.remote = stem_.text();
@@ -82,6 +83,7 @@ class ClusterExtraction final : public Extraction {
       throw_usage("a remote image cannot take another `key` or `ignore`. Give the feed a new name");
     request.notes.insert(request.notes.end(), binder.notes().begin(), binder.notes().end());
     request.kind = Request::Kind::full;
+    request.scope.reach = Scope::Reach::everywhere;
     request.reason = request.routine ? "the image lies in the cluster" : "it is the initial load";
     request.selection = "all rows, compared in the cluster";
   }
@@ -100,6 +102,23 @@ class ClusterExtraction final : public Extraction {
                ImageTables(cluster_dialect(), stem_, feed_.layout.columns).image_after(feed_.active_request), ')');
   }
 
+  /// Goes by the ids of the image's rows, so it is equal for two requests that delete the same rows of one image.
+  std::string digest_of_deletes(const Request& request) {
+    const ImageTables& tables = tables_.value();
+    const std::string old = tables.own("old");
+    const std::string now = tables.own("now");
+    const std::string delta = tables.delta_of(request.number);
+    const std::string deleted = request.layout.keyed()
+                                    ? cat("select max(", old, ") id, 1 copies from ", delta, " group by ",
+                                          join(quoted_key(request.layout)), " having max(", now, ") = 0")
+                                    : cat("select ", old, " id, ", tables.own("was"), " - ", now, " copies from ",
+                                          delta, " where ", now, " < ", tables.own("was"));
+    return writer_
+        ->fetch_column(
+            cat("select to_hex(checksum(cast(id as varchar) || ' ' || cast(copies as varchar))) from (", deleted, ')'))
+        .at(0);
+  }
+
   void log_changes(Request& request, const std::string& append) {
     const ImageTables& tables = tables_.value();
     writer_ = source_.switch_to_writing(stem_.table);
@@ -108,6 +127,7 @@ class ClusterExtraction final : public Extraction {
     if (writer_->execute(append) > 0) {
       if (request.layout.keyed()) reject_duplicates(tables.image_after(request.number), request.layout);
       request.counts = count(tables.delta_of(request.number), request.layout);
+      if (request.counts.deleted > 0) request.stop.digest = digest_of_deletes(request);
     }
     save_state(ClusterState{.image_sums = tables.predict(*writer_, sums_, request.number).text()}, request.state);
   }

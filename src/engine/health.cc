@@ -1,8 +1,11 @@
 #include "engine/health.h"
 
 #include <algorithm>
+#include <set>
 
+#include "engine/guard.h"
 #include "engine/reports.h"
+#include "store/attempts.h"
 
 namespace anydelta {
 namespace {
@@ -10,13 +13,23 @@ namespace {
 using Status = Request::Status;
 
 constexpr int64_t kRecentRequests = 14;
+/// Two machines that share a store need not agree on the time to the second.
+constexpr Micros kClockSlack = kMinute;
+/// A request is overdue when it has run this long, and five times as long as the last green one.
+constexpr Micros kShortestOverdue = 5 * kMinute;
+
+/// Unset if the clock has gone back since then, so that the age cannot be known.
+std::optional<Micros> age_of(const Request& request, Micros now) {
+  if (request.started > now + kClockSlack) return std::nullopt;
+  return std::max<Micros>(now - request.started, 0);
+}
 
 api::Condition feed_condition(const FeedView& view, Micros now) {
   api::Condition condition{.request = view.feed().active_request};
   view.scan_requests(condition.request - 1, [&](const Request& request) {
     condition.status = status_name(request.status);
     condition.error = request.error;
-    if (request.status == Status::green) condition.age = now - request.started;
+    if (request.status == Status::green) condition.age = age_of(request, now);
     if (request.status == Status::staged) ++condition.waiting;
     return true;
   });
@@ -27,7 +40,7 @@ api::Condition target_condition(const FeedView& view, const std::string& name, M
   const TargetRecord record = view.target(name).value_or(TargetRecord());
   api::Condition condition{.request = record.position, .age = 0, .error = record.error};
   view.scan_requests(record.position, [&](const Request& request) {
-    if (request.status == Status::green && condition.waiting++ == 0) condition.age = now - request.started;
+    if (request.status == Status::green && condition.waiting++ == 0) condition.age = age_of(request, now);
     // Past this many, red requests are not told from green ones, so that the answer stays quick.
     if (condition.waiting < 1000) return true;
     condition.waiting += std::max<int64_t>(view.feed().active_request - request.number, 0);
@@ -38,55 +51,133 @@ api::Condition target_condition(const FeedView& view, const std::string& name, M
   return condition;
 }
 
-/// Two runs were due since the last green one began, and the second is more than a minute late.
-bool is_stale(const Schedule& schedule, std::optional<Micros> age, Micros now) {
-  return schedule.is_set() && age && schedule.due_after(schedule.due_after(now - *age, 0), 0) + kMinute < now;
-}
+/// Each function gives one kind of reason why a feed is not healthy, or nothing.
+class HealthJudge {
+ public:
+  HealthJudge(const Project& project, const FeedSettings& settings, const FeedView& view, const api::FeedStatus& facts)
+      : store_(project.store), project_(project), settings_(settings), view_(view), facts_(facts) {}
 
-/// The light, and why it is not green.
-std::pair<std::string, std::string> judge(const api::FeedStatus& feed, bool busy, bool stale) {
-  const auto settled =
-      std::ranges::find_if(feed.recent, [](const api::Request& request) { return request.status != "running"; });
-  if (settled != feed.recent.end() && !settled->error.empty() && settled->error != "discarded")
-    return {"red", settled->error};
-  for (const auto& [target, condition] : feed.targets) {
-    if (!condition.error.empty()) return {"red", cat("target ", target.name, ": ", condition.error)};
+  void pass_verdict(api::FeedStatus& status) const {
+    const auto verdict = [&](const char* health, const char* light, std::string why) {
+      status.health = health;
+      status.light = light;
+      status.why = std::move(why);
+    };
+    if (view_.feed().retired) return verdict("retired", "idle", "it was retired, and no run reads it");
+    for (const auto find : {&HealthJudge::failed_attempt, &HealthJudge::failed_request, &HealthJudge::failed_target}) {
+      if (std::string why = (this->*find)(); !why.empty()) return verdict("failing", "red", std::move(why));
+    }
+    if (facts_.condition.waiting > 0)
+      return verdict("waiting", "yellow", counted(facts_.condition.waiting, "request") + " staged and not activated");
+    if (facts_.stored.request == 0)
+      return verdict("not_run", "idle", facts_.running ? "the first load is running" : "has not run yet");
+    for (const auto find : {&HealthJudge::discarded, &HealthJudge::overdue, &HealthJudge::lagging_target}) {
+      if (std::string why = (this->*find)(); !why.empty()) return verdict("waiting", "yellow", std::move(why));
+    }
+    verdict(
+        "ok", "green",
+        cat("request ", facts_.stored.request, " is green", facts_.targets.empty() ? "" : ", and each target has it"));
   }
-  if (feed.condition.waiting > 0)
-    return {"yellow", counted(feed.condition.waiting, "request") + " staged and not activated"};
-  if (feed.stored.request == 0) return {"idle", busy ? "the first load is running" : "has not run yet"};
-  if (stale) return {"yellow", "stale: two scheduled runs have passed with no green request"};
-  for (const auto& [target, condition] : feed.targets) {
-    if (condition.waiting > 0 && !busy)
-      return {"yellow", cat("target ", target.name, " lacks ", counted(condition.waiting, "request"))};
+
+ private:
+  std::string failed_attempt() const {
+    std::string failure = attempts_on(store_, settings_.name).failure;
+    const FeedSettings* stanza = project_.stanza_of(settings_.name);
+    if (failure.empty() && stanza != nullptr && stanza->is_pattern()) return attempts_on(store_, stanza->name).failure;
+    return failure;
   }
-  return {"green", ""};
-}
+
+  /// A process that ends with its request still running has left no word of why.
+  bool was_killed(const Request& running) const {
+    return !attempts_on(store_, settings_.name).under_way &&
+           view_.request(running.number).value().status == Status::running;
+  }
+
+  /// The newest request that says whether the feed has what its source has. A green repair or rollback does not: it
+  /// makes up only for the failures of its own kind.
+  std::optional<Request> deciding_request() const {
+    std::set<Request::Kind> made_up_for;
+    for (auto page = view_.requests_before(INT64_MAX, 2); !page.empty();
+         page = view_.requests_before(page.back().number, 64)) {
+      for (const Request& request : page) {
+        if (request.status == Status::running && !was_killed(request)) continue;
+        const bool partial = request.kind == Request::Kind::repair || request.kind == Request::Kind::rollback;
+        if (partial && request.status == Status::green) made_up_for.insert(request.kind);
+        if (!made_up_for.contains(request.kind)) return request;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::string failed_request() const {
+    std::string failure;
+    view_.scan_requests(view_.feed().active_request, [&](const Request& request) {
+      if (request.status == Status::staged) failure = request.error;
+      return failure.empty();
+    });
+    if (!failure.empty() || !deciding_) return failure;
+    if (deciding_->status == Status::running)
+      return cat("request ", deciding_->number, " was killed before its commit. Run the feed again");
+    if (!deciding_->unresolved.empty()) return deciding_->unresolved;
+    return deciding_->exit == Exit::done ? "" : deciding_->error;
+  }
+
+  std::string failed_target() const {
+    for (const auto& [target, condition] : facts_.targets) {
+      if (!condition.error.empty()) return cat("target ", target.name, ": ", condition.error);
+    }
+    return {};
+  }
+
+  std::string discarded() const {
+    if (!deciding_ || deciding_->status != Status::red) return {};
+    return cat("request ", deciding_->number, " was discarded, and no run has read its rows again");
+  }
+
+  std::string overdue() const {
+    const Micros now = store_.clock();
+    if (!facts_.condition.age)
+      return "the last green request is dated in the future, so its age is not known. Run the feed again";
+    const Schedule& schedule = settings_.schedule;
+    if (schedule.is_set() && schedule.due_after(schedule.due_after(now - *facts_.condition.age, 0), 0) + kMinute < now)
+      return "stale: two scheduled runs have passed with no green request";
+    const api::Request& newest = facts_.recent.at(0);
+    const Micros usual = deciding_ ? deciding_->finished - deciding_->started : 0;
+    if (newest.status != "running" || now - newest.started < std::max(kShortestOverdue, 5 * usual)) return {};
+    return cat("request ", newest.number, " has been running for ", describe_duration(now - newest.started),
+               ", and the last one took ", describe_duration(usual));
+  }
+
+  std::string lagging_target() const {
+    for (const auto& [target, condition] : facts_.targets) {
+      if (condition.waiting > 0) return cat("target ", target.name, " lacks ", counted(condition.waiting, "request"));
+    }
+    return {};
+  }
+
+  const Store& store_;
+  const Project& project_;
+  const FeedSettings& settings_;
+  const FeedView& view_;
+  const api::FeedStatus& facts_;
+  std::optional<Request> deciding_ = deciding_request();
+};
 
 }  // namespace
 
-api::FeedStatus feed_status(const Project& project, const FeedSettings& feed, bool busy) {
+api::FeedStatus feed_status(const Project& project, const FeedSettings& feed) {
   const FeedView view(project.store, feed.name);
   const Micros now = project.store.clock();
-  api::FeedStatus status{.condition = feed_condition(view, now),
+  const std::optional<Request> stopped = stopped_request(view);
+  api::FeedStatus status{.running = attempts_on(project.store, feed.name).under_way,
+                         .stopped = stopped ? stopped->number : 0,
+                         .condition = feed_condition(view, now),
                          .stored = report_of(view.feed()),
                          .recent = report_of(view.requests_before(INT64_MAX, kRecentRequests))};
-  for (const TargetSettings& target : project.targets_of(feed.name))
+  for (const TargetSettings& target : feed.is_stanza() ? std::vector<TargetSettings>() : project.targets_of(feed.name))
     status.targets.push_back({report_of(target), target_condition(view, target.name, now)});
-  std::tie(status.light, status.attention) = judge(status, busy, is_stale(feed.schedule, status.condition.age, now));
+  HealthJudge(project, feed, view, status).pass_verdict(status);
   return status;
-}
-
-bool has_failed(const Project& project, const std::string& feed) {
-  const FeedView view(project.store, feed);
-  const std::vector<Request> later = view.requests(view.feed().active_request);
-  if (!later.empty() && later.back().status != Status::staged) return true;
-  if (std::ranges::any_of(
-          later, [](const Request& request) { return request.status == Status::staged && !request.error.empty(); }))
-    return true;
-  return std::ranges::any_of(project.targets_of(feed), [&](const TargetSettings& target) {
-    return !view.target(target.name).value_or(TargetRecord()).error.empty();
-  });
 }
 
 }  // namespace anydelta

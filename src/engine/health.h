@@ -5,10 +5,8 @@
 
 namespace anydelta {
 
-/// How a feed and its targets are doing, by what the store says. `busy` tells that work on the feed is under way.
-api::FeedStatus feed_status(const Project& project, const FeedSettings& feed, bool busy);
-
-/// Whether the feed's last request, or the last delivery to one of its targets, failed.
-bool has_failed(const Project& project, const std::string& feed);
+/// The one judge of health: how a feed and its targets are doing, by what the store says. For a pattern's own stanza,
+/// it tells how the last look-up of its tables went.
+api::FeedStatus feed_status(const Project& project, const FeedSettings& feed);
 
 }  // namespace anydelta

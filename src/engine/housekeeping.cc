@@ -7,6 +7,12 @@
 namespace anydelta {
 namespace {
 
+constexpr Micros kUsualKeep = 7 * kDay;
+/// Unless `keep` is set, so many requests stay however old they are, for a feed that runs seldom.
+constexpr int64_t kUsualKeptRequests = 3;
+/// So many of the newest requests that the guard stopped keep their rows.
+constexpr size_t kKeptStops = 5;
+
 /// The last request that no target still needs.
 int64_t taken_by_all(const Project& project, const FeedView& view) {
   // The active request's changes stay, so that `changes` always has an answer.
@@ -27,32 +33,57 @@ int64_t taken_by_all(const Project& project, const FeedView& view) {
   return taken;
 }
 
+/// The last of the oldest requests that are past `keep`. One that is dated in the future goes with those after it.
+int64_t last_past_keep(const FeedView& view, const FeedSettings& settings, int64_t taken, Micros now) {
+  const int64_t most = settings.keep ? taken : std::min(taken, view.feed().active_request - kUsualKeptRequests);
+  const Micros limit = now - settings.keep.value_or(kUsualKeep);
+  int64_t last = view.feed().expired_through;
+  view.scan_requests(last, [&](const Request& request) {
+    if (request.number > most) return false;
+    if (request.started <= limit) last = request.number;
+    return request.started <= limit || request.started > now + kDay;
+  });
+  return last;
+}
+
+/// Those requests as they are without their changes and rows.
+std::vector<Request> expired_through(const FeedView& view, int64_t last) {
+  std::vector<Request> expired;
+  if (last == view.feed().expired_through) return expired;
+  view.scan_requests(view.feed().expired_through - 1, [&](Request& request) {
+    if (request.number > last) return false;
+    request.log = request.stop.log = {};
+    request.inbound = 0;
+    expired.push_back(std::move(request));
+    return true;
+  });
+  // A rollback can still reach the last expired request. The state in those before it is dead weight.
+  const auto last_green = std::ranges::find(expired.rbegin(), expired.rend(), Request::Status::green, &Request::status);
+  for (Request& request : expired) {
+    if (last_green != expired.rend() && request.number < last_green->number) request.state = {};
+  }
+  return expired;
+}
+
+/// Stopped requests as they are without their rows, where a feed has been stopped time after time.
+std::vector<Request> outdated_stops(const FeedView& view) {
+  std::vector<Request> stops = view.requests(view.feed().active_request);
+  std::erase_if(
+      stops, [](const Request& request) { return request.status != Request::Status::red || !request.stop.is_kept(); });
+  stops.resize(std::max(stops.size(), kKeptStops) - kKeptStops);
+  for (Request& request : stops) request.stop.log = {};
+  return stops;
+}
+
 }  // namespace
 
 Tidied tidy(const Project& project, const FeedSettings& settings, FeedWriter& writer, const Resources& resources,
             bool thoroughly) {
   FeedRecord feed = writer.feed();
-  const int64_t taken = taken_by_all(project, writer);
-  const Micros limit = project.store.clock() - settings.keep;
-  std::vector<Request> expired;
-  writer.scan_requests(feed.expired_through, [&](Request& request) {
-    if (request.number > taken || request.started > limit) return false;
-    request.log = {};
-    request.inbound = 0;
-    feed.expired_through = request.number;
-    expired.push_back(std::move(request));
-    return true;
-  });
-  // A rollback can still reach the last expired request. The method's state in those before it is dead weight.
-  if (!expired.empty()) {
-    if (auto previous = writer.request(writer.feed().expired_through))
-      expired.insert(expired.begin(), std::move(*previous));
-    const auto last_green =
-        std::ranges::find(expired.rbegin(), expired.rend(), Request::Status::green, &Request::status);
-    for (Request& request : expired) {
-      if (last_green != expired.rend() && request.number < last_green->number) request.state = {};
-    }
-  }
+  const Micros now = thoroughly ? project.store.clock() : writer.time_for_keep();
+  feed.expired_through = last_past_keep(writer, settings, taken_by_all(project, writer), now);
+  std::vector<Request> expired = expired_through(writer, feed.expired_through);
+  std::ranges::move(outdated_stops(writer), std::back_inserter(expired));
   const size_t newly_expired = feed.expired_through - writer.feed().expired_through;
   if (feed.segments.size() > 1)
     feed.segments = compact(writer.image(), feed.layout, writer.data_folder(), resources, thoroughly);

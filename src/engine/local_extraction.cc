@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "engine/activation.h"
 #include "engine/extraction.h"
 #include "engine/settings_digests.h"
@@ -113,7 +115,7 @@ class LocalExtraction final : public Extraction {
     const auto doubt = [](const char* words) { return FullReadCause{.kind = Cause::doubt, .words = words}; };
     if (state_.full_read_due) return state_.full_read_due;
     if (!state_.has_read()) return doubt("it is the initial load");
-    if (state_.settings.is_edited(digests_)) return doubt("the feed's settings were edited");
+    if (state_.settings.is_edited(digests_)) return doubt(what_was_edited());
     if (options_.baseline) return doubt("it is a baseline");
     if (options_.full) return {.kind = Cause::reconcile, .words = "--full"};
     if (const auto columns = source_->describe(); columns && method_.reads_partly()) {
@@ -123,6 +125,17 @@ class LocalExtraction final : public Extraction {
       if (!probe.notes().empty()) return doubt(probe.gained_columns() ? kGainedColumn : kChangedColumns);
     }
     return method_.reconcile_due(state_, now_);
+  }
+
+  /// The digests also move when nobody has touched the project file.
+  const char* what_was_edited() const {
+    const Layout& stored = job_.feed.layout;
+    const auto in_key = [&](size_t i) { return lists_column(rules_.key, stored.columns[i].name); };
+    if (!job_.settings.key_given &&
+        (stored.key.size() != rules_.key.size() || !std::ranges::all_of(stored.key, in_key)))
+      return "the feed's key, which is the source's primary key, has changed";
+    if (job_.settings.uses_variables) return "the feed's settings were edited, or a variable in them has another value";
+    return "the feed's settings were edited";
   }
 
   bool types_edited() const {

@@ -46,8 +46,10 @@ api::Request report_of(const Request& request) {
           .finished = request.finished,
           .counts = report_of(request.counts),
           .missed = request.missed < 0 ? std::nullopt : std::optional<uint64_t>(request.missed),
-          .refused_deletes = request.refused_deletes,
-          .logged = request.log.changes == request.counts.changes(),
+          .refused_deletes = request.stop.counts.deleted,
+          .refused = report_of(request.stop.counts),
+          .logged = request.stop.counts.deleted > 0 ? request.stop.is_kept()
+                                                    : request.log.changes == request.counts.changes(),
           .layout = {report_of(request.layout.columns), request.layout.key}};
 }
 

@@ -10,6 +10,7 @@
 #include "engine/history.h"
 #include "engine/housekeeping.h"
 #include "methods/file_batches.h"
+#include "store/attempts.h"
 
 namespace anydelta {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 using Status = Request::Status;
 
 void mark_red(Request& request, const std::exception& error) {
+  const bool stopped = exit_of(error) == Exit::guard;
   request = {.number = request.number,
              .uuid = request.uuid,
              .status = Status::red,
@@ -30,7 +32,9 @@ void mark_red(Request& request, const std::exception& error) {
              .started = request.started,
              .finished = request.finished,
              .counts = {.read = request.counts.read},
-             .refused_deletes = exit_of(error) == Exit::guard ? request.counts.deleted : 0};
+             .stop = stopped ? request.stop : GuardStop(),
+             .layout = stopped ? request.layout : Layout(),
+             .scope = {.where = request.scope.where}};
 }
 
 Batches batches_of(const FeedSettings& settings, const FeedState& state, const RunOptions& options, Names& warnings) {
@@ -50,7 +54,9 @@ class FeedRun {
         settings_(settings),
         options_(std::move(options)),
         outcome_(outcome),
-        writer_(project.store, settings.name) {}
+        writer_(project.store, settings.name) {
+    if (writer_.feed().retired) throw_retired(settings.name);
+  }
 
   FeedWriter& writer() { return writer_; }
 
@@ -79,7 +85,14 @@ class FeedRun {
   /// All or none: a later request that stayed would move the pointer past the rows of one that was dropped.
   void discard_staged() {
     std::vector<Request> requests = staged();
-    for (Request& request : requests) mark_red(request, Error(Exit::done, "discarded"));
+    std::string unresolved;
+    for (Request& request : requests) {
+      const bool had_failed = !request.error.empty();
+      mark_red(request, Error(Exit::done, "discarded"));
+      if (had_failed)
+        unresolved = cat("request ", request.number, " could not be activated, and was discarded. Run the feed again");
+      request.unresolved = unresolved;
+    }
     writer_.commit(writer_.feed(), requests);
     for (const Request& request : requests) report(request);
   }
@@ -87,6 +100,7 @@ class FeedRun {
   /// Makes one request out of `work`, which returns the feed's next state, or nothing to leave the request staged.
   bool attempt(const std::function<std::optional<FeedRecord>(Request&)>& work) {
     Request request = writer_.begin();
+    if (!options_.where.empty()) request.kind = Request::Kind::repair;
     try {
       if (const auto next = work(request)) {
         commit(*next, request);
@@ -121,6 +135,20 @@ class FeedRun {
     }
   }
 
+  void roll_back(int64_t number) {
+    if (!staged().empty())
+      throw_usage("there are staged requests. Activate them, or drop them with `anydelta activate --discard`");
+    const Inbound undo = undo_since(writer_, number);
+    attempt([&](Request& request) {
+      request.kind = Request::Kind::rollback;
+      request.reason = cat("to request ", number);
+      request.state = settings_.method->after_rollback(writer_.feed().state, writer_.request(number).value().state);
+      request.state.settings.types = writer_.feed().state.settings.types;
+      request.state.require_full_read(cat("the feed was rolled back to request ", number));
+      return apply_undo(writer_, undo, request, writer_.data_folder(), options_.resources);
+    });
+  }
+
  private:
   /// A request that is staged behind others starts from the state that they will leave.
   FeedRecord base() const {
@@ -146,7 +174,7 @@ class FeedRun {
     auto stored = writer_.request(failed.number);
     if (!stored || stored->status != Status::staged) return;
     stored->error = failed.error;
-    stored->refused_deletes = failed.refused_deletes;
+    stored->stop = failed.stop;
     writer_.save(*stored);
   }
 
@@ -182,8 +210,11 @@ class FeedRun {
     try {
       if (options_.activate) extraction->acknowledge(outcome_.requests.back());
     } catch (const std::exception& error) {
-      outcome_.warnings.push_back(
-          redact(cat("the request is active, but tidying up in the source failed: ", error.what())));
+      Request& request = outcome_.requests.back();
+      request.unresolved =
+          redact(cat("request ", request.number, " is active, but tidying up in the source failed: ", error.what()));
+      request.notes.push_back("warning: " + request.unresolved);
+      writer_.save(request);
     }
     return true;
   }
@@ -217,13 +248,13 @@ class FeedRun {
   void commit(const FeedRecord& next, Request& request) {
     request.status = Status::green;
     request.error.clear();
-    request.refused_deletes = 0;
+    request.stop = {};
     request.finished = project_.store.clock();
     writer_.commit(next, {request});
   }
 
   bool report(const Request& request) {
-    options_.approved_deletes = 0;
+    if (options_.approved && request.number >= options_.approved->number) options_.approved.reset();
     outcome_.requests.push_back(request);
     outcome_.exit = combine(outcome_.exit, request.exit);
     return request.status != Status::red;
@@ -237,23 +268,34 @@ class FeedRun {
 };
 
 /// Holds the feed while `work` runs, and tidies up afterwards.
-FeedOutcome with_feed(const Project& project, const FeedSettings& settings, const RunOptions& options,
-                      const std::function<void(FeedRun&, FeedOutcome&)>& work) {
-  FeedOutcome outcome{.feed = settings.name};
+void with_feed(const Project& project, const FeedSettings& settings, const RunOptions& options, FeedOutcome& outcome,
+               const std::function<void(FeedRun&)>& work) try {
+  FeedRun run(project, settings, options, outcome);
+  work(run);
   try {
-    FeedRun run(project, settings, options, outcome);
-    work(run, outcome);
-    try {
-      tidy(project, settings, run.writer(), options.resources, false);
-    } catch (const std::exception& error) {
-      outcome.warnings.push_back(redact(cat("housekeeping failed, and the next run will try again: ", error.what())));
-    }
+    tidy(project, settings, run.writer(), options.resources, false);
   } catch (const std::exception& error) {
-    const FeedOutcome failure = failed_outcome(settings.name, error);
-    outcome.requests.push_back(failure.requests.front());
-    outcome.exit = combine(outcome.exit, failure.exit);
+    outcome.warnings.push_back(redact(cat("housekeeping failed, and the next run will try again: ", error.what())));
+  }
+} catch (const std::exception& error) {
+  const FeedOutcome failure = failed_outcome(settings.name, error);
+  outcome.requests.push_back(failure.requests.front());
+  outcome.exit = combine(outcome.exit, failure.exit);
+}
+
+/// Does `work` as an attempt, which the store knows of even if the process is killed or no request can be recorded.
+FeedOutcome as_attempt(const Project& project, const FeedSettings& settings,
+                       const std::function<void(FeedOutcome&, Attempt&)>& work) try {
+  Attempt attempt(project.store, settings.name);
+  FeedOutcome outcome{.feed = settings.name};
+  work(outcome, attempt);
+  // A busy feed is being run by someone else, and a refused command is no fault of the feed.
+  for (const Request& request : outcome.requests) {
+    if (request.number == 0 && request.exit != Exit::busy && request.exit != Exit::usage) attempt.fail(request.error);
   }
   return outcome;
+} catch (const std::exception& error) {
+  return failed_outcome(settings.name, error);
 }
 
 void run_hook(const Project& project, const FeedSettings& settings, FeedOutcome& outcome) {
@@ -296,6 +338,11 @@ FeedOutcome failed_outcome(const std::string& feed, const std::exception& error)
   return outcome;
 }
 
+void throw_retired(const std::string& feed) {
+  throw_usage("the feed ", shown(feed), " is retired. `anydelta retire ", printable(feed),
+              " --undo` takes it up again");
+}
+
 void deliver_feed(const Project& project, FeedOutcome& outcome) {
   for (const TargetSettings& target : project.targets_of(outcome.feed)) {
     try {
@@ -308,17 +355,23 @@ void deliver_feed(const Project& project, FeedOutcome& outcome) {
 }
 
 FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const RunOptions& options, bool deliver) {
-  FeedOutcome outcome = with_feed(project, settings, options, [&](FeedRun& run, FeedOutcome&) {
-    if (!options.activate || run.activate_staged()) run.extract();
+  FeedOutcome outcome = as_attempt(project, settings, [&](FeedOutcome& so_far, Attempt& attempt) {
+    with_feed(project, settings, options, so_far, [&](FeedRun& run) {
+      if (!options.activate || run.activate_staged()) run.extract();
+      // From here on the requests tell how the feed stands. A repair makes up for no run.
+      if (options.where.empty()) attempt.supersede_earlier();
+    });
+    // With the feed released, a slow target holds up no extraction. A red request is no reason to leave one behind.
+    if (deliver && so_far.exit != Exit::busy) deliver_feed(project, so_far);
   });
-  // With the feed released, a slow target holds up no extraction. A red request is no reason to leave one behind.
-  if (deliver && outcome.exit != Exit::busy) deliver_feed(project, outcome);
   run_hook(project, settings, outcome);
   return outcome;
 }
 
-FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, const RunOptions& options) try {
+FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, RunOptions options) try {
+  options.previews = true;
   const FeedView view(project.store, settings.name);
+  if (view.feed().retired) throw_retired(settings.name);
   const ScratchDirectory scratch;
   const DataFolder out{.disk = project.store.disk, .directory = scratch.path(), .durable = false};
   FeedOutcome outcome{.feed = settings.name};
@@ -363,32 +416,20 @@ FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, c
 
 FeedOutcome activate_feed(const Project& project, const FeedSettings& settings, const RunOptions& options,
                           bool discard) {
-  return with_feed(project, settings, options, [&](FeedRun& run, FeedOutcome&) {
-    if (discard) {
-      run.discard_staged();
-    } else {
-      run.activate_staged();
-    }
+  return as_attempt(project, settings, [&](FeedOutcome& outcome, Attempt&) {
+    with_feed(project, settings, options, outcome,
+              [&](FeedRun& run) { discard ? run.discard_staged() : void(run.activate_staged()); });
   });
 }
 
 FeedOutcome rollback_feed(const Project& project, const FeedSettings& settings, int64_t number,
                           const Resources& resources) {
   const RunOptions options{.allow_mass_delete = true, .resources = resources};
-  return with_feed(project, settings, options, [&](FeedRun& run, FeedOutcome&) {
-    if (!run.staged().empty())
-      throw_usage("there are staged requests. Activate them, or drop them with `anydelta activate --discard`");
-    const FeedWriter& writer = run.writer();
-    const Inbound undo = undo_since(writer, number);
-    run.attempt([&](Request& request) {
-      request.kind = Request::Kind::rollback;
-      request.reason = cat("to request ", number);
-      request.state = settings.method->after_rollback(writer.feed().state, writer.request(number).value().state);
-      request.state.settings.types = writer.feed().state.settings.types;
-      request.state.require_full_read(cat("the feed was rolled back to request ", number));
-      return apply_undo(writer, undo, request, writer.data_folder(), resources);
-    });
-  });
+  // Only a refusal can come before the request, and that is no failed attempt.
+  FeedOutcome outcome{.feed = settings.name};
+  const Attempt attempt(project.store, settings.name);
+  with_feed(project, settings, options, outcome, [&](FeedRun& run) { run.roll_back(number); });
+  return outcome;
 }
 
 }  // namespace anydelta

@@ -24,12 +24,14 @@ struct FeedOutcome {
 /// A feed's outcome when `error` stopped it before its first request.
 FeedOutcome failed_outcome(const std::string& feed, const std::exception& error);
 
+[[noreturn]] void throw_retired(const std::string& feed);
+
 /// Brings the targets of the outcome's feed up to date, and adds their reports to it.
 void deliver_feed(const Project& project, FeedOutcome& outcome);
 /// Extracts and activates, then with `deliver` brings the feed's targets up to date, and runs its hooks.
 FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const RunOptions& options, bool deliver);
 /// The same read and comparison in a scratch directory. Nothing changes anywhere.
-FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, const RunOptions& options);
+FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, RunOptions options);
 /// Activates the staged requests, or with `discard` marks them red.
 FeedOutcome activate_feed(const Project& project, const FeedSettings& settings, const RunOptions& options,
                           bool discard);

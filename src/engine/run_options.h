@@ -2,6 +2,7 @@
 
 #include "base/resources.h"
 #include "sources/source.h"
+#include "store/records.h"
 
 namespace anydelta {
 
@@ -11,12 +12,14 @@ struct RunOptions {
   std::string where;
   std::optional<Micros> as_of;
   bool allow_mass_delete = false;
-  /// The first request may delete this many rows, whatever the guard says.
-  uint64_t approved_deletes = 0;
+  /// A request that the guard stopped, whose deletes this run may make.
+  std::optional<Request> approved;
   /// As in `ReadContext`.
   bool allow_repeats = false;
   bool activate = true;
   bool baseline = false;
+  /// It is a dry run.
+  bool previews = false;
   /// Read in place of the feed's own source, for a baseline.
   std::optional<SourceSettings> from;
   Resources resources;

@@ -3,7 +3,22 @@
 #include <algorithm>
 #include <utility>
 
+#include "store/attempts.h"
+
 namespace anydelta {
+
+namespace {
+
+/// How often the clock and the store are looked at while nothing is due.
+constexpr Micros kReviewEvery = 2 * kSecond;
+
+bool is_retired(const Store& store, const std::string& feed) try {
+  return FeedView(store, feed).feed().retired;
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
 
 Scheduler::Scheduler(const Project& project, api::ScheduleOptions options, FeedWork work, OutcomeReport report)
     : project_(project), options_(std::move(options)), work_(std::move(work)), report_(std::move(report)) {
@@ -31,8 +46,8 @@ std::optional<Micros> Scheduler::first_due(const FeedSettings& feed) const {
 
 void Scheduler::find_feeds() {
   bool complete = true;
-  std::vector<FeedSettings> feeds = select_feeds(project_, options_.feeds, [&](const api::Outcome& failure) {
-    complete = false;
+  std::vector<FeedSettings> feeds = select_for_schedule(project_, options_.feeds, [&](const api::Outcome& failure) {
+    if (project_.stanza_of(failure.feed)->name == failure.feed) complete = false;
     report(failure);
   });
   const std::scoped_lock lock(mutex_);
@@ -43,9 +58,35 @@ void Scheduler::find_feeds() {
   std::erase_if(entries_, [&](const auto& entry) {
     return complete && !entry.second.standing.busy && std::ranges::count(feeds, entry.first, &FeedSettings::name) == 0;
   });
-  if (std::ranges::any_of(project_.feeds, &FeedSettings::is_pattern))
-    find_at_ = system_time() + (complete ? 10 * kMinute : kMinute);
+  // A later look finds new tables, and feeds that were taken up again.
+  find_at_ = system_time() + (complete ? 10 * kMinute : kMinute);
   changed_.notify_all();
+}
+
+/// When the clock goes back, what was due soon by the old time would otherwise wait until that comes again.
+void Scheduler::follow_the_clock() {
+  const Micros now = system_time();
+  if (std::exchange(last_time_, now) <= now) return;
+  find_at_ = std::min(find_at_, now + kMinute);
+  for (auto& [name, entry] : entries_) {
+    std::optional<Micros>& due = entry.standing.due;
+    if (due) due = std::min(*due, entry.settings.schedule.due_after(now, entry.standing.failures));
+  }
+}
+
+/// A feed that someone else has run to a green end is back on its usual schedule.
+void Scheduler::notice_mended_feeds() try {
+  if (steady_time() < review_at_) return;
+  review_at_ = steady_time() + kReviewEvery;
+  std::unique_ptr<Catalog> catalog;
+  for (auto& [name, entry] : entries_) {
+    if (entry.standing.failures == 0 || entry.standing.busy) continue;
+    if (!catalog) catalog = project_.store.open_catalog();
+    const auto last = catalog ? catalog->last_request(name) : std::nullopt;
+    if (!last || last->status != Request::Status::green || !attempts_on(project_.store, name).failure.empty()) continue;
+    entry.standing = {.due = entry.settings.schedule.due_after(std::min(last->started, system_time()), 0)};
+  }
+} catch (const Error&) {  // NOLINT(bugprone-empty-catch): the feed's next run tells of a store that cannot be read
 }
 
 /// The feed that has waited longest. Lowers `wake_at` to when the next one is due.
@@ -71,13 +112,14 @@ void Scheduler::work_on(Entry& entry, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   const Micros started = system_time();
   api::Outcome outcome;
+  const bool passed_over = !submitted && is_retired(project_.store, entry.settings.name);
   try {
-    outcome = (submitted ? submitted : work_)(entry.settings);
+    if (!passed_over) outcome = (submitted ? submitted : work_)(entry.settings);
   } catch (const std::exception& error) {
     if (!submitted) throw;
     outcome = report_of(failed_outcome(entry.settings.name, error));
   }
-  report(outcome);
+  if (!passed_over) report(outcome);
   lock.lock();
   sessions_.release(entry.settings);
   standing.busy = false;
@@ -94,8 +136,9 @@ void Scheduler::work_on(Entry& entry, std::unique_lock<std::mutex>& lock) {
 void Scheduler::serve() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
-    // Waking each minute keeps a schedule right when the clock is set.
-    Micros wake_at = std::min(find_at_, system_time() + kMinute);
+    follow_the_clock();
+    notice_mended_feeds();
+    Micros wake_at = std::min(find_at_, system_time() + kReviewEvery);
     if (find_at_ <= system_time()) {
       find_at_ = system_time() + kMinute;
       lock.unlock();

@@ -29,6 +29,8 @@ class Scheduler {
 
   void find_feeds();
   std::optional<Micros> first_due(const FeedSettings& feed) const;
+  void follow_the_clock();
+  void notice_mended_feeds();
   Entry* next_ready(Micros& wake_at);
   void work_on(Entry& entry, std::unique_lock<std::mutex>& lock);
   void serve();
@@ -48,6 +50,9 @@ class Scheduler {
   SessionCount sessions_;
   /// When `tables` patterns are next looked up.
   Micros find_at_ = INT64_MAX;
+  Micros last_time_ = 0;
+  /// By `steady_time`.
+  Micros review_at_ = 0;
   bool stopping_ = false;
   std::exception_ptr failure_;
 };

@@ -17,10 +17,14 @@ Method::Method(const Setting& table) : name_(text_of(table, "method")) {
 }
 
 FullReadCause Method::reconcile_due(const FeedState& state, Micros now) const {
-  if (!reconcile_every_ || !state.last_full || now - *state.last_full < *reconcile_every_) return {};
-  return {
-      .kind = FullReadCause::Kind::reconcile,
-      .words = cat("`reconcile_every`: the last full read was ", describe_duration(now - *state.last_full), " ago")};
+  if (!reconcile_every_ || !state.last_full) return {};
+  const Micros age = now - *state.last_full;
+  // A nightly job that starts a little early must not wait another night.
+  const Micros slack = *reconcile_every_ / 50;
+  if (age >= -slack && age < *reconcile_every_ - slack) return {};
+  return {.kind = FullReadCause::Kind::reconcile,
+          .words = age < 0 ? "`reconcile_every`: the clock has gone back past the last full read"
+                           : cat("`reconcile_every`: the last full read was ", describe_duration(age), " ago")};
 }
 
 Batches Method::batches(const RunContext& run) const {

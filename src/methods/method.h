@@ -89,6 +89,10 @@ class Method {
   virtual void after_failed(const Request& /*request*/, FeedState& /*state*/) const {}
   virtual FeedState after_rollback(const FeedState& /*present*/, const FeedState& then) const { return then; }
 
+  /// Removes what it has installed in the source, adjusts the feed's state and adds to `done` what has gone. It may be
+  /// repeated, and the source's table may be gone. With `purge`, rows that lie only in the source go too.
+  virtual void uninstall(const FeedOutline& /*feed*/, FeedRecord& /*stored*/, bool /*purge*/, Names& /*done*/) const {}
+
   /// For `anydelta check`: throws if the source, which has these columns, lacks what the method needs.
   virtual void check(const FeedOutline& /*feed*/, const Schema& /*columns*/, Names& /*notes*/) const {}
   /// The triggers that it needs on the source's table; null if none.

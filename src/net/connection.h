@@ -36,6 +36,7 @@ struct ConnectionSettings {
   /// Why the connection cannot be used, such as an unset variable. Commands that do not need it still work.
   std::string problem;
   Names secret_variables;
+  bool url_uses_variables = false;
 
   /// Every password and token in these settings, those in the URL too.
   Names secrets() const;

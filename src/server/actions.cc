@@ -57,7 +57,7 @@ api::Scheduler::Work plan(const api::Feed& feed, const std::string& action, cons
     approvable(feed.view(), number);
     return [=](const api::Feed& free) {
       const int64_t stopped = approvable(free.view(), number);
-      return free.run({.limits = limits, .approve = stopped});
+      return free.approve(stopped, {.limits = limits});
     };
   }
   if (action == "rollback") {

@@ -22,7 +22,8 @@ JsonLine feed_json(const WatchedFeed& feed) {
   const api::FeedStatus& now = feed.status;
   JsonLine line;
   line.text("feed", feed.info.name).text("light", now.light);
-  line.text_or_null("attention", now.attention).number("request", now.stored.request);
+  line.text("health", now.health).text("why", now.why).number("stopped", now.stopped);
+  line.text_or_null("attention", now.health == "ok" ? "" : now.why).number("request", now.stored.request);
   line.number("rows", now.stored.rows).raw("age_seconds", seconds(now.condition.age)).flag("busy", feed.standing.busy);
   line.text("method", feed.info.method).text_or_null("schedule", feed.info.schedule);
   line.raw("due_seconds", feed.standing.due ? seconds(*feed.standing.due - system_time()) : "null");

@@ -47,14 +47,14 @@ api::Feed Operations::feed(const std::string& name) const try {
 WatchedFeed Operations::state_of(const api::Feed& feed, const api::Standing& standing) const {
   WatchedFeed state{.info = feed.info(), .standing = standing};
   try {
-    state.status = feed.status(standing);
+    state.status = feed.status();
   } catch (const api::Error& error) {
-    state.status = {.light = "red", .attention = error.what()};
+    state.status = {.health = "failing", .why = error.what(), .light = "red"};
   }
   const std::scoped_lock lock(mutex_);
   if (const auto fault = early_faults_.find(feed.name()); fault != early_faults_.end()) {
     state.status.light = "red";
-    state.status.attention = fault->second.first;
+    state.status.why = fault->second.first;
   }
   return state;
 }

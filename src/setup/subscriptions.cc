@@ -29,14 +29,11 @@ const ConnectionSettings& odata_connection(const Project& project, const std::st
 /// The id in the link that a feed will follow next.
 std::string followed_id(const Project& project, const std::string& feed) {
   const FeedView view(project.store, feed);
-  std::string link = load_state<LinkState>(view.feed().state).link;
+  FeedState state = view.feed().state;
   for (const Request& request : view.requests(view.feed().active_request)) {
-    if (request.status == Request::Status::staged) link = load_state<LinkState>(request.state).link;
+    if (request.status == Request::Status::staged) state = request.state;
   }
-  if (link.empty()) return {};
-  const Url url = Url::parse(link);
-  const std::string id = url.option("deltaid").value_or(odp_token_of(url));
-  return id.empty() ? link : id;
+  return load_state<LinkState>(state).subscription();
 }
 
 void add_from_sac(const Project& project, const std::string& connection, Service& service,
@@ -114,14 +111,8 @@ void drop_feed_subscription(const Project& project, const std::string& feed) {
   // First, so that a link is never followed after it may have been voided.
   record.state.require_full_read("the subscription was dropped");
   writer.commit(record, {});
-  Service& service = source.service();
-  try {
-    if (service.sac_root()) drop_sac_subscription(service, sac_model_of(service).value(), id);
-  } catch (const ServiceError& error) {
-    if (!error.is_gone()) throw;
-  }
-  if (source.entity_set().is_odp()) end_odp_subscription(service, source.entity_set());
-  save_state(LinkState{.service = source.identity()}, record.state);
+  Names done;
+  settings->method->uninstall(settings->outline(), record, false, done);
   writer.commit(record, {});
 }
 

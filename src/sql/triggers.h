@@ -27,6 +27,8 @@ class Triggers {
   /// Removes whatever is there, triggers first, so that the application's writes never fail.
   void remove(Database& database) const;
 
+  bool stand_on_source(Database& database) const { return !database.fetch(list_triggers()).empty(); }
+
   struct Standing {
     /// What is missing; empty if all is in place.
     std::string flaw;

@@ -71,11 +71,11 @@ Names Catalog::feed_names() const {
   return names;
 }
 
-std::vector<std::pair<std::string, FileId>> Catalog::feed_ids() const {
-  std::vector<std::pair<std::string, FileId>> ids;
+std::vector<FeedRecord> Catalog::feeds() const {
+  std::vector<FeedRecord> found;
   auto statement = database_.prepare("select record from feeds");
-  while (const auto feed = first<FeedRecord>(statement)) ids.emplace_back(feed->name, feed->id);
-  return ids;
+  while (auto feed = first<FeedRecord>(statement)) found.push_back(std::move(*feed));
+  return found;
 }
 
 std::optional<Request> Catalog::request(const std::string& feed, int64_t number) const {
@@ -105,6 +105,10 @@ void Catalog::thin_out(const std::string& feed, int64_t after, int64_t through) 
   auto statement =
       database_.prepare("delete from requests where feed = ? and number > ? and number <= ? and number % 1000 <> 0");
   statement.bind(1, feed).bind(2, after).bind(3, through).step();
+}
+
+void Catalog::forget_requests(const std::string& feed) {
+  database_.prepare("delete from requests where feed = ?").bind(1, feed).step();
 }
 
 std::optional<Request> Catalog::last_request(const std::string& feed) const {

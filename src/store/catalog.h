@@ -26,7 +26,7 @@ class Catalog {
   std::optional<FeedRecord> feed(const std::string& name) const;
   Names feed_names() const;
   /// From the records themselves, and not from the index.
-  std::vector<std::pair<std::string, FileId>> feed_ids() const;
+  std::vector<FeedRecord> feeds() const;
   std::optional<Request> request(const std::string& feed, int64_t number) const;
   /// At most `limit` of those after `after`, oldest first.
   std::vector<Request> requests_after(const std::string& feed, int64_t after, int64_t limit) const;
@@ -34,6 +34,7 @@ class Catalog {
   std::vector<Request> requests_before(const std::string& feed, int64_t before, int64_t limit) const;
   /// Forgets the requests in (after, through], but for every thousandth, which still dates the others.
   void thin_out(const std::string& feed, int64_t after, int64_t through);
+  void forget_requests(const std::string& feed);
   std::optional<Request> last_request(const std::string& feed) const;
   std::optional<TargetRecord> target(const std::string& name) const;
   /// Throws if SQLite finds its file damaged.

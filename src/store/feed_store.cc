@@ -12,6 +12,8 @@ namespace {
 
 /// How many requests stay in the request log after they have left the change log.
 constexpr int64_t kRememberedRequests = 10'000;
+/// A monthly feed pauses no longer between two runs.
+constexpr Micros kLongestUsualPause = 40 * kDay;
 
 std::string catalog_path(const Store& store) { return store.directory + "/catalog.sqlite"; }
 
@@ -27,8 +29,8 @@ void require_feed_not_lost(const Store& store, const Catalog& catalog, const std
   const std::string feeds = store.directory + "/feeds";
   if (!path_exists(feeds)) return;
   Names directories = store.disk->list(feeds);
-  for (const auto& [known, id] : catalog.feed_ids()) {
-    if (known != name) std::erase(directories, DataFolder::stem(id));
+  for (const FeedRecord& known : catalog.feeds()) {
+    if (known.name != name) std::erase(directories, DataFolder::stem(known.id));
   }
   for (const std::string& directory : directories) {
     const auto holds_rows = [](const std::string& file) { return !file.ends_with(".lock"); };
@@ -61,6 +63,11 @@ std::unique_ptr<Catalog> Store::open_catalog() const {
   require_catalog_not_lost(*this);
   if (!path_exists(catalog_path(*this))) return nullptr;
   return std::make_unique<Catalog>(catalog_path(*this), Sqlite::Access::existing);
+}
+
+std::vector<FeedRecord> Store::feeds() const {
+  const auto catalog = open_catalog();
+  return catalog ? catalog->feeds() : std::vector<FeedRecord>();
 }
 
 std::string FeedView::directory_of(FileId feed_id) const {
@@ -129,6 +136,15 @@ int64_t FeedView::last_started_before(Micros time) const {
     }
   }
   return found;
+}
+
+Micros FeedView::time_for_keep() const {
+  const Micros now = store_.clock();
+  const std::vector<Request> earlier = requests_before(feed_.active_request, 2);
+  if (earlier.empty()) return now;
+  const Micros usual_pause = earlier.front().started - earlier.back().started;
+  const bool leapt = now - earlier.front().started > std::max(kLongestUsualPause, 2 * usual_pause);
+  return leapt ? earlier.front().started : now;
 }
 
 std::optional<Request> FeedView::request(int64_t number) const {
@@ -201,7 +217,7 @@ Request FeedWriter::begin() {
 }
 
 void FeedWriter::save(const Request& request) {
-  if (request.inbound != 0) store_.disk->sync_directory(data_folder_.directory);
+  if (request.inbound != 0 || request.stop.log.file != 0) store_.disk->sync_directory(data_folder_.directory);
   catalog_->save(feed_.name, request);
 }
 
@@ -222,6 +238,17 @@ void FeedWriter::commit(const FeedRecord& feed, const std::vector<Request>& requ
   commit_unconfirmed_ = false;
 }
 
+void FeedWriter::purge() {
+  assert_that(feed_.retired, "only a retired feed is purged");
+  const FeedRecord empty{.name = feed_.name, .id = feed_.id, .retired = true};
+  catalog_->transaction([&] {
+    catalog_->save(empty);
+    catalog_->forget_requests(empty.name);
+  });
+  feed_ = empty;
+  remove_unlisted_files();
+}
+
 size_t FeedWriter::remove_unlisted_files() {
   const auto no_readers = store_.disk->lock(data_folder_.directory + "/readers.lock", LockMode::exclusive_if_free);
   if (!no_readers) return 0;
@@ -234,6 +261,7 @@ size_t FeedWriter::remove_unlisted_files() {
   for (const FileId id : stored.segments) keep_segment(id);
   scan_requests(stored.expired_through, [&](const Request& request) {
     listed.insert(DataFolder::stem(request.log.file) + ".rows");
+    listed.insert(DataFolder::stem(request.stop.log.file) + ".rows");
     keep_segment(request.inbound);
     return true;
   });

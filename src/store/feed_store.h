@@ -15,6 +15,7 @@ struct Store {
 
   /// Null if nothing was ever stored; the store is then left uncreated.
   std::unique_ptr<Catalog> open_catalog() const;
+  std::vector<FeedRecord> feeds() const;
 };
 
 /// One feed as it stood when it was opened. Its files are spared while this object lives.
@@ -40,6 +41,9 @@ class FeedView {
   std::optional<Request> request(int64_t number) const;
   /// The number of the last activated request that started before `time`; 0 if none.
   int64_t last_started_before(Micros time) const;
+  /// The time by which `keep` counts. If the clock has leapt ahead of the request before the active one, that request's
+  /// time stands in for it until a further run bears the clock out, so that one run under a wrong clock drops nothing.
+  Micros time_for_keep() const;
   /// The green requests after `after`. Throws if some have left the change log.
   std::vector<Request> log_since(int64_t after) const;
   /// Throws if a green request has left the change log.
@@ -76,6 +80,8 @@ class FeedWriter : public FeedView {
   /// The atomic step: the feed becomes `feed` and the requests are saved, or nothing happens. The counts and
   /// logs of the newly green requests must account for the step from `feed()` to `feed`.
   void commit(const FeedRecord& feed, const std::vector<Request>& requests);
+  /// Drops the image, the change log and the requests of a retired feed.
+  void purge();
   /// Removes the files that the catalog does not list, unless a reader may hold them. Returns how many.
   size_t remove_unlisted_files();
 

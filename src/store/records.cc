@@ -21,6 +21,7 @@ void visit_fields(FeedRecord& feed, const Visit& visit) {
   visit("state", feed.state);
   visit("expired_through", feed.expired_through);
   visit("remote", feed.remote);
+  visit("retired", feed.retired);
 }
 
 template <typename Visit>
@@ -43,7 +44,15 @@ void visit_fields(Request& request, const Visit& visit) {
   visit("deleted", request.counts.deleted);
   visit("layout", request.layout);
   visit("missed", request.missed);
-  visit("refused_deletes", request.refused_deletes);
+  visit("refused_deletes", request.stop.counts.deleted);
+  visit("refused_inserts", request.stop.counts.inserted);
+  visit("refused_updates", request.stop.counts.updated);
+  visit("refused_log", request.stop.log.file);
+  visit("refused_log_changes", request.stop.log.changes);
+  visit("refused_digest", request.stop.digest);
+  visit("refused_asked_for_full", request.stop.asked_for_full);
+  visit("refused_under_approval", request.stop.under_approval);
+  visit("unresolved", request.unresolved);
   visit("log", request.log.file);
   visit("log_changes", request.log.changes);
   visit("log_rows_only", request.log.rows_only);

@@ -31,6 +31,8 @@ struct FeedRecord {
   int64_t expired_through = 0;
   /// If the image and the change log are tables in the source's cluster: how their names begin.
   std::string remote;
+  /// No run reads it.
+  bool retired = false;
 
   /// With this request active, but for the rows.
   FeedRecord after(const Request& request) const;
@@ -71,6 +73,20 @@ inline uint64_t bucket_of(const Fingerprint& fingerprint, uint64_t bucket_count)
   return (fingerprint.high >> 32U) % bucket_count;
 }
 
+/// What a request would have changed, had the guard not stopped it.
+struct GuardStop {
+  Counts counts;
+  /// Empty once the rows are dropped. Those of a remote image lie in its cluster, until the next request.
+  Log log;
+  /// Of the deleted rows of a remote image.
+  std::string digest;
+  /// How the run was started.
+  bool asked_for_full = false;
+  bool under_approval = false;
+
+  bool is_kept() const { return log.changes > 0; }
+};
+
 struct Request {
   enum class Status : uint8_t { running, staged, green, red };
   /// `unplanned` if it failed before its read was planned.
@@ -93,8 +109,9 @@ struct Request {
   Counts counts;
   /// Of a full read by a pointer method: the changes that a delta read would not have found; else -1.
   int64_t missed = -1;
-  /// The deletes at which the guard stopped it.
-  uint64_t refused_deletes = 0;
+  GuardStop stop;
+  /// A fault that the status does not show, as when `after_sql` failed after the commit.
+  std::string unresolved;
   Layout layout;
   Log log;
 

@@ -128,10 +128,9 @@ TEST_F(ApiProject, HandsTheCallerWhatProgressThrows) {
 TEST_F(ApiProject, TellsEachStepFromStagedToDelivered) {
   const api::Feed feed = open().feed("a");
   EXPECT_EQ(feed.run({.activate = false}).requests.at(0).status, "staged");
-  EXPECT_EQ(feed.status().attention, "1 request staged and not activated");
+  EXPECT_EQ(feed.status().why, "1 request staged and not activated");
   EXPECT_EQ(feed.activate({.deliver = false}).counts.inserted, 2);
-  EXPECT_EQ(feed.status().attention, "target out lacks 1 request");
-  EXPECT_EQ(feed.status({.busy = true}).light, "green");
+  EXPECT_EQ(feed.status().why, "target out lacks 1 request");
   EXPECT_EQ(feed.targets().at(0).deliver().changes, 2);
   write("1,z\n2,b\n");
   EXPECT_EQ(feed.run().request, 2);

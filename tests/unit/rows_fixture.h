@@ -126,7 +126,7 @@ inline Delta compare_lines(FeedRecord& feed, const DataFolder& folder, const Lin
   const Image image(folder, feed.segments);
   Comparison comparison(image, folder, load.resources, load.rewrite);
   comparison.consume(binder.stream(reader));
-  const Delta delta = comparison.finish(binder.layout(), load.scope, nullptr);
+  const Delta delta = comparison.finish(binder.layout(), load.scope);
   feed.layout = binder.layout();
   feed.segments = delta.segments;
   feed.rows = delta.rows;

@@ -108,8 +108,9 @@ class ShadowTable final : public ChangeList {
 /// Only read. Entries that commit out of order are caught by reaching back `safety_lower` behind the pointer.
 class PointerTable final : public ChangeList {
  public:
-  PointerTable(SqlSource& source, ChangeTableSettings settings)
+  PointerTable(SqlSource& source, ChangeTableSettings settings, Micros now)
       : source_(source),
+        now_(now),
         settings_(std::move(settings)),
         table_(source.dialect().quote(TableName::parse(settings_.table))) {}
 
@@ -121,6 +122,15 @@ class PointerTable final : public ChangeList {
     const std::string pointer = load_state<SequenceState>(state).pointer;
     newest_ = ends[1].value_or("");
     if (!newest_.empty()) lower_limit(newest_);
+    if (const std::string horizon = horizon_like(newest_);
+        !horizon.empty() && compare_values(newest_, horizon, column_.type) > 0) {
+      newest_ = source_.snapshot()
+                    .fetch(cat("select max(", name, ") from ", table_, " where ", name,
+                               " <= ", source_.dialect().literal(horizon, column_.type)))
+                    .at(0)
+                    .at(0)
+                    .value_or("");
+    }
     if (pointer.empty()) return "the change table was empty, so a purge since then would not show";
     if (newest_.empty() || compare_values(newest_, pointer, column_.type) < 0)
       return "the change table was emptied, or its sequence went back";
@@ -146,10 +156,21 @@ class PointerTable final : public ChangeList {
  private:
   bool is_number() const { return column_.type.is_exact_number(); }
 
+  bool counts_steps(const std::string& value) const {
+    return is_number() || (column_.type.kind == Kind::text && all_digits(value) && settings_.safety_is_span != true);
+  }
+
+  /// The latest time that an entry can rightly have, in any zone; empty if the sequence is no time. An entry beyond it
+  /// is read, but must not move the pointer past those that are yet to come.
+  std::string horizon_like(const std::string& value) const {
+    if (value.empty() || counts_steps(value)) return {};
+    if (column_.type.kind == Kind::timestamp) return timestamp_text(column_.type.zoned ? now_ : now_ + (14 * kHour));
+    return format_moment(now_ + (2 * kDay), all_digits(value) ? "YYYYMMDD" : "YYYY-MM-DD");
+  }
+
   /// In the spelling of `pointer`.
   std::string lower_limit(const std::string& pointer) const {
-    const bool counts =
-        is_number() || (column_.type.kind == Kind::text && all_digits(pointer) && settings_.safety_is_span != true);
+    const bool counts = counts_steps(pointer);
     if (settings_.safety_is_span == counts)
       throw_usage("`safety_lower` must be ", counts ? "a number of steps" : R"(a span such as "30m")",
                   " for the sequence ", shown(column_.name));
@@ -173,6 +194,7 @@ class PointerTable final : public ChangeList {
   }
 
   SqlSource& source_;
+  Micros now_;
   ChangeTableSettings settings_;
   std::string table_;
   Column column_;
@@ -186,8 +208,8 @@ std::unique_ptr<ChangeList> open_shadow_table(SqlSource& source, Triggers trigge
   return std::make_unique<ShadowTable>(source, std::move(triggers));
 }
 
-std::unique_ptr<ChangeList> open_pointer_table(SqlSource& source, const ChangeTableSettings& settings) {
-  return std::make_unique<PointerTable>(source, settings);
+std::unique_ptr<ChangeList> open_pointer_table(SqlSource& source, const ChangeTableSettings& settings, Micros now) {
+  return std::make_unique<PointerTable>(source, settings, now);
 }
 
 }  // namespace anydelta

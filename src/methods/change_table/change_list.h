@@ -29,6 +29,6 @@ class ChangeList {
 };
 
 std::unique_ptr<ChangeList> open_shadow_table(SqlSource& source, Triggers triggers);
-std::unique_ptr<ChangeList> open_pointer_table(SqlSource& source, const ChangeTableSettings& settings);
+std::unique_ptr<ChangeList> open_pointer_table(SqlSource& source, const ChangeTableSettings& settings, Micros now);
 
 }  // namespace anydelta

@@ -4,6 +4,7 @@
 
 #include "methods/change_table/change_list.h"
 #include "sql/image_tables.h"
+#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -45,7 +46,7 @@ class ListedKeysRead final : public Read {
     list_ =
         settings_.sequence.empty()
             ? open_shadow_table(*source_, triggers_for(*source_, context.feed.name, settings_, context.rules, selected))
-            : open_pointer_table(*source_, settings_);
+            : open_pointer_table(*source_, settings_, context.now);
     const std::string flaw = list_->open(context.feed.state);
     std::string reason = context.full_read_due.words;
     if (reason.empty()) reason = flaw;
@@ -165,6 +166,22 @@ class ChangeTable final : public Method {
     }
   }
 
+  /// The source's table may have been dropped, or renamed with its triggers on it. So all goes by the shadow's name.
+  void uninstall(const FeedOutline& feed, FeedRecord& /*stored*/, bool /*purge*/, Names& done) const override {
+    if (!uses_triggers()) return;
+    const auto database =
+        connect(feed.source.connection.value(), {.timeout = feed.source.timeout, .writes_file = true});
+    const std::vector<TableName> tables = database->tables();
+    const auto shadow = find_shadow(feed, tables);
+    if (!shadow) return;
+    const auto carries_triggers = [&](const TableName& table) {
+      return Triggers(database->dialect(), table, *shadow, {}).stand_on_source(*database);
+    };
+    const auto source = std::ranges::find_if(tables, carries_triggers);
+    Triggers(database->dialect(), source != tables.end() ? *source : *shadow, *shadow, {}).remove(*database);
+    done.push_back("removed the triggers and their table " + printable(shadow->text()));
+  }
+
   bool uses_triggers() const override { return settings_.sequence.empty(); }
   std::unique_ptr<Triggers> triggers(const FeedOutline& feed, SqlSource& source) const override {
     return std::make_unique<Triggers>(
@@ -172,6 +189,25 @@ class ChangeTable final : public Method {
   }
 
  private:
+  std::optional<TableName> find_shadow(const FeedOutline& feed, const std::vector<TableName>& tables) const {
+    const TableName source = TableName::parse(feed.source.table);
+    std::vector<TableName> wanted{settings_.table.empty() ? Triggers::default_shadow(source, feed.name)
+                                                          : TableName::parse(settings_.table)};
+    // The default name comes from the table's own spelling, which may differ in letter case from the setting.
+    for (const TableName& table : settings_.table.empty() ? tables : std::vector<TableName>()) {
+      if (fold_name(table.table) == fold_name(source.table))
+        wanted.push_back(Triggers::default_shadow(table, feed.name));
+    }
+    for (const TableName& table : tables) {
+      const auto is_it = [&](const TableName& name) {
+        return name.table == table.table &&
+               (name.schema.empty() || table.schema.empty() || name.schema == table.schema);
+      };
+      if (std::ranges::any_of(wanted, is_it)) return table;
+    }
+    return std::nullopt;
+  }
+
   ChangeTableSettings settings_;
 };
 

@@ -16,6 +16,9 @@ struct LinkState {
   std::string service;
   Paging paging = Paging::trusted;
 
+  /// The id by which the service knows the subscription behind the link; empty if there is none.
+  std::string subscription() const;
+
   void fields(const auto& field) {
     field("link", link);
     field("service", service);

@@ -4,6 +4,7 @@
 #include "methods/odata/link_state.h"
 #include "sources/odata/entities.h"
 #include "sources/odata/odata_source.h"
+#include "sources/odata/odp.h"
 #include "sources/odata/sac.h"
 
 namespace anydelta {
@@ -13,6 +14,12 @@ using Paging = LinkState::Paging;
 
 constexpr std::string_view kDeletedWhilePaging =
     "rows may have been deleted while the last full read was paging, which can hide others";
+
+void drop_unless_gone(Service& service, const std::string& subscription) try {
+  drop_sac_subscription(service, sac_model_of(service).value(), subscription);
+} catch (const ServiceError& error) {
+  if (!error.is_gone()) throw;
+}
 
 class ChangeReader final : public Inspector {
  public:
@@ -115,13 +122,8 @@ class LinkRead final : public Read {
 
   /// A tenant allows only so many subscriptions, so one that a full read has replaced is dropped.
   void acknowledge(const Request& /*request*/) override {
-    Service& service = source_->service();
-    if (!full_ || link_.empty() || !service.sac_root()) return;
-    try {
-      drop_sac_subscription(service, sac_model_of(service).value(), Url::parse(link_).option("deltaid").value_or(""));
-    } catch (const ServiceError& error) {
-      if (!error.is_gone()) throw;
-    }
+    if (full_ && !link_.empty() && source_->service().sac_root())
+      drop_unless_gone(source_->service(), state_.subscription());
   }
 
  private:
@@ -147,6 +149,17 @@ class DeltaLinks final : public Method {
     if (state.has_read() && (request.kind == Request::Kind::full || request.kind == Request::Kind::baseline))
       state.require_full_read("a full read failed, and may have ended the earlier subscription");
   }
+  void uninstall(const FeedOutline& feed, FeedRecord& stored, bool /*purge*/, Names& done) const override {
+    const auto state = load_state<LinkState>(stored.state);
+    if (state.link.empty()) return;
+    ODataSource source(feed.source);
+    if (state.service != source.identity()) return;
+    if (source.service().sac_root()) drop_unless_gone(source.service(), state.subscription());
+    if (source.entity_set().is_odp()) end_odp_subscription(source.service(), source.entity_set());
+    save_state(LinkState{.service = state.service}, stored.state);
+    done.emplace_back("ended its subscription");
+  }
+
   /// The full read that follows must know the present subscription, in order to end it.
   FeedState after_rollback(const FeedState& present, const FeedState& /*then*/) const override { return present; }
 };
@@ -154,6 +167,13 @@ class DeltaLinks final : public Method {
 }  // namespace
 
 MethodKind odata_kind() { return {.name = "odata", .settings = {"reconcile_every"}, .make = make_method<DeltaLinks>}; }
+
+std::string LinkState::subscription() const {
+  if (link.empty()) return {};
+  const Url url = Url::parse(link);
+  const std::string id = url.option("deltaid").value_or(odp_token_of(url));
+  return id.empty() ? link : id;
+}
 
 bool follows_delta_links(const Method& method) { return dynamic_cast<const DeltaLinks*>(&method) != nullptr; }
 

@@ -18,10 +18,13 @@ struct PointerState {
   std::optional<int64_t> pointer;
   /// The width to which a counter in text is padded, if all its values have one.
   std::optional<int64_t> counter_width;
+  /// The last read's upper limit, where the clock sets that.
+  std::optional<int64_t> limit;
 
   void fields(const auto& field) {
     field("pointer", pointer);
     field("counter_width", counter_width);
+    field("pointer_limit", limit);
   }
 };
 
@@ -64,8 +67,8 @@ class PointerRead final : public Read {
     from_database_ = context.source.describe().has_value();
     reconciling_ = !context.full_read_due.is_doubt();
     find_upper_limit(context);
-    ReadPlan plan = full_read(context.full_read_due ? context.full_read_due.words : "there is no pointer yet");
-    if (!context.full_read_due && state_.pointer) plan = read_from(*state_.pointer, context.source);
+    const std::string reason = context.full_read_due ? context.full_read_due.words : why_pointer_is_unfit();
+    ReadPlan plan = reason.empty() ? read_from(state_.pointer.value(), context.source) : full_read(reason);
     if (settings_.safety_upper && upper_ != INT64_MAX) plan.selection_text += " up to " + describe(upper_);
     plan.selection.environment = {{"ANYDELTA_LOWER", lower_ ? spell(*lower_) : ""},
                                   {"ANYDELTA_UPPER", upper_ == INT64_MAX ? "" : spell(upper_)}};
@@ -79,6 +82,7 @@ class PointerRead final : public Read {
     PointerState next{.pointer = newest};
     if (seen_.widths.size() == 1) next.counter_width = *seen_.widths.begin();
     if (lower_) next = {.pointer = std::max(state_.pointer, newest), .counter_width = state_.counter_width};
+    if (settings_.axis != Axis::counter) next.limit = lower_ ? std::max(state_.limit, std::optional(upper_)) : upper_;
     save_state(next, request.state);
     if (seen_.unstamped > 0) {
       request.notes.push_back(cat("warning: ", counted(seen_.unstamped, "row"),
@@ -160,6 +164,14 @@ class PointerRead final : public Read {
     size_t row_ = 0;
     Sightings seen_;
   };
+
+  /// Once the clock has gone back by more than the safety interval, new rows may be stamped below the pointer.
+  std::string why_pointer_is_unfit() const {
+    if (!state_.pointer) return "there is no pointer yet";
+    const int64_t reached = std::max(*state_.pointer, state_.limit.value_or(INT64_MIN));
+    if (settings_.axis == Axis::counter || reached - settings_.safety_lower <= upper_) return {};
+    return cat("the clock has gone back: it had reached ", describe(reached));
+  }
 
   ReadPlan read_from(int64_t pointer, Source& source) {
     const int64_t lower = lower_.emplace(pointer - (is_planted("no safety interval") ? 0 : settings_.safety_lower));

@@ -263,6 +263,21 @@ class Pushdown final : public Method {
   /// The image in the source knows nothing of a repair.
   void before_repair(FeedState& state) const override { state.require_full_read("the feed was repaired"); }
 
+  void uninstall(const FeedOutline& feed, FeedRecord& stored, bool purge, Names& done) const override {
+    if (!stored.remote.empty() && !purge) return;
+    const auto database =
+        connect(feed.source.connection.value(), {.timeout = feed.source.timeout, .writes_file = true});
+    const ImageTables tables(
+        database->dialect(),
+        stored.remote.empty() ? ImageTables::stem_for(settings_.schema, stored.id) : TableName::parse(stored.remote),
+        {});
+    for (const TableName& table : {tables.image_name(), tables.delta_name()}) {
+      if (!database->has_table(table)) continue;
+      database->execute("drop table " + database->dialect().quote(table));
+      done.push_back("dropped the table " + printable(table.text()));
+    }
+  }
+
   void check(const FeedOutline& feed, const Schema& /*columns*/, Names& notes) const override {
     const auto database =
         connect(feed.source.connection.value(), {.timeout = feed.source.timeout, .writes_file = true});
