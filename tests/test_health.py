@@ -153,7 +153,7 @@ def test_a_discarded_failure_is_still_one(project):
 def test_a_repair_or_a_rollback_does_not_make_up_for_a_failed_run(project):
     project.file_feed()
     project.load("id\n1\n")
-    project.cli("run", "f", "--where", "no_such_column = 1", status=2)
+    project.cli("run", "f", "--where", "no_such_column = 1", status=3)
     project.run("--where", "id = '1'")
     assert health(project) == {"f": "ok"}
     project.write("in.csv", "id\n1\n1\n")
@@ -205,7 +205,11 @@ def test_the_server_gives_the_same_verdicts(project, erp):
 def test_a_run_in_a_shell_puts_a_feed_back_on_its_schedule(project):
     project.file_feed('key = ["id"]\nevery = "1h"')
     with project.serve() as server:
-        eventually(lambda: server.get("/api/feeds/f")["failures"] == 1)
+
+        def backs_off():
+            return 'anydelta_feed_consecutive_failures{feed="f"} 0' not in server.send("/metrics").body.decode()
+
+        eventually(backs_off)
         project.load("id\n1\n")
         assert server.get("/api/feeds/f")["health"] == "ok"
-        eventually(lambda: server.get("/api/feeds/f")["failures"] == 0)
+        eventually(lambda: not backs_off())

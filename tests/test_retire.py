@@ -9,8 +9,14 @@ from tests.test_health import health
 MIRROR = '[connections.out]\nurl = "sqlite:out.db"\n[targets.copy]\nfeed = "f"\nconnection = "out"\ntable = "copy"\n'
 
 
-def tables(project):
-    return sorted(table["name"].split(".")[-1] for table in project.json("discover", "db"))
+def tables(db):
+    own_schema = {"postgres": "current_schema()", "mysql": "database()"}.get(db.product)
+    listing = f"select table_name from information_schema.tables where table_schema = {own_schema}"
+    return sorted(
+        name
+        for (name,) in db.rows(listing if own_schema else "select tbl_name from sqlite_schema group by 1")
+        if not name.startswith("sqlite_")
+    )
 
 
 def test_a_retired_feed_keeps_its_rows_and_can_be_taken_up_again(project):
@@ -59,12 +65,12 @@ def test_retire_removes_what_was_installed_whatever_became_of_the_table(project,
     if method == "change_table":
         project.cli("trigger", "install", "x_t")
     project.cli("run")
-    assert len(tables(project)) > 1
+    assert len(tables(db)) > 1
     db.execute(fate)
     for _ in range(2):
         project.cli("retire", "x_t")
     left = {"select": ["t"], "drop": [], "alter": ["other"]}[fate.split()[0]]
-    assert tables(project) == left
+    assert tables(db) == left
     for table in left:
         db.execute(f"insert into {table} values (1)")
     assert health(project) == {"x_t": "retired"}
@@ -81,4 +87,4 @@ def test_a_feed_whose_source_is_down_is_retired_and_tidied_later(project, db):
     assert health(project) == {"f": "retired"}
     project.configure(feed)
     project.cli("retire", "f")
-    assert tables(project) == ["t"]
+    assert tables(db) == ["t"]

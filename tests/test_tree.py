@@ -5,7 +5,7 @@ import re
 from tests.project import ROOT
 
 LAYERS = [
-    *["base", "rows net", "store sql", "sources", "compare output", "methods targets", "delivery", "config"],
+    *["base", "rows", "net", "store sql", "sources", "compare output", "methods targets", "delivery", "config"],
     *["engine", "setup", "api", "server", "cli"],
 ]
 
