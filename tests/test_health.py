@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -161,7 +162,7 @@ def test_a_repair_or_a_rollback_does_not_make_up_for_a_failed_run(project):
     project.load("id\n1\n", "--where", "id = '1'")
     project.cli("rollback", "f", "--to", "1")
     verdict, why = verdicts(project)["f"]
-    assert verdict == "failing" and "twice" in why
+    assert verdict == "failing" and "duplicate key" in why
 
 
 def test_a_failure_of_after_sql_is_in_the_request_and_in_health(project, erp):
@@ -206,10 +207,11 @@ def test_a_run_in_a_shell_puts_a_feed_back_on_its_schedule(project):
     project.file_feed('key = ["id"]\nevery = "1h"')
     with project.serve() as server:
 
-        def backs_off():
-            return 'anydelta_feed_consecutive_failures{feed="f"} 0' not in server.send("/metrics").body.decode()
+        def due():
+            return server.get("/api/feeds/f")["due_seconds"]
 
-        eventually(backs_off)
-        project.load("id\n1\n")
+        # After a failure the next run is an hour away too, but counted from then.
+        eventually(lambda: server.get("/api/feeds/f")["health"] == "failing" and due() > 3000)
+        project.load("id\n1\n", "--as-of", (datetime.now(UTC) - timedelta(minutes=50)).strftime("%FT%TZ"))
         assert server.get("/api/feeds/f")["health"] == "ok"
-        eventually(lambda: not backs_off())
+        eventually(lambda: due() < 1000)

@@ -73,7 +73,7 @@ def test_retire_removes_what_was_installed_whatever_became_of_the_table(project,
     assert tables(db) == left
     for table in left:
         db.execute(f"insert into {table} values (1)")
-    assert health(project) == {"x_t": "retired"}
+    assert project.json("run") == [] and health(project) == {"x_t": "retired"}
 
 
 @only("sqlite")
@@ -82,7 +82,7 @@ def test_a_feed_whose_source_is_down_is_retired_and_tidied_later(project, db):
     feed = db.feed('delta = { method = "pushdown" }')
     project.configure(feed)
     project.run()
-    project.configure(feed.replace("db.sqlite", "gone/db.sqlite"))
+    project.configure(feed.replace("db.sqlite", "gone.sqlite"))
     project.fails(3, ["is retired", "Repeat `anydelta retire f`"], "retire", "f")
     assert health(project) == {"f": "retired"}
     project.configure(feed)

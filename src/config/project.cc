@@ -76,7 +76,11 @@ FeedSettings Project::with_table(FeedSettings feed) const {
 
 std::vector<FeedSettings> Project::expand(const FeedSettings& pattern) const {
   std::vector<FeedSettings> expanded;
-  for (const TableName& table : matching_tables(pattern.source)) {
+  const std::vector<TableName> tables = matching_tables(pattern.source);
+  // Once a pattern has feeds, each of them tells that its table is gone, and can be retired.
+  const auto is_its_feed = [&](const FeedRecord& stored) { return stanza_of(stored.name) == stanza_of(pattern.name); };
+  if (tables.empty() && std::ranges::none_of(store.feeds(), is_its_feed)) throw_no_table_matches(pattern.source);
+  for (const TableName& table : tables) {
     FeedSettings settings = pattern;
     settings.name = replace_all(pattern.name, "{table}", table.table);
     settings.source.table = table.text();

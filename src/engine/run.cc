@@ -166,7 +166,7 @@ class FeedRun {
 
   Error stays_staged(const std::exception& error) const {
     return {exit_of(error), cat(error.what(), ". The request stays staged; `anydelta activate ", settings_.name,
-                                " --discard` drops it")};
+                                " --discard` drops it, and the next run reads the source again")};
   }
 
   /// Leaves the cause of a failed activation where `status` and the monitor find it.

@@ -1,11 +1,18 @@
 #include "methods/in_database.h"
 
+#include "sql/registry.h"
+
 namespace anydelta {
 
 void require_database(const Setting& table, const FeedOutline& feed) {
   const Setting& method = required(table, "method");
   if (!feed.source.connection || feed.source.connection->is_odata())
     method.reject("the method ", method.text(), " works inside a database, and the source is none");
+}
+
+std::unique_ptr<Database> connect_to_write(const SourceSettings& source) {
+  open_snapshot(source);
+  return connect(source.connection.value(), {.timeout = source.timeout, .writes_file = true});
 }
 
 void require_distinct_keys(const RowRules& rules, const Schema& columns) {

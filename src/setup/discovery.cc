@@ -60,7 +60,9 @@ std::vector<Discovered> discover(const ConnectionSettings& connection, const std
   const SourceSettings source{.connection = connection, .tables = path.empty() ? "*" : path, .timeout = kMinute};
   const auto database = connect(connection, {.timeout = kMinute});
   std::vector<Discovered> found;
-  for (const TableName& table : matching_tables(source)) {
+  const std::vector<TableName> tables = matching_tables(source);
+  if (tables.empty()) throw_no_table_matches(source);
+  for (const TableName& table : tables) {
     Discovered& entry = found.emplace_back(Discovered{.kind = "table", .name = table.text()});
     try {
       entry.columns = database->describe(database->dialect().quote(table)).size();

@@ -4,7 +4,6 @@
 
 #include "methods/change_table/change_list.h"
 #include "sql/image_tables.h"
-#include "sql/registry.h"
 
 namespace anydelta {
 namespace {
@@ -169,8 +168,7 @@ class ChangeTable final : public Method {
   /// The source's table may have been dropped, or renamed with its triggers on it. So all goes by the shadow's name.
   void uninstall(const FeedOutline& feed, FeedRecord& /*stored*/, bool /*purge*/, Names& done) const override {
     if (!uses_triggers()) return;
-    const auto database =
-        connect(feed.source.connection.value(), {.timeout = feed.source.timeout, .writes_file = true});
+    const auto database = connect_to_write(feed.source);
     const std::vector<TableName> tables = database->tables();
     const auto shadow = find_shadow(feed, tables);
     if (!shadow) return;

@@ -265,8 +265,7 @@ class Pushdown final : public Method {
 
   void uninstall(const FeedOutline& feed, FeedRecord& stored, bool purge, Names& done) const override {
     if (!stored.remote.empty() && !purge) return;
-    const auto database =
-        connect(feed.source.connection.value(), {.timeout = feed.source.timeout, .writes_file = true});
+    const auto database = connect_to_write(feed.source);
     const ImageTables tables(
         database->dialect(),
         stored.remote.empty() ? ImageTables::stem_for(settings_.schema, stored.id) : TableName::parse(stored.remote),
@@ -279,8 +278,7 @@ class Pushdown final : public Method {
   }
 
   void check(const FeedOutline& feed, const Schema& /*columns*/, Names& notes) const override {
-    const auto database =
-        connect(feed.source.connection.value(), {.timeout = feed.source.timeout, .writes_file = true});
+    const auto database = connect_to_write(feed.source);
     try_creating(*database, settings_.schema.empty() ? Names() : split(settings_.schema, '.'), notes);
   }
 

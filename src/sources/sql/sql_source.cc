@@ -134,9 +134,11 @@ std::vector<TableName> matching_tables(const SourceSettings& settings) {
            (!pattern.schema.empty() &&
             !matches(pattern.schema.back(), table.schema.empty() ? "main" : table.schema.back()));
   });
-  if (tables.empty())
-    throw_fault("no table or view matches ", shown(settings.tables), ". Check the pattern and the user's rights");
   return tables;
+}
+
+void throw_no_table_matches(const SourceSettings& settings) {
+  throw_fault("no table or view matches ", shown(settings.tables), ". Check the pattern and the user's rights");
 }
 
 }  // namespace anydelta

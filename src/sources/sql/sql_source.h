@@ -49,6 +49,7 @@ class SqlSource final : public Source {
 
 /// The tables that a `tables` pattern matches, whatever their letter case. A pattern with no dot matches in any schema.
 std::vector<TableName> matching_tables(const SourceSettings& settings);
+[[noreturn]] void throw_no_table_matches(const SourceSettings& settings);
 
 /// Reads the queries side by side, each in its own session and each retried by itself, and yields their rows in order.
 std::unique_ptr<Reader> read_packages(const SourceSettings& settings, Names queries, const Header& header);
