@@ -1,9 +1,12 @@
 """A feed that reads the directory target of another."""
 
 import json
+import os
 import shutil
 
 import pytest
+
+from tests.project import ROOT, bag
 
 FIELDS = {"rows": "_op", "flags": "DFLAG", "bw": "RECORDMODE", "additive": "RECORDMODE"}
 AMOUNT = 'types = { n = "decimal(15,2)" }\nmeasures = ["n"]'
@@ -90,7 +93,9 @@ def test_a_reader_needs_the_image_or_a_baseline(project):
     follow(project)
     project.cli("resend", "d")
     (project.dir / "out/f-0000000002.parquet").unlink()
-    project.fails(3, ["rebuilt", "not there"], "run", "g")
+    project.fails(3, ["rebuilt", "not there", "resend d"], "run", "g")
+    project.cli("resend", "d")
+    follow(project)
 
 
 def test_only_committed_files_are_read_and_each_once(project):
@@ -127,6 +132,9 @@ def test_a_reader_of_several_directories_stops_at_a_rebuild(project):
         follow(project)
     project.cli("resend", "d")
     project.fails(3, ["rebuilt", "new name"], "run", "g")
+    project.configure((project.dir / "anydelta.toml").read_text().replace("feeds.g", "feeds.h"))
+    project.cli("run", "h")
+    assert project.image("h") == project.image("f")
 
 
 @pytest.mark.parametrize(
@@ -174,6 +182,9 @@ def test_request_numbers_that_come_again_stop_the_reader(project, adopted):
     for n in (5, 6):
         project.load(f"id,n\n1,{n}\n")
         project.fails(3, ["request 2", "restore"], "run", "g", "--config", "g.toml")
+    project.cli("resend", "d")
+    project.cli("run", "g", "--config", "g.toml")
+    assert bag(project.rows("show", "g", "--config", "g.toml")) == project.image("f")
 
 
 def test_a_lost_manifest_stops_the_reader(project):
@@ -185,6 +196,182 @@ def test_a_lost_manifest_stops_the_reader(project):
     shutil.rmtree(project.dir / "out")
     project.load("id,n\n1,2\n")
     assert follow(project) == (0, 1, 0)
+
+
+def amounts(project, *values):
+    for n in values:
+        project.load(f"id,n,site\n1,{n},x{n}\n2,200,y\n")
+
+
+@pytest.mark.parametrize("damage", ["lost", "cut"])
+def test_resend_rebuilds_a_directory_without_its_manifest_and_spares_other_files(project, damage):
+    chain(project)
+    amounts(project, 1, 2)
+    follow(project)
+    others = [project.write(f"out/{name}", "mine") for name in ("notes.txt", "f-0000000001.parquet.bak")]
+    manifest = project.dir / "out/_manifest.json"
+    if damage == "cut":
+        manifest.write_text(manifest.read_text()[:40])
+        project.fails(3, ["damaged", "remove it", "resend"], "run", "g")
+        project.fails(5, ["damaged", "remove it", "resend"], "deliver")
+    manifest.unlink()
+    project.fails(3, ["is gone", "resend"], "run", "g")
+    project.fails(5, ["has lost _manifest.json", "resend d"], "deliver")
+    project.cli("resend", "d")
+    assert follow(project) == (0, 0, 0)
+    assert [path.read_text() for path in others] == ["mine", "mine"]
+    assert not (project.dir / "out/f-0000000001.parquet").exists()
+
+
+def test_a_directory_that_has_vanished_or_is_half_rebuilt_is_no_green_run(project):
+    chain(project)
+    amounts(project, 1)
+    follow(project)
+    shutil.rmtree(project.dir / "out")
+    project.fails(3, ["is gone"], "run", "g")
+    project.write("out/_manifest.json", '{"feed":"f","request":0}')
+    project.fails(3, ["being loaded", "anydelta deliver"], "run", "g")
+    project.cli("deliver")
+    follow(project)
+
+
+def test_files_that_the_manifest_does_not_list_are_ignored(project):
+    chain(project, source='file = "out/*", pick = "each"')
+    for n in (1, 9):
+        project.load(f"id,n\n1,{n}\n")
+    for name in ("f-0000000002 (copy).parquet", "f-0000000002.1.parquet", "copy.parquet", "f-0000000009.parquet"):
+        shutil.copy(project.dir / "out/f-0000000002.parquet", project.dir / "out" / name)
+    follow(project)
+    assert len(project.json("requests", "g")) == 2
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+@pytest.mark.parametrize("damage", ["cut", "altered"])
+@pytest.mark.parametrize(("number", "step"), [(1, "resend d"), (2, "resend d --since 1")])
+def test_a_damaged_file_is_refused_until_it_is_written_anew(project, form, damage, number, step):
+    chain(project, target=f'format = "{form}"')
+    amounts(project, 1, 2)
+    path = project.dir / f"out/f-000000000{number}.{form}"
+    data = path.read_bytes()
+    path.write_bytes(data[: data.rfind(b"\n", 0, -1) + 1] if damage == "cut" else data.replace(b"x1", b"x7"))
+    project.fails(3, [path.name, "cut, altered or replaced", f"`anydelta {step}`"], "run", "g")
+    assert len(project.image("g")) == 2 * (number - 1)
+    project.cli(*step.split())
+    follow(project)
+
+
+def written_by_the_release(project):
+    """g has read two of the three files of f. The manifest has no list."""
+    shutil.copytree(ROOT / "tests/stores/format-1-follower", project.dir, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_rebuild_between_the_listing_and_the_read_is_seen(project, listed):
+    if listed:
+        chain(project, target='format = "csv"')
+        project.load("id,n\n1,101\n2,200\n")
+        follow(project)
+    else:
+        written_by_the_release(project)
+    for n in (103, 104):
+        project.load(f"id,n\n1,{n}\n2,200\n")
+    # As a pipe, the last file but one holds the follower until the rebuild is done.
+    held = sorted((project.dir / "out").glob("f-*"))[-2]
+    data = held.read_bytes()
+    held.unlink()
+    os.mkfifo(held)
+    follower = project.start("run", "g")
+    with held.open("wb") as pipe:
+        project.cli("resend", "d")
+        pipe.write(data)
+    assert b"cut, altered or replaced" in follower.communicate(timeout=120)[1]
+    assert follower.returncode == 3
+    assert float(dict(project.rows("show", "g"))["2"]) == 200
+    assert follow(project) == (0, 1, 0)
+
+
+def test_a_follower_and_a_directory_of_the_release_carry_on(project):
+    written_by_the_release(project)
+    shutil.copy(project.dir / "out/f-0000000003.csv", project.dir / "out/f-0000000003.copy.csv")
+    assert follow(project) == (0, 1, 0)
+    before = json.loads((project.dir / "out/_manifest.json").read_text())
+    project.load("id,n\n1,110\n2,200\n")
+    after = json.loads((project.dir / "out/_manifest.json").read_text())
+    assert set(before) <= set(after) and (after["load"], after["files"]) == (before["load"], 4)
+    assert list(after["list"]) == ["f-0000000004.csv"]
+    assert follow(project) == (0, 1, 0)
+    project.configure((project.dir / "anydelta.toml").read_text().replace("feeds.g", "feeds.h"))
+    assert [report["kind"] for report in project.json("run", "h")] == ["full", "delta", "delta", "delta"]
+    assert project.image("h") == project.image("f")
+
+
+@pytest.mark.parametrize(
+    "setting", ['exclude = ["site"]', 'ignore = ["site"]', 'columns = ["id", "n"]', 'types.site = "text"']
+)
+def test_an_edit_of_the_follower_stops_it_at_once(project, setting):
+    plain = KEYED + 'types.n = "int"\n'
+    chain(project, plain, plain + setting, shape="rows")
+    amounts(project, 1)
+    project.cli("run", "g")
+    chain(project, plain, shape="rows")
+    project.fails(3, ["setting of this feed", "`anydelta resend d`"], "run", "g")
+    chain(project, plain, plain + setting, shape="rows")
+    project.cli("run", "g")
+    chain(project, plain, shape="rows")
+    amounts(project, 2)
+    project.fails(3, ["setting of this feed"], "run", "g")
+    project.cli("resend", "d")
+    follow(project)
+
+
+@pytest.mark.parametrize(("first", "words"), [(KEYED, 'the key "id"'), ("", "no key")])
+def test_a_follower_needs_the_key_of_its_leader(project, first, words):
+    chain(project, first + AMOUNT, 'key = ["id", "site"]\n' + AMOUNT)
+    amounts(project, 1, 2)
+    project.fails(3, [words, "same `key`"], "run", "g")
+    chain(project, first + AMOUNT)
+    follow(project)
+
+
+def test_a_key_is_known_by_its_name_in_the_files(project):
+    chain(project, second='key = ["NO"]\n' + AMOUNT, target='rename = { id = "No" }')
+    amounts(project, 1, 2)
+    follow(project)
+
+
+def test_a_long_backlog_is_listed_in_pages(project):
+    def configure(options=""):
+        chain(project, target=f'format = "csv"\nkeep = "2d"\n{options}')
+        text = (project.dir / "anydelta.toml").read_text()
+        project.configure(text.replace('file = "in.csv"', 'file = "in-*.csv", pick = "each"'))
+
+    configure()
+    for n in range(205):
+        project.write(f"in-{n:03}.csv", f"id,n\n1,{n}\n")
+        if n in (0, 204):
+            project.run("--as-of", "2025-03-01")
+    out = project.dir / "out"
+    assert [len(json.loads(path.read_text())["list"]) for path in sorted(out.glob("_*"))] == [100, 100, 5]
+    (out / "f-0000000090.csv").write_text("")
+    project.fails(3, ["--since 89"], "run", "g")
+    configure('delimiter = ";"')
+    project.cli("resend", "d", "--since", 89, "--as-of", "2025-03-01")
+    follow(project)
+    project.write("in-999.csv", "id,n\n1,0\n")
+    project.run("--as-of", "2025-03-09")
+    assert sorted(path.name for path in out.iterdir()) == ["_manifest.json", "f-0000000206.csv"]
+    follow(project)
+
+
+@pytest.mark.parametrize("wrong", ["2001-01-01"])
+def test_a_step_of_the_clock_costs_a_directory_no_file_and_keeps_none_for_good(project, wrong):
+    chain(project, target='keep = "5d"')
+    for n, day in enumerate(["2025-03-01", "2025-03-02", wrong, "2025-03-03", "2025-03-04"]):
+        project.load(f"id,n\n1,{n}\n", "--as-of", day)
+    assert len(list((project.dir / "out").glob("f-*"))) == 5
+    for day in range(10, 30, 3):
+        project.load(f"id,n\n1,{day}\n", "--as-of", f"2025-03-{day}")
+    assert [path.stem[-2:] for path in sorted((project.dir / "out").glob("f-*"))] == ["11", "12"]
 
 
 def test_a_keyless_delete_that_matches_nothing_is_reported(project):

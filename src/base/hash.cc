@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/checksum.h"
 #include "base/platform.h"
 #include "base/text.h"
 
@@ -23,6 +24,20 @@ uint64_t hash64(std::string_view bytes, uint64_t seed) {
 }
 
 std::string to_hex(const Fingerprint& fingerprint) { return to_hex(bytes_of(fingerprint)); }
+
+struct FileChecksum::State {
+  XXH3_state_t hash;
+};
+
+FileChecksum::FileChecksum() : state_(std::make_shared<State>()) { XXH3_128bits_reset(&state_->hash); }
+
+void FileChecksum::add(std::string_view bytes) { XXH3_128bits_update(&state_->hash, bytes.data(), bytes.size()); }
+
+std::string FileChecksum::text() const {
+  XXH128_canonical_t canonical;
+  XXH128_canonicalFromHash(&canonical, XXH3_128bits_digest(&state_->hash));
+  return to_hex(bytes_of(canonical));
+}
 
 uint64_t random_id() { return std::max<uint64_t>(random_bits() >> 1U, 1); }
 

@@ -112,8 +112,10 @@ Position Delivery::start(DeliveryReport& report) {
     }
   }
   if (occupied && report.position > 0) {
-    throw_fault("it had taken request ", report.position, " and has lost ", settings_.kind->position_holder,
-                ". Restore that, or empty the target and deliver again");
+    throw_fault(
+        "it had taken request ", report.position, " and has lost ", settings_.kind->position_holder,
+        ". Restore that, or empty the target and deliver again",
+        settings_.kind->load_spares_others ? cat(". `anydelta resend ", settings_.name, "` also rebuilds it") : "");
   }
   if (occupied) {
     throw_fault(settings_.kind->when_occupied,
@@ -227,7 +229,9 @@ DeliveryReport Delivery::resend(std::optional<int64_t> since) {
   const std::vector<Request> repeated = since ? view_.log_since(*since) : std::vector<Request>();
   return attempt([&](DeliveryReport& report) {
     const auto at = target().position();
-    if (!at) {
+    if (!at && !since && report.position > 0 && settings_.kind->load_spares_others) {
+      load_image(std::nullopt, report);
+    } else if (!at) {
       advance(start(report), report);
     } else if (since) {
       check_position(*at, report);

@@ -9,6 +9,7 @@
 #include "engine/extraction.h"
 #include "engine/history.h"
 #include "engine/housekeeping.h"
+#include "engine/settings_digests.h"
 #include "methods/file_batches.h"
 #include "store/attempts.h"
 
@@ -39,10 +40,12 @@ void mark_red(Request& request, const std::exception& error) {
 
 Batches batches_of(const FeedSettings& settings, const FeedState& state, const RunOptions& options, Names& warnings) {
   if (options.from) return in_turn({{.source = *options.from}});
+  const SettingsDigests digests = digests_of(settings, settings.rules, false);
   return settings.method->batches({.feed = settings.outline(),
                                    .state = state,
                                    .asked_for_full = options.full,
                                    .repairs = !options.where.empty(),
+                                   .settings_edited = state.settings.differs(&SettingsDigests::meaning, digests),
                                    .warnings = warnings});
 }
 

@@ -16,6 +16,8 @@ struct Batch {
   bool was_read_before = false;
   /// It holds all current rows, although the method's other batches hold changes.
   bool is_whole_image = false;
+  /// The method knows that no other batch repeats its rows.
+  bool comes_once = false;
   Names notes;
   /// Records in the request's state that the batch is read.
   std::function<void(FeedState&)> mark_done = [](FeedState&) {};
@@ -38,6 +40,8 @@ struct RunContext {
   const FeedState& state;
   bool asked_for_full;
   bool repairs;
+  /// Since the last read, in what the rows mean. A key that comes from a database's catalogue looks edited.
+  bool settings_edited;
   Names& warnings;
 };
 

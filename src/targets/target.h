@@ -97,6 +97,8 @@ struct KindTraits {
   std::string_view position_holder;
   /// All its rows have the columns of the newest request, and not each those of its own.
   bool has_one_layout = true;
+  /// A load removes only what anydelta wrote.
+  bool load_spares_others = false;
 };
 
 /// A kind of target, with the settings that only it knows. See registry.h.

@@ -4,8 +4,9 @@
 
 #include "base/error.h"
 #include "compare/spool.h"
+#include "methods/changes/follower.h"
 #include "methods/changes/record_modes.h"
-#include "methods/changes/upstream.h"
+#include "methods/file_batches.h"
 #include "methods/state.h"
 
 namespace anydelta {
@@ -81,7 +82,7 @@ class ChangesRead final : public Read {
     const Layout& before = context_->feed.layout;
     if (request.layout.columns.size() != before.columns.size() || request.layout.dropped != before.dropped)
       refuse_unseen_repeats("the source's columns have changed");
-    pass_over_repeats(request, folder);
+    if (!batch_.comes_once) pass_over_repeats(request, folder);
     save_state(state_, request.state);
     // The source has no more to give than this read took.
     request.state.full_read_due = {};
@@ -94,7 +95,7 @@ class ChangesRead final : public Read {
 
   /// An earlier input is known by its name and its rows, as the settings and columns made them then.
   void refuse_unseen_repeats(std::string_view cause) const {
-    if (context_->allow_repeats || state_.applied.empty()) return;
+    if (batch_.comes_once || context_->allow_repeats || state_.applied.empty()) return;
     if (!batch_.name.empty() && !batch_.was_read_before && !is_edited(&SettingsDigests::spelling)) return;
     throw_usage(cause, ", so rows that the feed has already added might not be recognised, and count twice. ",
                 "Undo that, or take those rows out of the source and run once with --allow-repeats");
@@ -173,15 +174,9 @@ class ChangeFiles final : public Method {
     if (source.file.empty() || source.file == "-" || (!each && modes_.field.empty()))
       return in_turn({{.source = source}});
     StringMap present = present_files(source);
-    std::vector<Batch> batches;
-    if (!modes_.field.empty()) {
-      Upstream upstream(run, present);
-      if (upstream.empty() && !each) return in_turn({{.source = source}});
-      // A file is there before its manifest counts it.
-      if (!upstream.empty()) present = present_files(source);
-      batches = upstream.unread(present);
-      std::erase_if(present, [&](const auto& file) { return upstream.owns(file.first); });
-    }
+    auto followed = modes_.field.empty() ? std::nullopt : followed_files(run, present);
+    if (!followed && !each) return in_turn({{.source = source}});
+    std::vector<Batch> batches = std::move(followed).value_or(std::vector<Batch>());
     std::ranges::move(unread_files(run, present, LateFiles::read), std::back_inserter(batches));
     return in_turn(std::move(batches));
   }

@@ -107,6 +107,10 @@ ByteSource open_bytes(const std::string& path) {
   };
 }
 
+ByteSource bytes_in(std::shared_ptr<arrow::io::InputStream> stream, std::string name) {
+  return from_stream(std::move(stream), std::move(name));
+}
+
 ByteSource decompress(ByteSource bytes, const std::string& name) {
   if (!is_compressed_name(name)) return bytes;
   const bool gzip = lower(name).ends_with(".gz");

@@ -1,8 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
+
+namespace arrow::io {
+class InputStream;
+}
 
 namespace anydelta {
 
@@ -11,6 +16,7 @@ using ByteSource = std::function<size_t(std::span<char> out)>;
 
 /// Standard input, a pipe or a file, local or remote.
 ByteSource open_bytes(const std::string& path);
+ByteSource bytes_in(std::shared_ptr<arrow::io::InputStream> stream, std::string name);
 /// Undoes gzip or zstd if the name ends in ".gz" or ".zst".
 ByteSource decompress(ByteSource bytes, const std::string& name);
 /// Converts to UTF-8 from an encoding that iconv knows; with no encoding, nothing is done.

@@ -31,11 +31,12 @@ std::unique_ptr<Reader> read_stream(ByteSource bytes, const std::string& name, c
   return read_csv(std::move(bytes), name, options);
 }
 
-/// Several files as one table.
+/// Several files as one table, or one file from a `copy` of it.
 class FilesReader final : public Reader {
  public:
-  FilesReader(std::vector<FileStatus> files, FileOptions options)
-      : files_(std::move(files)), options_(std::move(options)) {
+  FilesReader(std::vector<FileStatus> files, FileOptions options,
+              std::shared_ptr<arrow::io::RandomAccessFile> copy = nullptr)
+      : files_(std::move(files)), options_(std::move(options)), copy_(std::move(copy)) {
     for (const FileStatus& file : files_) total_bytes_ += file.size;
     open();
   }
@@ -51,7 +52,7 @@ class FilesReader final : public Reader {
         return chunk;
       }
       const FileStatus& file = files_[current_];
-      if (file.size >= 0 && file_status(file.path) != file) {
+      if (!copy_ && file.size >= 0 && file_status(file.path) != file) {
         throw TransientError(file.path +
                              " changed while it was read. Let the export finish first; `ready` can wait for it");
       }
@@ -71,9 +72,10 @@ class FilesReader final : public Reader {
     FileOptions options = options_;
     if (!options.format) options.format = format_of_name(file.path);
     if (options.format == FileFormat::parquet && file.size >= 0 && !is_compressed_name(file.path)) {
-      reader_ = read_parquet(open_random_access(file.path), file.path, options);
+      reader_ = read_parquet(copy_ ? copy_ : open_random_access(file.path), file.path, options);
     } else {
-      const auto counted_bytes = [this, bytes = open_bytes(file.path)](std::span<char> out) {
+      const auto counted_bytes = [this, bytes = copy_ ? bytes_in(copy_, file.path)
+                                                      : open_bytes(file.path)](std::span<char> out) {
         const size_t got = bytes(out);
         bytes_done_ += static_cast<int64_t>(got);
         return got;
@@ -103,6 +105,7 @@ class FilesReader final : public Reader {
 
   std::vector<FileStatus> files_;
   FileOptions options_;
+  std::shared_ptr<arrow::io::RandomAccessFile> copy_;
   size_t current_ = 0;
   int64_t total_bytes_ = 0;
   int64_t bytes_before_ = 0;
@@ -129,6 +132,21 @@ class FileSource final : public Source {
   SourceSettings settings_;
 };
 
+class FileCopy final : public Source {
+ public:
+  FileCopy(FileStatus file, FileOptions options, std::function<ByteSource()> open)
+      : file_(std::move(file)), options_(std::move(options)), open_(std::move(open)) {}
+
+  std::unique_ptr<Reader> read(const Selection& /*selection*/) override {
+    return std::make_unique<FilesReader>(std::vector{file_}, options_, save_to_scratch_file(open_()));
+  }
+
+ private:
+  FileStatus file_;
+  FileOptions options_;
+  std::function<ByteSource()> open_;
+};
+
 void wait_for(const std::string& marker, const SourceSettings& settings) {
   const Micros deadline = steady_time() + settings.timeout.value_or(0);
   while (!file_status(marker)) {
@@ -144,6 +162,10 @@ void wait_for(const std::string& marker, const SourceSettings& settings) {
 
 std::unique_ptr<Source> open_file_source(const SourceSettings& settings) {
   return std::make_unique<FileSource>(settings);
+}
+
+std::unique_ptr<Source> open_file_copy(FileStatus file, FileOptions options, std::function<ByteSource()> open) {
+  return std::make_unique<FileCopy>(std::move(file), std::move(options), std::move(open));
 }
 
 std::vector<FileStatus> ready_files(const SourceSettings& settings) {

@@ -81,6 +81,13 @@ std::vector<FileStatus> find_local_files(const std::string& pattern) {
 }  // namespace
 
 bool is_glob(std::string_view path) { return path.find_first_of("*?[") != std::string_view::npos; }
+
+std::string escape_glob(std::string_view path) {
+  std::string escaped;
+  for (const char c : path) escaped += is_glob({&c, 1}) ? cat('[', c, ']') : cat(c);
+  return escaped;
+}
+
 bool is_remote(std::string_view path) { return path.starts_with(kScheme); }
 
 std::optional<FileStatus> file_status(const std::string& path) {

@@ -20,6 +20,8 @@ struct FileStatus {
 };
 
 bool is_glob(std::string_view path);
+/// A pattern that matches just this path.
+std::string escape_glob(std::string_view path);
 bool is_remote(std::string_view path);
 /// Unset if there is no such file.
 std::optional<FileStatus> file_status(const std::string& path);

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
+#include "base/checksum.h"
 #include "base/disk.h"
 #include "base/planted_bug.h"
 #include "output/manifest.h"
@@ -31,33 +33,30 @@ class DirectoryTarget final : public Target {
   }
 
   bool has_rows() override {
-    return !Manifest::read(settings_.place) && !find_files(escaped_directory() + "/[!_]*").empty();
+    return !Manifest::read(settings_.place) && !find_files(escape_glob(settings_.place) + "/[!_]*").empty();
   }
 
   void load(const std::optional<Position>& from, const Shipment& image) override {
     const auto claim = [&] {
       manifest_at(from);
-      Manifest{.feed = settings_.feed}.write(settings_.place);
+      Manifest{.feed = settings_.feed, .target = settings_.name}.write(settings_.place);
     };
     if (!from) claim();
     // The old files may be the last copy of their rows, so they stay until the image has proved readable.
-    write(image, [&] {
+    ListedFile file = write(image, [&] {
       if (from) claim();
-      remove_files(INT64_MAX);
+      remove_through(OwnFiles(settings_.place, settings_.feed), INT64_MAX);
     });
     Manifest fresh = new_load();
     fresh.image = image.position.request;
-    fresh.count_file(image.position.request, image.position.uuid);
-    save(fresh, image.position);
+    add_and_save(fresh, image.position, std::move(file));
   }
 
   void apply(const Position& from, const Shipment& changes) override {
     from.assert_leads_to(changes.position);
     Manifest stored = manifest_at(from);
-    write(changes);
     if (stored.mismatch == 0 && stored.spelling != spelling()) stored.mismatch = changes.position.request;
-    stored.count_file(changes.position.request, changes.position.uuid);
-    save(stored, changes.position);
+    add_and_save(stored, changes.position, write(changes));
   }
 
   void move(const Position& from, const Position& to) override { save(manifest_at(from), to); }
@@ -68,8 +67,19 @@ class DirectoryTarget final : public Target {
   }
 
   void repeat(const Position& at, const std::vector<Shipment>& requests) override {
-    if (!requests.empty() && manifest().spelling != spelling()) note_mismatch(at, requests.front().position.request);
-    for (const Shipment& request : requests) write(request);
+    if (requests.empty()) return;
+    if (manifest().spelling != spelling()) note_mismatch(at, requests.front().position.request);
+    std::map<int64_t, ListedFile> written;
+    for (const Shipment& request : requests) written[request.position.request] = write(request);
+    // The same rows need not give the same bytes, as under another delimiter.
+    int64_t number = 0;
+    for (std::optional page = manifest_at(at); page; page = page->earlier_page(settings_.place)) {
+      for (auto& [request, file] : page->list) {
+        if (written.contains(request)) file = written.at(request);
+      }
+      page->write(settings_.place, std::exchange(number, page->earlier));
+      if (number < written.begin()->first) break;
+    }
   }
 
   void note_mismatch(const Position& at, int64_t request) override {
@@ -79,19 +89,39 @@ class DirectoryTarget final : public Target {
     stored.write(settings_.place);
   }
 
-  void expire(int64_t last, Micros /*time*/) override { remove_files(last); }
-
- private:
-  std::string escaped_directory() const {
-    std::string escaped;
-    for (const char c : settings_.place) escaped += is_glob({&c, 1}) ? cat('[', c, ']') : cat(c);
-    return escaped;
+  void expire(int64_t last, Micros time) override {
+    const OwnFiles own(settings_.place, settings_.feed);
+    remove_through(own, std::min(last, last_past_keep(own, time)));
   }
 
-  void remove_files(int64_t last) const {
-    for (const FileStatus& file : find_files(escaped_directory() + "/*")) {
-      const auto request = delivered_request(file.path, settings_.feed);
-      if (request && *request <= last) remove_file(file.path);
+ private:
+  /// Files go oldest first, each by its own date. One that is dated in the future, or before the file before it, was
+  /// written under a clock that had stepped, and goes with the files after it.
+  int64_t last_past_keep(const OwnFiles& own, Micros limit) const {
+    const Micros future = limit + settings_.keep.value_or(0) + kDay;
+    const Manifest newest = manifest();
+    int64_t last = newest.listed_after;
+    Micros previous = INT64_MIN;
+    const auto passes = [&](const Manifest& page) {
+      for (const auto& [request, file] : page.list) {
+        if (file.time >= limit && file.time <= future) return false;
+        if (std::exchange(previous, file.time) <= file.time && file.time < limit) last = request;
+      }
+      return true;
+    };
+    for (const auto& [number, name] : own.pages) {
+      if (!passes(Manifest::read(settings_.place, number).value_or(Manifest()))) return last;
+    }
+    passes(newest);
+    return last;
+  }
+
+  void remove_through(const OwnFiles& own, int64_t last) const {
+    for (const auto& [request, name] : own.delivered) {
+      if (request <= last) remove_file(cat(settings_.place, '/', name));
+    }
+    for (const auto& [request, name] : own.pages) {
+      if (request < last) remove_file(cat(settings_.place, '/', name));
     }
   }
 
@@ -119,15 +149,24 @@ class DirectoryTarget final : public Target {
 
   void save(Manifest next, const Position& to) const {
     next.feed = to.feed;
+    next.target = settings_.name;
     next.request = to.request;
     next.uuid = to.uuid;
     next.meaning = to.meaning;
     next.write(settings_.place);
   }
 
-  void write(const Shipment& shipment, const std::function<void()>& before_commit = [] {}) {
+  void add_and_save(Manifest next, const Position& to, ListedFile file) const {
+    next.add_file(settings_.place, to.request, to.uuid, std::move(file));
+    Names key;
+    for (const size_t i : to.layout.key) key.push_back(settings_.renamed(to.layout.columns[i].name));
+    next.key = key_text(key);
+    save(std::move(next), to);
+  }
+
+  ListedFile write(const Shipment& shipment, const std::function<void()>& before_commit = [] {}) {
     const Position& to = shipment.position;
-    AtomicFile::remove_leftovers(settings_.place);
+    if (!std::exchange(has_written_, true)) AtomicFile::remove_leftovers(settings_.place);
     Shaper shaper(settings_.shape, to.layout, true, settings_.feed);
     shaper.start(to.request, shipment.time);
     Presentation presentation(settings_, shaper.columns());
@@ -135,18 +174,28 @@ class DirectoryTarget final : public Target {
                                                             {FileFormat::tsv, "tsv"},
                                                             {FileFormat::parquet, "parquet"},
                                                             {FileFormat::jsonl, "jsonl"}};
-    AtomicFile file(cat(settings_.place, '/', delivered_name(settings_.feed, to.request), '.',
-                        extensions.at(settings_.options.format.value())));
-    const auto writer =
-        make_row_writer([&](std::string_view bytes) { file.write(bytes); }, presentation.columns(), settings_.options);
+    ListedFile listed{
+        .name = cat(delivered_name(settings_.feed, to.request), '.', extensions.at(settings_.options.format.value())),
+        .time = shipment.time};
+    AtomicFile file(cat(settings_.place, '/', listed.name));
+    FileChecksum checksum;
+    const ByteSink sink = [&](std::string_view bytes) {
+      file.write(bytes);
+      checksum.add(bytes);
+      listed.bytes += std::ssize(bytes);
+    };
+    const auto writer = make_row_writer(sink, presentation.columns(), settings_.options);
     const Shaper::Emit emit = [&](Cells cells) { writer->write(presentation.present(cells)); };
     shipment.play([&](const Change& change) { shaper.add(change, emit); });
     writer->finish();
     before_commit();
     file.commit();
+    listed.checksum = checksum.text();
+    return listed;
   }
 
   TargetSettings settings_;
+  bool has_written_ = false;
 };
 
 class DirectoryKind final : public TargetKind {
@@ -154,7 +203,8 @@ class DirectoryKind final : public TargetKind {
   DirectoryKind()
       : TargetKind({.when_occupied = "the directory holds files",
                     .position_holder = "_manifest.json",
-                    .has_one_layout = false}) {}
+                    .has_one_layout = false,
+                    .load_spares_others = true}) {}
 
   std::unique_ptr<Target> open(const TargetSettings& settings) const override {
     return std::make_unique<DirectoryTarget>(settings);
