@@ -138,6 +138,27 @@ def test_a_store_of_format_1_opens_whole_and_carries_on(project):
     ]
 
 
+def test_each_method_goes_on_from_the_state_that_the_first_release_left(project):
+    shutil.copytree(ROOT / "tests/stores/methods-1", project.dir, dirs_exist_ok=True)
+    with closing(sqlite3.connect(project.dir / "erp.db")) as erp:
+        erp.executescript("insert into t values (3, '2025-03-03 10:00:00', 3); insert into pointers values (2, 3)")
+    project.env["SOME_TOKEN"] = "a new secret is no edit"
+    # The triggers come first, since pushdown's tables count as DDL to them.
+    tables = ["triggers", "timestamp", "day", "counter", "checksum", "pushdown", "pointers"]
+    reports = [project.json("run", feed)[0] for feed in [*tables, "additions", "command"]]
+    assert [(r["kind"], r["inserted"], r["updated"]) for r in reports] == [("delta", 1, 0)] * 7 + [("delta", 0, 0)] * 2
+    assert {line["health"] for line in project.json("status")} == {"ok"}
+
+
+def test_another_feeds_secret_is_no_edit(project):
+    feed = '[feeds.f]\nsource = { command = ["cat", "in.csv"] }\nkey = ["id"]\ndelta = { method = "counter", fields = ["id"] }\n'
+    project.configure(feed)
+    project.load("id\n1\n")
+    project.env["OTHER_TOKEN"] = "in.csv"
+    project.configure(feed + '[feeds.g]\nsource = { command = ["echo", "${OTHER_TOKEN}"] }')
+    assert project.run()["kind"] == "delta"
+
+
 def test_a_newer_format_is_refused_untouched(project):
     project.file_feed()
     project.load(table(1))

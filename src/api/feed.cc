@@ -103,7 +103,13 @@ FeedInfo Feed::info() const { return report_of(state_->settings); }
 
 std::vector<Target> Feed::targets() const {
   const anydelta::Project& project = state_->owner->project;
-  return guarded([&] { return targets_with(project, project.targets_of(name())); });
+  return guarded([&] {
+    // The targets of a purged feed are left alone, with the rows that they have.
+    const auto catalog = project.store.open_catalog();
+    const auto stored = catalog ? catalog->feed(name()) : std::nullopt;
+    if (stored && stored->retired && stored->active_request == 0) return std::vector<Target>();
+    return targets_with(project, project.targets_of(name()));
+  });
 }
 
 FeedStatus Feed::status() const {

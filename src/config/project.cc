@@ -113,12 +113,7 @@ std::vector<TargetSettings> Project::select_targets(const Names& names) const {
   std::vector<TargetSettings> all;
   Names known;
   for (const TargetSettings& target : targets) known.push_back(target.name);
-  Names feeds_with_rows = known_feeds();
-  // The targets of a purged feed are left alone, with the rows that they have.
-  for (const FeedRecord& stored : names.empty() ? store.feeds() : std::vector<FeedRecord>()) {
-    if (stored.retired && stored.active_request == 0) std::erase(feeds_with_rows, stored.name);
-  }
-  for (const std::string& feed : feeds_with_rows) {
+  for (const std::string& feed : known_feeds()) {
     for (TargetSettings& target : targets_of(feed)) {
       known.push_back(target.name);
       const auto wanted = [&](const std::string& name) {
