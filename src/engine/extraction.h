@@ -36,11 +36,10 @@ class Extraction {
 std::unique_ptr<Extraction> local_extraction(ExtractionJob job);
 std::unique_ptr<Extraction> cluster_extraction(ExtractionJob job, const ImageInSource& image);
 
-inline std::unique_ptr<Extraction> start_extraction(ExtractionJob job) {
-  const ImageInSource* in_cluster = job.settings.method->cluster_image();
-  if (job.feed.active_request > 0 && (in_cluster != nullptr) == job.feed.remote.empty())
-    throw_usage("an image cannot move between this machine and the cluster. Give the feed a new name");
-  return in_cluster != nullptr ? cluster_extraction(std::move(job), *in_cluster) : local_extraction(std::move(job));
-}
+/// Whichever the feed has.
+std::unique_ptr<Extraction> start_extraction(ExtractionJob job);
+
+/// What a run with these options reads, one request after the other.
+Batches batches_of(const FeedSettings& settings, const FeedState& state, const RunOptions& options, Names& warnings);
 
 }  // namespace anydelta

@@ -1,7 +1,6 @@
 #include "engine/run.h"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "base/planted_bug.h"
 #include "compare/restore.h"
@@ -9,45 +8,12 @@
 #include "engine/extraction.h"
 #include "engine/history.h"
 #include "engine/housekeeping.h"
-#include "engine/settings_digests.h"
-#include "methods/file_batches.h"
 #include "store/attempts.h"
 
 namespace anydelta {
 namespace {
 
 using Status = Request::Status;
-
-void mark_red(Request& request, const std::exception& error) {
-  const bool stopped = exit_of(error) == Exit::guard;
-  request = {.number = request.number,
-             .uuid = request.uuid,
-             .status = Status::red,
-             .kind = request.kind,
-             .reason = request.reason,
-             .selection = request.selection,
-             .routine = request.routine,
-             .notes = request.notes,
-             .error = redact(error.what()),
-             .exit = exit_of(error),
-             .started = request.started,
-             .finished = request.finished,
-             .counts = {.read = request.counts.read},
-             .stop = stopped ? request.stop : GuardStop(),
-             .layout = stopped ? request.layout : Layout(),
-             .scope = {.where = request.scope.where}};
-}
-
-Batches batches_of(const FeedSettings& settings, const FeedState& state, const RunOptions& options, Names& warnings) {
-  if (options.from) return in_turn({{.source = *options.from}});
-  const SettingsDigests digests = digests_of(settings, settings.rules, false);
-  return settings.method->batches({.feed = settings.outline(),
-                                   .state = state,
-                                   .asked_for_full = options.full,
-                                   .repairs = !options.where.empty(),
-                                   .settings_edited = state.settings.differs(&SettingsDigests::meaning, digests),
-                                   .warnings = warnings});
-}
 
 /// A feed held for writing, and what has happened to it so far.
 class FeedRun {
@@ -301,45 +267,7 @@ FeedOutcome as_attempt(const Project& project, const FeedSettings& settings,
   return failed_outcome(settings.name, error);
 }
 
-void run_hook(const Project& project, const FeedSettings& settings, FeedOutcome& outcome) {
-  const Names& command = outcome.exit == Exit::done ? settings.on_success : settings.on_failure;
-  if (command.empty() || outcome.requests.empty()) return;
-  const Request& request = outcome.requests.back();
-  const Environment facts{{"ANYDELTA_FEED", settings.name},
-                          {"ANYDELTA_REQUEST", cat(request.number)},
-                          {"ANYDELTA_STATUS", request.status == Status::red ? "red" : "green"},
-                          {"ANYDELTA_INSERTED", cat(request.counts.inserted)},
-                          {"ANYDELTA_UPDATED", cat(request.counts.updated)},
-                          {"ANYDELTA_DELETED", cat(request.counts.deleted)},
-                          {"ANYDELTA_ERROR", outcome.first_error()},
-                          {"ANYDELTA_EXIT", cat(static_cast<int>(outcome.exit))}};
-  try {
-    Process process(command, project.directory, facts, settings.source.timeout);
-    std::string output(4096, '\0');
-    while (const size_t got = process.read(output)) std::ignore = std::fwrite(output.data(), 1, got, stderr);
-  } catch (const std::exception& failure) {
-    outcome.warnings.push_back(
-        redact(cat(outcome.exit == Exit::done ? "on_success: " : "on_failure: ", failure.what())));
-  }
-}
-
 }  // namespace
-
-std::string FeedOutcome::first_error() const {
-  for (const Request& request : requests) {
-    if (!request.error.empty()) return request.error;
-  }
-  for (const DeliveryReport& delivery : deliveries) {
-    if (!delivery.error.empty()) return cat("target ", delivery.target, ": ", delivery.error);
-  }
-  return {};
-}
-
-FeedOutcome failed_outcome(const std::string& feed, const std::exception& error) {
-  FeedOutcome outcome{.feed = feed, .requests = {Request()}, .exit = exit_of(error)};
-  mark_red(outcome.requests.front(), error);
-  return outcome;
-}
 
 void throw_retired(const std::string& feed) {
   throw_usage("the feed ", shown(feed), " is retired. `anydelta retire ", printable(feed),
@@ -369,52 +297,6 @@ FeedOutcome run_feed(const Project& project, const FeedSettings& settings, const
   });
   run_hook(project, settings, outcome);
   return outcome;
-}
-
-FeedOutcome preview_feed(const Project& project, const FeedSettings& settings, RunOptions options) try {
-  options.previews = true;
-  const FeedView view(project.store, settings.name);
-  if (view.feed().retired) throw_retired(settings.name);
-  const ScratchDirectory scratch;
-  const DataFolder out{.disk = project.store.disk, .directory = scratch.path(), .durable = false};
-  FeedOutcome outcome{.feed = settings.name};
-  const std::vector<Request> later = view.requests(view.feed().active_request);
-  if (std::ranges::count(later, Status::staged, &Request::status) > 0) {
-    outcome.warnings.emplace_back("staged requests would be activated first, and are not counted here");
-  }
-  const Batches batches = batches_of(settings, view.feed().state, options, outcome.warnings);
-  const std::optional<Batch> batch = batches();
-  size_t waiting = 1;
-  while (batches()) ++waiting;
-  if (waiting > 1) outcome.warnings.push_back(cat("this is the first of ", counted(waiting, "new file")));
-  Request request{.number = (later.empty() ? view.feed().active_request : later.back().number) + 1,
-                  .status = Status::green,
-                  .kind = Request::Kind::delta,
-                  .reason = "there is no new file",
-                  .started = project.store.clock()};
-  if (batch) {
-    try {
-      start_extraction({.settings = settings,
-                        .feed = view.feed(),
-                        .batch = *batch,
-                        .options = options,
-                        .stored = view.data_folder(),
-                        .out = out,
-                        .previewed_sql = &outcome.statement})
-          ->extract(request);
-    } catch (const std::exception& error) {
-      const Counts pending = request.counts;
-      mark_red(request, error);
-      request.counts = pending;
-    }
-    outcome.statement = redact(outcome.statement);
-  }
-  request.finished = project.store.clock();
-  outcome.exit = request.exit;
-  outcome.requests.push_back(request);
-  return outcome;
-} catch (const std::exception& error) {
-  return failed_outcome(settings.name, error);
 }
 
 FeedOutcome activate_feed(const Project& project, const FeedSettings& settings, const RunOptions& options,

@@ -1,28 +1,10 @@
 #pragma once
 
 #include "config/project.h"
-#include "delivery/delivery.h"
+#include "engine/outcome.h"
 #include "engine/run_options.h"
 
 namespace anydelta {
-
-/// What happened to one feed. A fault is reported here and not thrown, so that it stops no other feed.
-struct FeedOutcome {
-  std::string feed;
-  /// Usually one. A fault before any request could start, such as a busy feed, is a red request numbered 0.
-  std::vector<Request> requests;
-  std::vector<DeliveryReport> deliveries;
-  /// Of a dry run: the SQL, if any.
-  std::string statement;
-  Names warnings;
-  Exit exit = Exit::done;
-
-  /// Of a request, or else of a target; empty if there was no fault.
-  std::string first_error() const;
-};
-
-/// A feed's outcome when `error` stopped it before its first request.
-FeedOutcome failed_outcome(const std::string& feed, const std::exception& error);
 
 [[noreturn]] void throw_retired(const std::string& feed);
 
