@@ -1,6 +1,7 @@
 """`anydelta serve`: its schedule, its routes and who may use them."""
 
 import base64
+import http.client
 import io
 import json
 import re
@@ -323,3 +324,116 @@ def test_bad_requests_are_turned_away(project):
         )
         project.fails(3, ["--listen"], "serve", "--listen", server.url.removeprefix("http://"))
     project.fails(2, ["HOST:PORT"], "serve", "--listen", "8470")
+
+
+def metrics(server):
+    return set(server.send("/metrics").body.decode().splitlines())
+
+
+def test_routes_and_metrics_give_the_verdict_of_status(project):
+    names = ("ok", "failing", "waiting", "not_run", "retired")
+    project.configure(
+        "".join(f'[feeds.{name}]\nsource = {{ file = "{name}.csv" }}\n' for name in names if name != "failing")
+        + '[feeds.failing]\nsource = { file = "failing.csv" }\nevery = "1h"'
+    )
+    for name in ("ok", "waiting", "retired"):
+        project.write(f"{name}.csv", rows(1))
+        project.cli("run", name)
+    project.cli("run", "waiting", "--no-activate")
+    project.cli("retire", "retired")
+
+    def verdicts(feeds):
+        return {feed["feed"]: (feed["health"], feed["why"]) for feed in feeds}
+
+    with project.serve() as server:
+        eventually(lambda: server.events("request"))
+        served = verdicts(server.get("/api/feeds")["feeds"])
+        assert served == verdicts(
+            json.loads(line) for line in project.start("status", "--json").communicate()[0].splitlines()
+        )
+        assert {name: health for name, (health, _) in served.items()} == {name: name for name in names}
+        assert {
+            f'anydelta_feed_health{{feed="{feed}",health="{health}"}} {int(feed == health)}'
+            for feed in names
+            for health in names
+        } | {'anydelta_feed_reason{feed="not_run",why="has not run yet"} 1'} <= metrics(server)
+        project.write("failing.csv", rows(1))
+        project.cli("run", "failing")
+        assert server.get("/api/feeds/failing")["health"] == "ok"
+
+
+def test_the_rows_of_a_stopped_request_are_paged(project):
+    project.file_feed()
+    project.load(rows(300))
+    project.write("in.csv", rows(50, "b"))
+    project.run(status=4)
+    with project.serve() as server:
+        seen, cursor = [], ""
+        while cursor is not None:
+            page = server.get("/api/feeds/f/requests/2/changes?op=D" + (cursor and f"&cursor={cursor}"))
+            seen += [int(change["before"][0]) for change in page["changes"]]
+            cursor = page["next"]
+        assert sorted(seen) == list(range(50, 300))
+        assert server.get("/api/feeds/f/requests/2")["refused"] == {"inserted": 0, "updated": 50, "deleted": 250}
+
+
+def test_a_wrong_project_file_leaves_the_old_one_in_use(project):
+    project.file_feed()
+    project.write("in.csv", rows(1))
+    with project.serve() as server:
+        for spoil, words in (
+            (lambda: project.file_feed("kye = 1"), "kye"),
+            (lambda: project.write("anydelta.toml", ""), "no feed"),
+            ((project.dir / "anydelta.toml").unlink, "anydelta.toml"),
+        ):
+            told = len(server.events("project"))
+            spoil()
+            (event,) = eventually(lambda told=told: server.events("project")[told:])
+            assert words in event["error"] and event["level"] == "error"
+            assert server.get("/api/feeds")["project_error"] == event["error"]
+            assert "anydelta_project_file_failing 1" in metrics(server)
+            assert act(server, "run") is None
+        project.file_feed(more=MIRROR)
+        eventually(lambda: server.get("/api/feeds/f")["project_error"] is None)
+        assert "anydelta_project_file_failing 0" in metrics(server)
+        assert act(server, "run") is None
+        assert in_mirror(project) == [("0", "a")]
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_an_edit_neither_waits_for_nor_loses_nor_doubles_work(project, removed):
+    def feed(word):
+        script = f"echo {word} >> starts; while [ ! -e go ]; do sleep 0.02; done; echo id; echo 1"
+        return f'[feeds.f]\nsource = {{ command = ["sh", "-c", "{script}"] }}\nevery = "1h"\n'
+
+    project.configure(feed("old"))
+    with project.serve("--jobs", 1) as server:
+        try:
+            eventually((project.dir / "starts").exists)
+            action = f"/api/feeds/f/actions/{server.post('/api/feeds/f/run').json()['action']}"
+            for name in ("one", "two"):
+                ticker = f'[feeds.{name}]\nsource = {{ command = ["echo", "id"] }}\nevery = "1s"'
+                project.configure(("" if removed else feed("new")) + ticker)
+                eventually(lambda name=name: [event["feed"] for event in server.events("request")].count(name) >= 2)
+            assert not server.get(action)["ended"]
+            assert removed or server.get("/api/feeds/f")["running_since"]
+        finally:
+            project.write("go", "")
+        eventually(lambda: server.get(action)["ended"])
+        assert ("taken out" in server.get(action)["error"]) if removed else server.get(action)["error"] is None
+        assert server.stop() == 0
+        runs = [event["status"] for event in server.events("request") if event["feed"] == "f"]
+    assert (project.dir / "starts").read_text().split() == (["old"] if removed else ["old", "new"])
+    assert runs == ["green"] * (1 if removed else 2)
+
+
+def test_a_download_that_breaks_off_is_cut_and_logged(project):
+    project.file_feed()
+    project.load(rows(1))
+    with project.serve() as server:
+        for path in (project.dir / ".anydelta").rglob("*"):
+            if path.is_file() and not path.name.startswith("catalog"):
+                path.write_bytes(b"")
+        with pytest.raises(http.client.IncompleteRead):
+            server.send("/api/feeds/f/download")
+        assert [event["file"] for event in server.events("download")] == ["f.csv"]

@@ -6,6 +6,7 @@
 #include "compare/spool.h"
 #include "delivery/feed_rows.h"
 #include "engine/history.h"
+#include "rows/values.h"
 
 namespace anydelta::api {
 namespace {
@@ -18,6 +19,35 @@ std::string_view mode_name(RowMode mode) {
   if (mode == RowMode::remove || mode == RowMode::leave) return "delete";
   if (is_partial(mode)) return "patch";
   return mode == RowMode::add ? "add" : "put";
+}
+
+/// Visits the changes to `key` in a request from before a column's type or the key changed. Columns match by name, keys
+/// by their value under the present type, and values keep the spelling that they had.
+void find_under_old_columns(const FeedView& view, const anydelta::Request& past, const Row& key,
+                            const std::function<void(const Change&)>& visit) {
+  const anydelta::Layout& layout = view.feed().layout;
+  std::vector<std::optional<size_t>> places;
+  for (const anydelta::Column& column : layout.columns) places.push_back(find_column(past.layout.columns, column.name));
+  const auto rearranged = [&](Values values) {
+    std::vector<Value> row;
+    for (size_t i = 0; !values.empty() && i < places.size(); ++i)
+      row.push_back(places[i] ? values[*places[i]] : Value());
+    return row;
+  };
+  Speller spell(past.layout.columns);
+  Row parsed;
+  LogReader(view.data_folder(), past.log, past.layout.columns).play([&](const anydelta::Change& stored) {
+    const Change change = spell(stored, past.number);
+    const Values latest = change.after.empty() ? change.before : change.after;
+    parsed.resize(places.size());
+    const auto matches = [&](size_t i) {
+      if (!places[i] || !latest[*places[i]]) return places[i] && !key[i];
+      return parse_value(*latest[*places[i]], layout.columns[i].type, {}, parsed, i) && parsed[i] == key[i];
+    };
+    if (std::ranges::all_of(layout.key, matches))
+      visit({change.kind, change.request, rearranged(change.before), rearranged(change.after)});
+    return true;
+  });
 }
 
 }  // namespace
@@ -123,16 +153,20 @@ int64_t View::history(Values row, int64_t before, const std::function<bool(const
     int64_t next = 0;
     bool wanted = true;
     for (const auto& past : view.requests_before(std::min(before, feed.active_request + 1), kSearchedRequests)) {
-      const bool reachable =
-          past.number > feed.expired_through && (past.log.changes == 0 || layout.continues(past.layout));
-      next = reachable && past.number > feed.expired_through + 1 ? past.number : 0;
-      if (!reachable) break;
-      LogReader(view.data_folder(), past.log, layout.columns).play([&](const anydelta::Change& change) {
-        const Cells cells = change.latest();
-        if (!std::ranges::all_of(layout.key, [&](size_t i) { return cells[i] == key[i]; })) return true;
-        wanted = visit(spell(change, past.number), past.started);
-        return false;
-      });
+      next = past.number > feed.expired_through + 1 ? past.number : 0;
+      if (past.number <= feed.expired_through) break;
+      const auto found = [&](const Change& change) { wanted = wanted && visit(change, past.started); };
+      if (past.log.changes == 0) continue;
+      if (layout.continues(past.layout)) {
+        LogReader(view.data_folder(), past.log, layout.columns).play([&](const anydelta::Change& change) {
+          const Cells cells = change.latest();
+          if (!std::ranges::all_of(layout.key, [&](size_t i) { return cells[i] == key[i]; })) return true;
+          found(spell(change, past.number));
+          return false;
+        });
+      } else {
+        find_under_old_columns(view, past, key, found);
+      }
       searched += past.log.changes;
       if (searched >= kSearchedChanges || !wanted) break;
     }

@@ -78,13 +78,13 @@ Exit serve_command(const Arguments& arguments) {
   Console console(arguments);
   if (console.as_of()) throw_usage("serve goes by the real clock. Leave out --as-of");
   const Tokens tokens{.full = token_from("ANYDELTA_TOKEN"), .read_only = token_from("ANYDELTA_READ_TOKEN")};
-  serve(console.project(), {.listen = arguments.listen,
-                            .tls_certificate = arguments.tls_certificate,
-                            .tls_key = arguments.tls_key,
-                            .tokens = tokens,
-                            .jobs = arguments.jobs.value_or(4),
-                            .limits = console.limits(),
-                            .quiet = arguments.quiet});
+  serve(arguments.config, {.listen = arguments.listen,
+                           .tls_certificate = arguments.tls_certificate,
+                           .tls_key = arguments.tls_key,
+                           .tokens = tokens,
+                           .jobs = arguments.jobs.value_or(4),
+                           .limits = console.limits(),
+                           .quiet = arguments.quiet});
   return Exit::done;
 }
 

@@ -28,13 +28,20 @@ api::Request named_request(const api::View& view, const std::string& number) {
   return *request;
 }
 
-/// An approval is for the deletes that its giver saw: no more of them, and not once the feed has moved on.
+/// Refuses what can be told at once, while there is still a status to send. `Feed::approve` has the last word.
 int64_t approvable(const api::View& view, const std::string& number) {
   const api::Request stopped = named_request(view, number);
+  if (stopped.number <= view.stored().request)
+    reject(409, "request ", view.stored().request, " is green, so there is nothing left to approve");
   if (stopped.refused_deletes == 0) reject(409, "the guard did not stop request ", stopped.number);
-  if (stopped.number < view.stored().request)
-    reject(409, "a later request is green, so there is nothing left to approve");
   return stopped.number;
+}
+
+api::Target named_target(const api::Feed& feed, const std::string& name) {
+  for (const api::Target& target : feed.targets()) {
+    if (target.info().name == name) return target;
+  }
+  reject(400, "the feed has no target ", shown(name));
 }
 
 api::Outcome resend(const api::Target& target) {
@@ -46,30 +53,23 @@ api::Outcome resend(const api::Target& target) {
   return outcome;
 }
 
-api::Scheduler::Work plan(const api::Feed& feed, const std::string& action, const ServerRequest& request,
-                          const api::Limits& limits) {
+/// The work takes its settings from the feed that it is given, since the project file may be edited before it begins.
+Operations::Work plan(const api::Feed& feed, const std::string& action, const ServerRequest& request) {
   if (action == "run") {
     argument(request, "");
-    return [=](const api::Feed& free) { return free.run({.limits = limits}); };
+    return [](const api::Feed& free, const api::Limits& limits) { return free.run({.limits = limits}); };
   }
   if (action == "approve") {
-    const std::string number = argument(request, "request");
-    approvable(feed.view(), number);
-    return [=](const api::Feed& free) {
-      const int64_t stopped = approvable(free.view(), number);
-      return free.approve(stopped, {.limits = limits});
-    };
+    const int64_t number = approvable(feed.view(), argument(request, "request"));
+    return [=](const api::Feed& free, const api::Limits& limits) { return free.approve(number, {.limits = limits}); };
   }
   if (action == "rollback") {
     const int64_t number = named_request(feed.view(), argument(request, "to")).number;
-    return [=](const api::Feed& free) { return free.rollback(number, {.limits = limits}); };
+    return [=](const api::Feed& free, const api::Limits& limits) { return free.rollback(number, {.limits = limits}); };
   }
   if (action != "resend") reject(404, "the actions are run, approve, rollback and resend");
-  const std::string name = argument(request, "target");
-  for (const api::Target& target : feed.targets()) {
-    if (target.info().name == name) return [=](const api::Feed&) { return resend(target); };
-  }
-  reject(400, "the feed has no target ", shown(name));
+  const std::string name = named_target(feed, argument(request, "target")).info().name;
+  return [=](const api::Feed& free, const api::Limits&) { return resend(named_target(free, name)); };
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ api::Scheduler::Work plan(const api::Feed& feed, const std::string& action, cons
 ServerReply action_reply(Operations& operations, const ServerRequest& request) {
   const api::Feed feed = operations.feed(request.path.at(2));
   const std::string& action = request.path.at(3);
-  const uint64_t number = operations.submit(feed.name(), plan(feed, action, request, operations.limits()));
+  const uint64_t number = operations.submit(feed.name(), plan(feed, action, request));
   log_event(Level::info, "action",
             JsonLine()
                 .text("feed", feed.name())

@@ -41,6 +41,11 @@ void add_feed(Exposition& out, const WatchedFeed& feed, const Operations::Totals
   const api::FeedStatus& now = feed.status;
   const std::string name = label("feed", feed.info.name);
   out.add("feed_failing", "1 if the monitor's light is red.", {name}, now.light == "red" ? 1 : 0);
+  for (const std::string_view health : {"ok", "failing", "waiting", "not_run", "retired"}) {
+    out.add("feed_health", "1 for the health that the feed has.", {name, label("health", health)},
+            now.health == health ? 1 : 0);
+  }
+  if (now.health != "ok") out.add("feed_reason", "Why the feed's health is not ok.", {name, label("why", now.why)}, 1);
   out.add("feed_running", "1 while this server works on the feed.", {name}, feed.standing.busy ? 1 : 0);
   out.add("feed_rows", "Rows in the image.", {name}, now.stored.rows);
   out.add("feed_request", "The last green request.", {name}, now.stored.request);
@@ -73,6 +78,8 @@ ServerReply metrics_reply(const Operations& operations) {
   auto totals = operations.totals();
   for (const WatchedFeed& feed : operations.states()) add_feed(out, feed, totals[feed.info.name]);
   out.add("patterns_failing", "Stanzas whose tables could not be looked up.", {}, operations.problems().size());
+  out.add("project_file_failing", "1 if the project file has a mistake, so that an earlier one is in use.", {},
+          operations.project_error().empty() ? 0 : 1);
   out.add("resident_memory_bytes", "Mapped files included.", {}, resident_bytes());
   return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = out.text()};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <mutex>
 
 #include "anydelta/project.h"
@@ -13,63 +14,99 @@ struct WatchedFeed {
   api::FeedInfo info;
   api::Standing standing;
   api::FeedStatus status;
+  /// When the work that is under way began, if that is known.
+  std::optional<Micros> running_since;
 };
 
 /// Runs a project's feeds by their schedules and on request, and remembers what came of it. Safe to share between
 /// threads.
 class Operations {
  public:
+  using Work = std::function<api::Outcome(const api::Feed&, const api::Limits&)>;
   struct Totals {
     uint64_t green = 0;
     uint64_t red = 0;
     api::Counts counts;
   };
-  /// The end of the last thing that someone asked for.
-  struct Result {
-    /// Counts up from 1.
-    uint64_t number = 0;
-    std::string error;
-  };
+  /// A feed's latest actions by their numbers, which count up from 1. One that has not ended has no outcome.
+  using Actions = std::map<uint64_t, std::optional<api::Outcome>>;
 
-  /// `limits` are shared among the jobs. `report` is called on one thread at a time.
+  /// `limits` are shared among the jobs. `report` may be called on several threads at once.
   Operations(const api::Project& project, unsigned jobs, const api::Limits& limits, api::Project::Report report);
+  Operations(const Operations&) = delete;
+  Operations& operator=(const Operations&) = delete;
+  ~Operations() { stop(); }
 
-  const api::Project& project() const { return project_; }
-  /// Of one job.
-  const api::Limits& limits() const { return limits_; }
-  const api::Scheduler& scheduler() const { return scheduler_; }
+  // These three are for one thread.
+
+  /// Starts the schedules if need be, and hands on the actions that wait. Call it often. Throws what ended a scheduler.
+  void keep_going();
+  /// Work that begins from here on goes by this project. Work that is under way ends under the one that it began with.
+  void take_up(const api::Project& project);
+  /// Waits for the work that is under way at `stop`.
+  void finish();
+  /// No more work begins.
+  void stop();
+
+  api::Project project() const;
+  size_t scheduled_feeds() const { return edition().scheduler.standings().size(); }
+  /// Why the project file as it stands is not in use; empty if it is.
+  std::string project_error() const;
+  void set_project_error(const std::string& error);
 
   /// Throws 404 for an unknown feed.
   api::Feed feed(const std::string& name) const;
-  /// A fault in the store turns the light red and is not thrown.
+  /// A fault in the store makes the feed failing and is not thrown.
   WatchedFeed state(const std::string& name) const;
   /// Of the feeds of the project file, and those that its patterns have found.
   std::vector<WatchedFeed> states() const;
-  /// Patterns that could not be looked up just now, with the cause.
+  /// Patterns whose last look-up failed, with the cause.
   std::map<std::string, std::string> problems() const;
   /// Since the server started.
   std::map<std::string, Totals> totals() const;
-  Result last_result(const std::string& feed) const;
+  Actions actions(const std::string& feed) const;
 
-  /// Has `work` done once the feed is free. Returns the number that its result will have. Throws 409 if something else
-  /// is waiting.
-  uint64_t submit(const std::string& feed, api::Scheduler::Work work);
+  /// Has `work` done once the feed is free. Returns the action's number. Throws 409 if another is waiting.
+  uint64_t submit(const std::string& feed, Work work);
 
  private:
-  WatchedFeed state_of(const api::Feed& feed, const api::Standing& standing) const;
-  void remember(const api::Outcome& outcome);
+  /// One reading of the project file, with the scheduler that goes by it.
+  struct Edition {
+    api::Project project;
+    api::Scheduler scheduler;
+    std::stop_source stopper;
+  };
+  /// Number 0 is a scheduled run.
+  struct Task {
+    uint64_t number = 0;
+    Work work;
+  };
 
-  api::Project project_;
+  Edition edition() const;
+  WatchedFeed state_of(const api::Feed& feed, const api::Standing& standing) const;
+  bool offer_action(const std::string& feed);
+  api::Outcome take_turn(const api::Feed& feed, const std::stop_token& superseded, bool for_action);
+  void end_task(const std::string& feed, uint64_t number, const api::Outcome& outcome);
+
+  unsigned jobs_;
   api::Limits limits_;
+  api::Project::Report report_;
+
   mutable std::mutex mutex_;
+  std::unique_ptr<Edition> edition_;
+  api::Limits job_limits_;
+  bool stopping_ = false;
+  std::string project_error_;
   std::map<std::string, Totals> totals_;
-  std::map<std::string, Result> results_;
+  std::map<std::string, Actions> actions_;
   uint64_t submitted_ = 0;
-  /// For each feed that is at work on request, the number that its result will have.
-  std::map<std::string, uint64_t> acting_;
-  /// Faults that came before any request could start, and when.
-  std::map<std::string, std::pair<std::string, Micros>> early_faults_;
-  api::Scheduler scheduler_;
+  // These two outlast an edition, so that an edit neither loses an action nor lets a feed overlap itself.
+  std::map<std::string, Task> waiting_;
+  std::map<std::string, Micros> at_work_since_;
+
+  bool edition_started_ = false;
+  /// Last, since it waits for threads that use the rest.
+  std::vector<std::future<void>> schedulers_;
 };
 
 }  // namespace anydelta

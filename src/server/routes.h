@@ -14,6 +14,8 @@ ServerReply metrics_reply(const Operations& operations);
 
 /// A page of one request's changes.
 ServerReply changes_reply(const api::View& view, const api::Request& of, const ServerRequest& request);
+/// The same for those that the guard stopped.
+ServerReply stopped_changes_reply(const api::Changes& changes, const api::Request& of, const ServerRequest& request);
 /// The changes of one key, newest first.
 ServerReply history_reply(const api::View& view, const ServerRequest& request);
 /// A request's changes, or with no number the image, as a file.

@@ -2,11 +2,14 @@
 
 #include <sys/resource.h>
 
+#include <condition_variable>
+
 #include "base/embedded.h"
 #include "base/signals.h"
 #include "server/listener.h"
 #include "server/log.h"
 #include "server/odata/service.h"
+#include "server/project_watch.h"
 #include "server/routes.h"
 
 namespace anydelta {
@@ -95,9 +98,26 @@ void allow_all_open_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+void operate_until(const std::stop_token& stop, Operations& operations, ProjectWatch& watch) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any pause;
+  // At once, even while an edited project's patterns are being looked up.
+  const std::stop_callback on_stop(stop, [&] { operations.stop(); });
+  while (!stop.stop_requested()) {
+    watch.look(operations);
+    operations.keep_going();
+    pause.wait_for(lock, stop, std::chrono::milliseconds(500), [] { return false; });
+  }
+  operations.stop();
+  operations.finish();
+}
+
 }  // namespace
 
-void serve(const api::Project& project, const ServeOptions& options) {
+void serve(const std::string& project_file, const ServeOptions& options) {
+  ProjectWatch watch(project_file);
+  const api::Project project(project_file);
   const ListenAddress address = ListenAddress::parse(options.listen);
   Access access(options.tokens, is_loopback(address.host));
   allow_all_open_files();
@@ -116,13 +136,13 @@ void serve(const api::Project& project, const ServeOptions& options) {
     const Listener listener(address, options.tls_certificate, options.tls_key,
                             [&](const ServerRequest& request) { return router.answer(request); });
     log_event(Level::info, "listening",
-              JsonLine().text("url", listener.url()).number("feeds", operations.scheduler().standings().size()));
+              JsonLine().text("url", listener.url()).number("feeds", operations.scheduled_feeds()));
     if (!is_loopback(address.host) && options.tls_certificate.empty()) {
       log_event(
           Level::warning, "warning",
           JsonLine().text("message", "tokens and rows cross the network in the clear. Add --tls-cert and --tls-key"));
     }
-    operations.scheduler().run(stopper.get_token());
+    operate_until(stopper.get_token(), operations, watch);
   }
   log_event(Level::info, "stopped");
 }

@@ -18,6 +18,7 @@ struct ServeOptions {
 };
 
 /// Runs the feeds by their schedules and answers HTTP until a signal comes, and then lets the running feeds finish.
-void serve(const api::Project& project, const ServeOptions& options);
+/// It takes up edits to the project file.
+void serve(const std::string& project_file, const ServeOptions& options);
 
 }  // namespace anydelta

@@ -1,104 +1,31 @@
-// Drives the monitor in headless Chromium. test_monitor.py sets up the feeds that it expects.
+// Runs the checks that test_monitor.py asks for, one JSON line each, in one headless Chromium. It answers each with a
+// line that holds the failure, or null.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import axe from "axe-core";
-import { openBrowser } from "./browser.js";
+import { createInterface } from "node:readline";
+import { DESKTOP, openBrowser, operator } from "./browser.js";
+import * as links from "./monitor-links.js";
+import * as rows from "./monitor-rows.js";
+import * as states from "./monitor-states.js";
+import * as tour from "./monitor-tour.js";
 
-const [url, hostile] = process.argv.slice(2);
-const { browser, page } = await openBrowser(url);
-const complaints = [];
-page.on("pageerror", (error) => complaints.push(error.message));
-page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
-page.on("request", (request) => request.url().startsWith(url) || complaints.push(request.url()));
+const checks = { ...links, ...rows, ...states, ...tour };
+const browser = await openBrowser();
 
-const seen = (text) => page.getByText(text).first().waitFor();
-const tableRows = (name) => page.getByRole("region", { name }).locator("tbody tr");
-
-async function isAccessible() {
-  await page.evaluate(axe.source);
-  for (const colorScheme of ["dark", "light"]) {
-    await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate(() => window.axe.run());
-    assert.deepEqual(
-      violations.map((violation) => `${violation.id}: ${violation.nodes[0].html}`),
-      [],
-    );
+for await (const line of createInterface({ input: process.stdin })) {
+  const given = JSON.parse(line);
+  const context = await browser.newContext({ viewport: DESKTOP, ...given.browser });
+  context.setDefaultTimeout(60_000);
+  const page = await context.newPage();
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(error.stack));
+  let failure = null;
+  try {
+    await checks[given.check](operator(page, given), given);
+    assert.deepEqual(errors, []);
+  } catch (error) {
+    failure = [error.stack, ...errors, "The page says:", (await page.innerText("body")).slice(0, 2500)].join("\n");
   }
+  await context.close();
+  console.log(JSON.stringify(failure));
 }
-
-/** Reaches a control with the Tab key alone, and presses it. */
-async function press(text) {
-  await seen(text);
-  for (let tabs = 0; (await page.evaluate(() => document.activeElement.textContent)) !== text; tabs++) {
-    assert.ok(tabs < 150, `Tab never reaches ${text}`);
-    await page.keyboard.press("Tab");
-  }
-  await page.keyboard.press("Enter");
-}
-
-async function confirm(label) {
-  await press(label);
-  await page.getByRole("dialog").waitFor();
-  await page.keyboard.press("Tab");
-  await page.keyboard.press("Enter");
-  await seen(`${label}: done.`);
-}
-
-await page.goto(url);
-await seen("1 of 200 feeds needs attention");
-assert.equal(await tableRows("Feeds").count(), 200);
-assert.match(await tableRows("Feeds").first().innerText(), /^stock\s+Failing\s+stopped/);
-await page.keyboard.press("/");
-await page.keyboard.type("sto");
-assert.equal(await tableRows("Feeds").count(), 1);
-await isAccessible();
-
-// A guarded run: the dialog names the deletes, Enter alone cancels, and an approval turns the feed green.
-await press("stock");
-await press("Approve");
-await seen("Let stock delete 60 rows?");
-await isAccessible();
-await page.keyboard.press("Enter");
-await page.getByRole("dialog").waitFor({ state: "detached" });
-assert.equal(await tableRows("Requests").count(), 2);
-await confirm("Approve");
-await seen("Healthy");
-await confirm("Run now");
-await confirm("Resend");
-assert.equal(await tableRows("Requests").count(), 4);
-assert.equal(await page.locator(".chart rect.deleted").count(), 1);
-await isAccessible();
-await press("#1");
-await confirm("Roll back");
-
-// Values and names stay text, and changed cells are marked.
-await page.goto(`${url}/#/${encodeURIComponent(hostile)}/2`);
-await seen("Updated 1");
-assert.deepEqual([await page.locator("del").innerText(), await page.locator("ins").innerText()], ["old", hostile]);
-assert.equal(await page.locator("main img").count(), 0);
-await isAccessible();
-const download = page.waitForEvent("download");
-await press("↓ JSON Lines");
-assert.equal(JSON.parse(readFileSync(await (await download).path(), "utf8")).v, hostile);
-await press("History");
-await seen("nothing older");
-assert.equal(await tableRows("History").count(), 3);
-await isAccessible();
-await page.getByLabel("id", { exact: true }).fill("nobody");
-await page.keyboard.press("Enter");
-await seen("no such row");
-
-// A million changes come a page at a time.
-await page.goto(`${url}/#/large/1`);
-await seen("All 1,000,000");
-await press("Next");
-await seen("Page 2");
-await page.keyboard.press("Enter");
-await seen("Page 3");
-assert.equal(await tableRows("Changes").count(), 100);
-assert.match(await tableRows("Changes").first().innerText(), /inserted\s+200\s/);
-
-assert.deepEqual(complaints, []);
-await page.goto(`${url}/#/nothing`);
-await seen('there is no feed "nothing"');
 await browser.close();

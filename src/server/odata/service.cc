@@ -50,7 +50,11 @@ class Exchange {
     const std::string host = request.header("host");
     if (host.empty() || percent_encode(host, ":[]") != host) reject(400, "the Host header is no host");
     const bool secure = request.tls || request.header("x-forwarded-proto") == "https";
-    root_ = cat(secure ? "https://" : "http://", host, "/odata/", percent_encode(feed_), '/');
+    std::string prefix = request.header("x-forwarded-prefix");
+    if (prefix.ends_with('/')) prefix.pop_back();
+    if (!prefix.empty() && (prefix.front() != '/' || percent_encode(prefix, "/%") != prefix))
+      reject(400, "the X-Forwarded-Prefix header is no path");
+    root_ = cat(secure ? "https://" : "http://", host, prefix, "/odata/", percent_encode(feed_), '/');
     for (const std::string& wish : split(lower(request.header("prefer")), ',')) {
       const Names parts = split(replace_all(trim(wish), "odata.", ""), '=');
       if (trim(parts.front()) == "track-changes") tracks_ = true;

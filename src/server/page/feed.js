@@ -1,21 +1,22 @@
 // One feed: its state, its targets and its requests.
 import { Actions } from "./actions.js";
-import { call, path, route, view } from "./api.js";
+import { call, inTurn, path, route, view } from "./api.js";
+import { changeList, wasStopped } from "./change-list.js";
 import { chart } from "./chart.js";
-import { html, show } from "./dom.js";
+import { html, show, slot } from "./dom.js";
+import { downloads } from "./downloads.js";
 import {
   ago,
   card,
   counted,
   counts,
   facts,
-  fault,
+  healthLight,
   KINDS,
-  LIGHTS,
-  light,
   nextRun,
   notice,
   number,
+  requestLight,
   span,
   statusLight,
   table,
@@ -37,7 +38,7 @@ function targets(feed, actions) {
     { name: "Place" },
     { name: "At request", number: true },
     { name: "Lag" },
-    { name: "Error", cut: true },
+    { name: "Error", prose: true },
     { name: "Action", unseen: true, number: true },
   ];
   const rows = feed.targets.map((target) => [
@@ -48,12 +49,12 @@ function targets(feed, actions) {
     String(target.request),
     target.lag > 0 ? `${counted(target.lag, "request")}, ${span(target.age_seconds)}` : "none",
     target.error,
-    feed.may_act && actions.resend(target.target),
+    feed.may_act && actions.resend(target),
   ]);
   return card("Targets", null, table("Targets", headings, rows));
 }
 
-/** @param {string} feed @param {FeedRequest[]} requests @param {?string} before */
+/** @param {Feed} feed @param {FeedRequest[]} requests @param {?string} before */
 function requestLog(feed, requests, before) {
   const headings = [
     { name: "Request" },
@@ -63,61 +64,79 @@ function requestLog(feed, requests, before) {
     { name: "Took", number: true },
     { name: "Read", number: true },
     { name: "Changes" },
-    { name: "Remarks", cut: true },
+    { name: "Remarks", prose: true },
   ];
   const rows = requests.map((request) => [
-    html("a", { href: view(feed, request.request) }, `#${request.request}`),
-    statusLight(request.status),
+    html("a", { href: view(feed.feed, request.request) }, `#${request.request}`),
+    requestLight(feed, request),
     request.kind,
     time(request.started),
     request.status !== "running" && took(request.milliseconds),
     number(request.read),
     request.status === "green" && counts(request),
-    request.error ?? request.notes.join("; "),
+    wasStopped(request)
+      ? `The guard stopped it at ${counted(request.refused_deletes, "delete")}.`
+      : (request.error ?? request.notes.join("; ")),
   ]);
   const oldest = requests.at(-1)?.request ?? 0;
   const paging = [
-    before && html("a", { class: "button small", href: view(feed) }, "Newest"),
+    before && html("a", { class: "button small", href: view(feed.feed) }, "Newest"),
     requests.length === PAGE &&
       oldest > 1 &&
-      html("a", { class: "button small", href: `${view(feed)}?before=${oldest}` }, "Older"),
+      html("a", { class: "button small", href: `${view(feed.feed)}?before=${oldest}` }, "Older"),
   ];
   return card("Requests", paging, table("Requests", headings, rows));
 }
 
+/** Why the feed is not healthy, and the way out. @param {Feed} feed @param {import("./dom.js").Child} approval */
+function verdict(feed, approval) {
+  if (feed.health === "ok") return null;
+  if (feed.health === "retired")
+    return notice("grey", `This feed was retired. To take it up again, run \`anydelta retire ${feed.feed} --undo\`.`);
+  if (feed.health !== "not_run" || feed.running)
+    return notice(feed.light === "idle" ? "grey" : feed.light, feed.why, approval);
+  const ways = `${feed.may_act ? "press Run now, or " : ""}run \`anydelta run ${feed.feed}\` in a shell`;
+  return notice("grey", `This feed has not run yet. To load its rows, ${ways}.`);
+}
+
 /** @param {string} name @param {URLSearchParams} options @returns {import("./api.js").View} */
 export function feedView(name, options) {
-  const [head, body] = [html("div", { class: "head" }), html("div")];
+  const [head, reason, about, body] = [html("div", { class: "head" }), html("div"), html("div"), html("div")];
+  const [stoppedRows, files] = [slot(), slot()];
   const before = options.get("before");
+  const refresh = inTurn(draw);
   const actions = new Actions(name, refresh);
 
-  async function refresh() {
+  async function draw() {
     const query = new URLSearchParams({ limit: String(PAGE), ...(before && { before }) });
     /** @type {[Feed, {requests: FeedRequest[]}]} */
     const [feed, { requests }] = await Promise.all([call(route(name)), call(`${route(name, "requests")}?${query}`)]);
-    const stopped = requests.find((request) => request.request > feed.request && request.refused_deletes > 0);
+    /** @type {FeedRequest | false} */
+    const stopped = feed.stopped > 0 && (await call(route(name, "requests", feed.stopped)));
+    await stoppedRows.fill(stopped ? stopped.uuid : "", () => stopped && changeList(name, stopped));
+    await files.fill(
+      String(feed.request > 0),
+      () => feed.request > 0 && downloads("Download the rows", route(name, "download"), name),
+    );
+    actions.follow(feed);
     const local = feed.request > 0 && !feed.remote;
     show(
       head,
       html("h1", {}, name),
-      light(feed.light, LIGHTS[feed.light] ?? ""),
+      healthLight(feed.health),
       html("span", { class: "push" }),
       local && feed.key.length > 0 && html("a", { class: "button", href: view(name, "history") }, "Key history"),
       local && html("a", { class: "button", href: `odata/${path(name)}/` }, "OData"),
-      feed.request > 0 && html("a", { class: "button", href: route(name, "download") }, "Download rows"),
-      feed.may_act && actions.run(),
+      feed.may_act && feed.health !== "retired" && actions.run(),
     );
     const legend = html(
       "span",
       { class: "counts legend" },
       KINDS.map((kind) => html("span", { class: kind }, kind)),
     );
+    show(reason, verdict(feed, stopped && feed.may_act && actions.approve(stopped)));
     show(
-      body,
-      feed.attention &&
-        (feed.light === "red"
-          ? fault(feed.attention, stopped && feed.may_act && actions.approve(stopped))
-          : notice("yellow", feed.attention)),
+      about,
       facts({
         Source: feed.source,
         Method: feed.method,
@@ -126,13 +145,23 @@ export function feedView(name, options) {
         "Last green": ago(feed.age_seconds),
         Schedule: feed.schedule,
         "Next run": nextRun(feed),
+        "Running since (UTC)": feed.running_since && time(feed.running_since),
       }),
+    );
+    show(
+      body,
       requests.length > 0 &&
         card("Changes per request", legend, html("div", { class: "scroll" }, chart(name, requests))),
       feed.targets.length > 0 && targets(feed, actions),
-      requests.length > 0 && requestLog(name, requests, before),
+      requests.length > 0 && requestLog(feed, requests, before),
     );
+    return feed;
   }
 
-  return { title: name, crumbs: [html("span", {}, name)], content: [head, actions.area, body], refresh };
+  return {
+    title: name,
+    crumbs: [html("span", {}, name)],
+    content: [head, actions.area, reason, stoppedRows.area, about, files.area, body],
+    refresh,
+  };
 }

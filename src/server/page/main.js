@@ -1,24 +1,66 @@
-// Shows the view that the address names, and keeps it fresh.
-import { Refusal } from "./api.js";
-import { html, show } from "./dom.js";
+// Shows the view that the address names, keeps it fresh, and says how old it is.
+import { explain, pause } from "./api.js";
+import { html, keepPlace, show } from "./dom.js";
 import { feedView } from "./feed.js";
 import { historyView } from "./history.js";
 import { overview } from "./overview.js";
-import { notice } from "./parts.js";
+import { ago, clock, notice } from "./parts.js";
 import { requestView } from "./request.js";
 
 const REFRESH_EVERY = 5000;
+const OLD_AFTER = 15_000;
+const KEPT_VISITS = 20;
 
-const [main, crumbs, linkState] = /** @type {[HTMLElement, HTMLElement, HTMLElement]} */ (
-  ["main", "crumbs", "link-state"].map((id) => document.getElementById(id))
+/**
+ * @typedef {{view: import("./api.js").View, content: HTMLElement, failure: string, updated?: number,
+ *   server?: import("./api.js").Server, top?: number, returnToPlace?: () => void}} Visit
+ */
+
+const [main, crumbs, age, warnings] = /** @type {[HTMLElement, HTMLElement, HTMLElement, HTMLElement]} */ (
+  ["main", "crumbs", "age", "warnings"].map((id) => document.getElementById(id))
 );
-const problem = html("div", { role: "alert" });
-let visit = 0;
+/** By address, so that going back finds a view as it was left. @type {Map<string, Visit>} */
+const visits = new Map();
+/** @type {Visit | undefined} */
+let current;
+let round = 0;
 
-/** @param {unknown} error */
-function report(error) {
-  if (error instanceof Refusal) show(problem, notice("red", error.message));
-  else show(linkState, "No answer from the server. What you see may be out of date.");
+function showFreshness() {
+  if (!current) return;
+  const { failure, updated, server } = current;
+  const elapsed = updated === undefined ? 0 : Math.abs(Date.now() - updated);
+  const problem = failure || (elapsed > OLD_AFTER ? "Waiting for the server." : "");
+  document.body.classList.toggle("old", problem !== "");
+  show(
+    age,
+    server?.may_act === false && html("b", {}, "This token only reads"),
+    updated ? `Updated ${ago(elapsed / 1000)}` : !failure && "Loading…",
+  );
+  show(
+    warnings,
+    problem &&
+      notice("red", problem, updated ? ` What you see is from ${clock(updated)}, and may be out of date.` : ""),
+    server?.project_error &&
+      notice(
+        "red",
+        `The project file has a mistake, so the server keeps its earlier settings: ${server.project_error}`,
+      ),
+  );
+}
+
+/** Ends the round that was under way, and begins one for the present view. */
+async function keepFresh() {
+  const [mine, visit] = [++round, current];
+  while (visit && mine === round) {
+    try {
+      Object.assign(visit, { server: await visit.view.refresh(), updated: Date.now(), failure: "" });
+    } catch (error) {
+      visit.failure = explain(error);
+    }
+    showFreshness();
+    do await pause(REFRESH_EVERY);
+    while (document.hidden && mine === round);
+  }
 }
 
 function chosenView() {
@@ -30,35 +72,44 @@ function chosenView() {
   return part === "history" ? historyView(feed, options) : requestView(feed, part);
 }
 
-async function open() {
-  const mine = ++visit;
-  const view = chosenView();
-  document.title = `${view.title} · anydelta`;
-  show(crumbs, view.crumbs);
-  show(problem);
-  main.replaceChildren(problem, html("div", {}, view.content));
-  if (mine > 1) main.focus({ preventScroll: true });
-  scrollTo(0, 0);
-  for (let first = true; mine === visit; first = false) {
-    try {
-      // A refresh under an open dialog would take away the button that the focus returns to.
-      if (first || !(document.hidden || document.querySelector("dialog"))) {
-        await view.refresh();
-        show(linkState);
-      }
-    } catch (error) {
-      if (mine === visit) report(error);
-    }
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_EVERY));
-  }
+/** @returns {Visit} */
+function chosenVisit() {
+  const address = location.hash || "#/";
+  const view = visits.get(address)?.view ?? chosenView();
+  const visit = visits.get(address) ?? { view, content: html("div", {}, view.content), failure: "" };
+  visits.delete(address);
+  visits.set(address, visit);
+  for (const oldest of [...visits.keys()].slice(0, -KEPT_VISITS)) visits.delete(oldest);
+  return visit;
 }
 
+function open() {
+  const left = current;
+  if (left) Object.assign(left, { returnToPlace: keepPlace(left.content), top: scrollY });
+  document.querySelector("dialog")?.close();
+  current = chosenVisit();
+  document.title = `${current.view.title} · anydelta`;
+  show(crumbs, current.view.crumbs);
+  main.replaceChildren(current.content);
+  showFreshness();
+  if (left) main.focus({ preventScroll: true });
+  scrollTo(0, current.top ?? 0);
+  current.returnToPlace?.();
+  keepFresh();
+}
+
+history.scrollRestoration = "manual";
 addEventListener("hashchange", open);
-addEventListener("unhandledrejection", (event) => report(event.reason));
+document.addEventListener("visibilitychange", () => document.hidden || keepFresh());
+addEventListener("unhandledrejection", (event) => {
+  if (current) current.failure = explain(event.reason);
+  showFreshness();
+});
 addEventListener("keydown", (event) => {
   const search = /** @type {?HTMLElement} */ (document.querySelector("input[type=search]"));
   if (event.key !== "/" || !search || event.target === search) return;
   event.preventDefault();
   search.focus();
 });
+setInterval(showFreshness, 1000);
 open();

@@ -4,8 +4,14 @@ import { html } from "./dom.js";
 /** @typedef {import("./dom.js").Child} Child */
 
 export const KINDS = /** @type {const} */ (["inserted", "updated", "deleted"]);
-/** @type {Record<string, string>} */
-export const LIGHTS = { red: "Failing", yellow: "Waiting", idle: "Not run", green: "Healthy" };
+/** The colour and the word for each health, the most urgent first. @type {Record<string, [string, string]>} */
+export const HEALTHS = {
+  failing: ["red", "Failing"],
+  waiting: ["yellow", "Waiting"],
+  not_run: ["idle", "Not run"],
+  ok: ["green", "Healthy"],
+  retired: ["retired", "Retired"],
+};
 
 /** @param {number} value */
 export const number = (value) => value.toLocaleString("en-US");
@@ -13,6 +19,8 @@ export const number = (value) => value.toLocaleString("en-US");
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 /** @param {string} iso */
 export const time = (iso) => iso.replace("T", " ").replace("Z", "");
+/** @param {number} milliseconds since 1970 */
+export const clock = (milliseconds) => `${time(new Date(milliseconds).toISOString()).slice(0, 19)} UTC`;
 /** @param {number} milliseconds */
 export const took = (milliseconds) =>
   milliseconds < 120_000 ? `${(milliseconds / 1000).toFixed(2)} s` : span(milliseconds / 1000);
@@ -28,19 +36,28 @@ export function span(seconds) {
 
 /** @param {import("./api.js").Feed} feed */
 export function nextRun(feed) {
-  if (feed.busy) return light("busy", "Running");
+  if (feed.running_seconds !== null) return light("busy", `Running for ${span(feed.running_seconds)}`);
+  if (feed.running || feed.busy) return light("busy", feed.running ? "Running" : "About to run");
+  if (feed.health === "retired") return html("span", { class: "soft" }, "never");
   return feed.due_seconds === null ? html("span", { class: "soft" }, "on request") : `in ${span(feed.due_seconds)}`;
 }
 
 /** Shape and word carry the meaning as well as colour. @param {string} colour @param {string} label */
 export const light = (colour, label) => html("span", { class: `light ${colour}` }, label);
 
+/** @param {string} health */
+export const healthLight = (health) => light(...(HEALTHS[health] ?? ["idle", health]));
+
 /** Of a request or a target. @param {string} status */
 export function statusLight(status) {
   /** @type {Record<string, string>} */
-  const colours = { staged: "yellow", behind: "yellow", running: "busy", new: "idle" };
+  const colours = { staged: "yellow", behind: "yellow", running: "busy", new: "idle", killed: "red" };
   return light(colours[status] ?? status, status);
 }
+
+/** One that was killed stays "running" in the store. @param {import("./api.js").Feed} feed @param {{status: string}} request */
+export const requestLight = (feed, { status }) =>
+  statusLight(status === "running" && !feed.running && feed.health === "failing" ? "killed" : status);
 
 /** @param {import("./api.js").Counts} of */
 export function counts(of) {
@@ -53,10 +70,6 @@ export function counts(of) {
 
 /** @param {string} colour @param {Child[]} content */
 export const notice = (colour, ...content) => html("div", { class: `notice ${colour}` }, content);
-
-/** A fault, with the way out that this page offers. @param {string} error @param {Child} approval */
-export const fault = (error, approval) =>
-  notice("red", approval ? error.replace("add --allow-mass-delete", "approve it") : error, approval);
 
 /** @param {string} title @param {Child} tools @param {Child[]} content */
 export function card(title, tools, ...content) {
@@ -74,11 +87,11 @@ export function facts(entries) {
   );
 }
 
-/** @typedef {{name: string, number?: boolean, cut?: boolean, unseen?: boolean}} Heading */
+/** @typedef {{name: string, number?: boolean, prose?: boolean, unseen?: boolean}} Heading */
 
 /** The first cell heads its row. @param {string} label @param {Heading[]} headings @param {Child[][]} rows */
 export function table(label, headings, rows, style = "") {
-  const classOf = (/** @type {number} */ i) => (headings[i]?.number ? "number" : headings[i]?.cut && "cut");
+  const classOf = (/** @type {number} */ i) => (headings[i]?.number ? "number" : headings[i]?.prose && "prose");
   const head = headings.map((heading, i) =>
     html(
       "th",
@@ -89,13 +102,13 @@ export function table(label, headings, rows, style = "") {
   const cell = (/** @type {Child} */ content, /** @type {number} */ i) =>
     html(
       i === 0 ? "th" : "td",
-      { scope: i === 0 && "row", class: classOf(i), title: headings[i]?.cut && typeof content === "string" && content },
+      { scope: i === 0 && "row", class: classOf(i), "data-label": !style && !headings[i]?.unseen && headings[i]?.name },
       content,
     );
   const body = rows.map((cells) => html("tr", {}, cells.map(cell)));
   return html(
     "div",
-    { class: "scroll", role: "region", "aria-label": label, "data-id": label, tabindex: 0 },
-    html("table", { class: style }, html("thead", {}, html("tr", {}, head)), html("tbody", {}, body)),
+    { class: `scroll ${style}`, role: "region", "aria-label": label, "data-id": label, tabindex: 0 },
+    html("table", {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, body)),
   );
 }
