@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/disk.h"
+#include "base/secrets.h"
 
 namespace anydelta {
 namespace {
@@ -34,12 +35,6 @@ Setting convert(const toml::node& node, std::string name, const std::string& pat
     setting.reject('`', setting.name, "` takes no fraction or date. Write a whole number, or text in quotes");
   }
   return setting;
-}
-
-bool sounds_secret(const std::string& variable) {
-  const std::string name = lower(variable);
-  return std::ranges::any_of(Names{"pass", "pwd", "secret", "token"},
-                             [&](const std::string& word) { return name.find(word) != std::string::npos; });
 }
 
 }  // namespace
@@ -116,9 +111,11 @@ std::string Setting::text() const {
     const char* value = std::getenv(variable.c_str());
     if (value == nullptr)
       reject('`', name, "` needs the environment variable ", printable(variable), ", which is not set");
-    if (sounds_secret(variable)) hide_secret(value);
-    out += value;
+    // A variable that is the whole setting may show as a parameter of a URL.
+    std::string before = raw == cat("${", variable, '}') ? name + '=' : std::string(rest.substr(0, open));
     rest.remove_prefix(close + 1);
+    hide_variable({variable, value, std::move(before), std::string(rest.substr(0, rest.find("${")))});
+    out += value;
   }
   return out.append(rest);
 }
