@@ -1,8 +1,10 @@
 """init, check, and the aids for shells and editors."""
 
+import contextlib
 import json
 import os
 import re
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -11,6 +13,8 @@ import tomllib
 
 from tests.conftest import only
 from tests.project import BINARY, SCHEMA
+from tools.odata.server import Table
+from tools.odata.v4 import V4
 from tools.servers import PASSWORD
 
 
@@ -148,6 +152,15 @@ def test_a_password_stays_out_of_the_file(project, db):
     project.cli("run")
 
 
+@only("postgres")
+def test_discover_logs_on_as_init_does(project, db):
+    db.script("create table t (id int primary key)")
+    url = db.url.replace(f"etl:{PASSWORD}@", "")
+    project.fails(3, ["password"], "discover", url, "--user", "etl")
+    project.env["ANYDELTA_PASSWORD"] = PASSWORD
+    assert [line["key"] for line in project.json("discover", url, "--user", "etl")] == [["id"]]
+
+
 def test_an_odata_service_with_a_delta(project):
     project.file_feed()
     project.load("id\n1\n")
@@ -177,7 +190,7 @@ def test_check_names_each_fault_and_changes_nothing(project):
         "unset": "NO_SUCH_VARIABLE",
         "key": '"id"',
         "typed": "line 2",
-        "stamp": "`fields`",
+        "stamp": '`delta` names the column "d"',
         "blocked": "cannot write",
         "taken": "--baseline",
     }
@@ -185,6 +198,125 @@ def test_check_names_each_fault_and_changes_nothing(project):
     assert [name for name, words in expected.items() if words not in faults[name]] == []
     project.cli("check", "good", status=5)
     assert files(project) == before and not (project.dir / "out").exists()
+
+
+def count_to(last):
+    return f"with recursive n(i) as (select 21 union all select i + 1 from n where i < {last}) insert into t select i, 1, '2025-01-01' from n"
+
+
+TABLE = 'source = { connection = "db", table = "t" }\n'
+KEYED = TABLE + 'key = ["id"]\n'
+FILE = 'source = { file = "in.csv" }\nkey = ["id"]\n'
+DROPS = 'source = { file = "in*.csv", pick = "each" }\nkey = ["id"]\n'
+STAMPED = 'delta = { method = "timestamp", fields = ["at"] }\n'
+STRICT = 'on_schema_change = "fail"\n'
+COPY = '[targets.copy]\nfeed = "f"\nconnection = "out"\ntable = "copy"\n'
+RETYPE = "alter table t drop v; alter table t add v blob default x'00'"
+LONG = "id,v\n" + "".join(f"{n},{'x' * 100}\n" for n in range(1, 30_000))
+# The feed's settings, what happens after its first run, and the status that its next run then has. A step is SQL for
+# the source, a command, or a file with its content. The file "feed" stands for new settings, and "out" for the target.
+NEXT_RUNS = {
+    "nothing": (TABLE + COPY, [], 0),
+    "new column": (TABLE + COPY, ["alter table t add w int"], 0),
+    "new column, strict": (TABLE + STRICT, ["alter table t add w int"], 3),
+    "lost column, strict": (TABLE + STRICT, ["alter table t drop v"], 3),
+    "lost column in a long file, strict": (FILE + STRICT, [("in.csv", LONG)], 3),
+    "other type": (TABLE, [RETYPE], 3),
+    "other type under a pointer": (TABLE + STAMPED, [RETYPE], 3),
+    "other type in a large table": (TABLE + STAMPED, [count_to(100_100), ["run", "--full"], RETYPE], 3),
+    "large table": (TABLE + STAMPED + COPY, [count_to(100_100), ["run", "--full"]], 0),
+    "renamed declared key": (KEYED, ["alter table t rename id to nr"], 3),
+    "renamed primary key": (TABLE, ["alter table t rename id to nr"], 4),
+    "renamed primary key, with a target": (
+        TABLE + 'max_delete = "100%"\n' + COPY,
+        ["alter table t rename id to nr"],
+        5,
+    ),
+    "duplicate": (FILE, [("in.csv", "id,v\n1,a\n1,b\n")], 3),
+    "duplicate in a long file": (FILE, [("in.csv", LONG.replace("\n2,", "\n1,"))], 3),
+    "allowed duplicate": (FILE + 'on_duplicate = "last"', [("in.csv", "id,v\n1,a\n1,b\n")], 0),
+    "long file": (FILE, [("in.csv", LONG), ["run"]], 0),
+    "unreadable stamp": (FILE + STAMPED, [("in.csv", "id,v,at\n1,N,soon\n")], 3),
+    "unreadable mode": (DROPS + 'delta = { method = "changes", mode_field = "v" }', [("in2.csv", "id,v\n1,?\n")], 3),
+    "second new file": (DROPS, [("in2.csv", "id,v\n1,b\n"), ("in3.csv", "id,v\n1,a\n1,b\n")], 3),
+    "bad file that is passed over": (DROPS, [("in2.csv", "id,v\n1,b\n"), ["run"], ("in.csv", "x\n1\n")], 0),
+    "guard": (TABLE, ["delete from t where id > 5"], 4),
+    "deletes that a pointer does not see": (TABLE + STAMPED, ["delete from t where id > 5"], 0),
+    "staged": (TABLE + COPY, ["update t set v = 2", ["run", "--no-activate"], ["run", "--no-activate"]], 0),
+    "stuck staged": (
+        TABLE,
+        ["create table u as select * from t; delete from t", ["run", "--no-activate"], "insert into t select * from u"],
+        4,
+    ),
+    "retired": (TABLE, [["retire", "f"]], 2),
+    "target with another mode": (TABLE + COPY, [("feed", TABLE + COPY + 'mode = "history"')], 5),
+    "target with another key": (KEYED + COPY, [("feed", TABLE + 'key = ["id", "v"]\n' + COPY)], 5),
+    "target with another type": (KEYED + COPY, [("feed", KEYED + 'types = { at = "date" }\n' + COPY)], 5),
+    "target after resend": (TABLE + COPY, [("feed", TABLE + COPY + 'mode = "history"'), ["resend", "copy"]], 0),
+    "target with no position": (TABLE + COPY, [("out", "delete from anydelta_positions")], 5),
+    "target ahead of the store": (TABLE + COPY, [("out", "update anydelta_positions set request = 9")], 5),
+    "target that is gone": (TABLE + COPY, [("out", "drop table copy")], 0),
+    "split read": (TABLE.replace(" }", ', split_by = "id" }'), [count_to(40_000)], 0),
+    "directory": (TABLE + '[targets.d]\nfeed = "f"\ndirectory = "d"', ["update t set v = 2"], 0),
+} | {
+    f"{method}, {name}": (TABLE + f'delta = {{ method = "{method}" }}', [step], status)
+    for method in ("checksum", "pushdown")
+    for name, step, status in (("many new rows", count_to(40_000), 0), ("other type", RETYPE, 3))
+}
+
+
+@pytest.mark.parametrize(("settings", "steps", "status"), NEXT_RUNS.values(), ids=NEXT_RUNS)
+def test_check_ends_as_the_next_run_does(project, settings, steps, status):
+    def take(step):
+        match step:
+            case str():
+                take(("db", step))
+            case list():
+                project.cli(*step)
+            case ("feed", text):
+                connections = "".join(f'[connections.{name}]\nurl = "sqlite:{name}.db"\n' for name in ("db", "out"))
+                project.configure(f"{connections}[feeds.f]\n{text}")
+            case ("db" | "out" as name, sql):
+                with contextlib.closing(sqlite3.connect(project.dir / f"{name}.db")) as database:
+                    database.executescript(sql)
+            case (name, content):
+                project.write(name, content)
+
+    take("create table t (id int primary key, v int, at text)")
+    take(count_to(40).replace("select i,", "select i - 20,"))
+    take(("in.csv", "id,v,at\n1,N,2025-01-01\n"))
+    take(("feed", settings))
+    project.cli("check")
+    for step in [["run"], *steps]:
+        take(step)
+    before = files(project)
+    project.cli("check", "f", status=status)
+    assert files(project) == before
+    project.cli("run", "f", status=status)
+
+
+def test_check_asks_a_service_for_no_delta(project):
+    parts = Table("Parts", ["No"], No='Int32"')
+    parts.put(1)
+    service, asked = V4(parts), []
+    with service.running():
+        project.configure(
+            f'[connections.s]\nurl = "{service.url}"\nparams = {{ key = "${{API_KEY}}" }}\n'
+            '[feeds.f]\nsource = { connection = "s", entity = "Parts" }\ndelta = { method = "odata" }'
+        )
+        project.env["API_KEY"] = "sk/4f9+Qz81"
+        project.run()
+        service.intercept = lambda request, answer: asked.append(request.options) or answer()
+        project.cli("check")
+        assert "4f9" not in project.run("--dry-run")["sql"]
+    assert asked and not any("$deltatoken" in options for options in asked)
+
+
+def test_check_reads_only_a_sample(project):
+    project.file_feed()
+    project.write("in.csv", LONG + "1,again\n")
+    assert "the first" in project.cli("check").stderr
+    project.cli("run", status=3)
 
 
 @only("postgres")

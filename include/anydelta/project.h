@@ -24,6 +24,8 @@ struct RunOptions {
   unsigned jobs = 1;
   /// The memory is shared among the jobs.
   Limits limits = {};
+  /// `run_all` gives it the feeds that are not done yet: at the start, and as each one ends. One thread at a time.
+  std::function<void(const std::vector<std::string>&)> remaining = {};
 };
 
 /// Threads may share it.

@@ -42,9 +42,9 @@ struct Discovered {
 };
 
 /// `connection` is a URL, or a name in the project file. `part` is a pattern of tables, or a service below an OData
-/// URL.
+/// URL. `user` goes with a URL, and has its password in ANYDELTA_PASSWORD.
 std::vector<Discovered> discover(const std::string& connection, const std::string& part = {},
-                                 const std::string& project_file = "anydelta.toml");
+                                 const std::string& project_file = "anydelta.toml", const std::string& user = {});
 
 /// The verdict on one part of a project.
 struct Finding {

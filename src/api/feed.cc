@@ -122,7 +122,7 @@ View Feed::view() const {
 
 Rows Feed::source_rows() const {
   return plain_rows([state = state_](const auto& start, const auto& visit) {
-    peek_source(located(*state), [&](const auto& layout, const Schema&) { start(layout.columns); }, visit);
+    peek_source(located(*state), [&](const auto& layout) { start(layout.columns); }, visit);
   });
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 
 #include "api/boundary.h"
 #include "engine/scheduler.h"
@@ -24,6 +25,20 @@ Scheduler::Work runner(RunOptions options, unsigned jobs) {
   options.limits.threads = Resources::within(options.limits.memory, options.limits.threads).threads;
   options.limits.memory /= jobs;
   return [options](const Feed& feed) { return feed.run(options); };
+}
+
+/// The same work, which tells `options.remaining` of its course.
+FeedWork counting_down(const std::vector<FeedSettings>& feeds, const FeedWork& work, const RunOptions& options) {
+  const auto names = std::make_shared<Names>();
+  for (const FeedSettings& feed : feeds) names->push_back(feed.name);
+  options.remaining(*names);
+  return [&, names, mutex = std::make_shared<std::mutex>()](const FeedSettings& feed) {
+    Outcome outcome = work(feed);
+    const std::scoped_lock lock(*mutex);
+    std::erase(*names, feed.name);
+    options.remaining(*names);
+    return outcome;
+  };
 }
 
 }  // namespace
@@ -66,7 +81,8 @@ void Project::run_all(const Names& feeds, const RunOptions& options, const Repor
     const std::vector<FeedSettings> selected =
         options.dry_run ? select_feeds(project, names, report) : select_for_run(project, names, report);
     const unsigned jobs = std::max<size_t>(std::min<size_t>(selected.size(), options.jobs), 1);
-    for_each_feed(selected, jobs, with_handle(state_, runner(options, jobs)), report);
+    const FeedWork work = with_handle(state_, runner(options, jobs));
+    for_each_feed(selected, jobs, options.remaining ? counting_down(selected, work, options) : work, report);
   });
 }
 
@@ -124,7 +140,7 @@ std::vector<Target> Project::targets(const Names& names) const {
 }
 
 void Project::check(const Names& feeds, const std::function<void(const Finding&)>& report) const {
-  guarded([&] { check_project(state_->project, feeds, report); });
+  guarded([&] { check_project(state_->project, feeds, state_->as_of, report); });
 }
 
 void Project::verify_catalog() const {
@@ -147,9 +163,11 @@ Draft draft(const DraftRequest& request) {
 }
 
 std::vector<Discovered> discover(const std::string& connection, const std::string& part,
-                                 const std::string& project_file) {
+                                 const std::string& project_file, const std::string& user) {
   return guarded([&] {
-    if (is_database_url(connection) || is_http_url(connection)) return anydelta::discover({.url = connection}, part);
+    if (is_database_url(connection) || is_http_url(connection))
+      return anydelta::discover(connection_at(connection, user), part);
+    if (!user.empty()) throw_usage("--user goes with a connection URL");
     return anydelta::discover(anydelta::Project::load(project_file).connection(connection), part);
   });
 }

@@ -10,15 +10,14 @@ namespace {
 
 constexpr Type kNumber{.kind = Kind::integer};
 
-TextTable make_table(Schema columns) { return {write_output, std::move(columns), is_colourful(STDOUT_FILENO)}; }
-
 /// The cell at `status_column` is a traffic light.
 void add_row(TextTable& table, const Names& texts, size_t status_column) {
   std::vector<TextTable::TableCell> row;
   for (const std::string& text : texts) row.push_back({{.text = printable(text)}});
   const std::string& status = texts[status_column];
-  Colour colour = status == "green" ? Colour::green : Colour::yellow;
-  if (status == "red" || status == "stale") colour = Colour::red;
+  Colour colour = status == "green" || status == "ok" ? Colour::green : Colour::yellow;
+  if (status == "red" || status == "failing" || status == "stale") colour = Colour::red;
+  if (status == "retired" || status == "not_run") colour = Colour::dim;
   row[status_column].front().colour = colour;
   table.add(std::move(row));
 }
@@ -97,17 +96,18 @@ Exit requests_command(const Arguments& arguments) {
   std::vector<api::Request> requests =
       view.requests(INT64_MAX, std::min<uint64_t>(arguments.limit.value_or(INT64_MAX), INT64_MAX));
   std::ranges::reverse(requests);
-  TextTable table = make_table({{"request", kNumber},
-                                {"status"},
-                                {"kind"},
-                                {"started"},
-                                {"took"},
-                                {"read", kNumber},
-                                {"inserted", kNumber},
-                                {"updated", kNumber},
-                                {"deleted", kNumber},
-                                {"selection"},
-                                {"notes"}});
+  TextTable table = TextTable::for_report({{"request", kNumber},
+                                           {"status"},
+                                           {"kind"},
+                                           {"started", {.kind = Kind::timestamp}},
+                                           {"took"},
+                                           {"read", kNumber},
+                                           {"inserted", kNumber},
+                                           {"updated", kNumber},
+                                           {"deleted", kNumber},
+                                           {"selection"},
+                                           {"notes"}},
+                                          {"selection", "took", "read", "started", "kind"}, true);
   for (const api::Request& request : requests) {
     if (arguments.json) {
       request_json(feed.name(), request, request.status)
@@ -137,8 +137,9 @@ Exit status_command(const Arguments& arguments) {
   if (!max_age && !arguments.max_age.empty()) throw_usage("--max-age takes a number with a unit, such as 90m or 26h");
   Exit exit = Exit::done;
   Names stale;
-  TextTable table = make_table(
-      {{"name"}, {"health"}, {"request", kNumber}, {"rows", kNumber}, {"age"}, {"waiting", kNumber}, {"why"}});
+  TextTable table = TextTable::for_report(
+      {{"name"}, {"health"}, {"request", kNumber}, {"rows", kNumber}, {"age"}, {"waiting", kNumber}, {"why"}},
+      {"rows", "request", "waiting", "age", "name"}, true);
   const auto report = [&](const std::string& feed, const api::FeedStatus& status, const std::string& target,
                           const api::Condition& condition) {
     const bool is_stale = max_age && status.health != "retired" && condition.age.value_or(INT64_MAX) > *max_age;

@@ -2,11 +2,9 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <iostream>
-#include <utility>
 
 #include "base/resources.h"
 #include "rows/calendar.h"
@@ -25,6 +23,7 @@ Console::Console(const Arguments& arguments) : arguments_(arguments) {
   if (!arguments.memory_limit.empty() && parse_size(arguments.memory_limit).value_or(0) < (64U << 20U)) {
     throw_usage("--memory-limit takes a size of at least 64MB, such as 512MB or 2GB");
   }
+  if (!arguments.quiet && isatty(STDERR_FILENO) != 0) progress_ = std::make_unique<ProgressLine>();
   if (arguments.as_of.empty()) return;
   const auto moment = parse_moment(arguments.as_of);
   if (!moment || moment->initial) throw_usage("--as-of takes an ISO 8601 time, such as 2025-03-01T12:00:00Z");
@@ -39,31 +38,14 @@ api::Project Console::project() const {
 api::Limits Console::limits() {
   api::Limits limits{.threads = arguments_.threads};
   limits.memory = parse_size(arguments_.memory_limit).value_or(limits.memory);
-  if (!arguments_.quiet && isatty(STDERR_FILENO) != 0)
-    limits.progress = [this](const std::string& label, uint64_t rows, double share) {
-      draw_progress(label, rows, share);
-    };
+  if (progress_) limits.progress = std::bind_front(&ProgressLine::note_rows, progress_.get());
   return limits;
 }
 
-void Console::draw_progress(const std::string& label, uint64_t rows, double share) {
-  const std::scoped_lock lock(mutex_);
-  const Micros now = steady_time();
-  auto& [started, rows_before] = reads_[label];
-  if (started == 0 || rows <= rows_before) started = now;
-  rows_before = rows;
-  if (now - started < kSecond / 2 || now - last_drawn_ < kSecond / 10) return;
-  last_drawn_ = now;
-  constexpr int width = 20;
-  const int filled = std::clamp(static_cast<int>(share * width), 0, width);
-  const std::string bar = share < 0 ? "" : cat(" [", std::string(filled, '#'), std::string(width - filled, '.'), ']');
-  std::cerr << cat("\r\x1b[K", printable(label).substr(0, 20), bar, ' ', with_commas(rows), " rows, ",
-                   with_commas(rows * kSecond / (now - started)), " rows/s");
-}
+void Console::make_way(const std::function<void()>& print) { progress_ ? progress_->make_way(print) : print(); }
 
-void Console::clear_progress() {
-  const std::scoped_lock lock(mutex_);
-  if (std::exchange(last_drawn_, 0) != 0) std::cerr << "\r\x1b[K";
+void Console::note_remaining(const std::string& noun, const Names& remaining) {
+  if (progress_) progress_->note_remaining(noun, remaining);
 }
 
 void Console::say(const std::string& line) {
@@ -71,8 +53,7 @@ void Console::say(const std::string& line) {
 }
 
 void Console::warn(const std::string& line) {
-  clear_progress();
-  std::cerr << line + '\n';
+  make_way([&] { std::cerr << line + '\n'; });
 }
 
 std::string Console::paint(std::string_view text, Colour colour) const {

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <mutex>
+#include <memory>
 
 #include "anydelta/anydelta.h"
 #include "cli/arguments.h"
+#include "cli/progress.h"
 #include "server/reports.h"
 
 namespace anydelta {
@@ -19,10 +20,10 @@ class Console {
   explicit Console(const Arguments& arguments);
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
-  ~Console() { clear_progress(); }
+  ~Console() = default;
 
   api::Project project() const;
-  /// With a progress bar, if standard error is a terminal.
+  /// With a line of progress, if standard error is a terminal.
   api::Limits limits();
   std::optional<Micros> as_of() const { return as_of_; }
 
@@ -30,17 +31,16 @@ class Console {
   void say(const std::string& line);
   void warn(const std::string& line);
   std::string paint(std::string_view text, Colour colour) const;
-  void clear_progress();
+  /// For what else is written to the terminal, which the line of progress must not run into.
+  void make_way(const std::function<void()>& print);
+  /// As in `ProgressLine`.
+  void note_remaining(const std::string& noun, const Names& remaining);
 
  private:
-  void draw_progress(const std::string& label, uint64_t rows, double share);
-
   const Arguments& arguments_;
   std::optional<Micros> as_of_;
-  std::mutex mutex_;
-  Micros last_drawn_ = 0;
-  /// For each feed: when its present read began, and how many rows it has read.
-  std::map<std::string, std::pair<Micros, uint64_t>> reads_;
+  /// Null unless progress is shown.
+  std::unique_ptr<ProgressLine> progress_;
 };
 
 /// Messages name the settings of the project file. This adds the flags that stand for them.

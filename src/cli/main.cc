@@ -156,13 +156,17 @@ class CommandLine {
         ->group("File options");
   }
 
+  void add_user(CLI::App& app) {
+    app.add_option("--user", arguments_.user, "Log on as this user, with the password in ANYDELTA_PASSWORD");
+  }
+
   void add_setup() {
     CLI::App& init =
         add("init", "Look at a source and write a project file for it", init_command,
             {"init orders.csv", "init sqlite:shop.db", "init postgresql://etl@db.example/erp#sales.orders --dry-run"});
     add_one_name(init, "SOURCE", "A file, URL#table, or a URL for all its tables");
     init.add_flag("--dry-run", arguments_.dry_run, "Print the project file and write nothing");
-    init.add_option("--user", arguments_.user, "Log on as this user, with the password in ANYDELTA_PASSWORD");
+    add_user(init);
     add_file_options(init);
     add("check", "Try settings, connections and rights; change nothing", check_command, {"check", "check orders"})
         .add_option("FEED", arguments_.names, "Feeds or patterns (default: all)");
@@ -231,8 +235,7 @@ class CommandLine {
     CLI::Option* staged = run.add_flag("--no-activate", arguments_.no_activate, "Only stage the rows")->excludes(dry);
     run.add_flag("--no-deliver", arguments_.no_deliver, "Leave the targets alone");
     run.add_option("--jobs,-j", arguments_.jobs, "Feeds to run at once")->check(CLI::Range(1, 256));
-    CLI::Option* failed =
-        run.add_flag("--failed", arguments_.failed, "Only feeds whose last request or delivery failed");
+    CLI::Option* failed = run.add_flag("--failed", arguments_.failed, "Only feeds whose health is failing");
     CLI::Option* baseline = run.add_flag("--baseline", arguments_.baseline,
                                          "Count the load as delivered to targets that another tool loaded")
                                 ->excludes(where, staged);
@@ -296,6 +299,7 @@ class CommandLine {
             {"discover erp \"sales.*\"", "discover sqlite:shop.db", "discover sac providers/sac/PLAN"});
     add_one_name(discover, "CONNECTION", "Its name in the project file, or a URL");
     add_one_name(discover, "PART", "A pattern of tables, or a model of SAP Analytics Cloud", false);
+    add_user(discover);
 
     CLI::App& subscriptions = add("subscriptions", "List or drop subscriptions to OData services", nullptr,
                                   {"subscriptions list", "subscriptions drop plan"});

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "cli/window.h"
 #include "sources/file/options.h"
 
 namespace anydelta {
@@ -98,7 +99,8 @@ void Output::print_table(const api::Rows& rows, const TextTable::Sink& sink) {
     return true;
   };
   const bool colourful = on_terminal_ && is_colourful(STDOUT_FILENO);
-  rows.for_each([&](const auto& columns) { table.emplace(sink, typed(columns), colourful); }, add);
+  const TableFit fit{.window = on_terminal_ ? window_width(STDOUT_FILENO) : 0};
+  rows.for_each([&](const auto& columns) { table.emplace(sink, typed(columns), colourful, fit); }, add);
   table.value().finish();
   if (seen > limit_)
     console_.say(cat("These are the first ", counted(limit_, "row"), "; --limit or --output gives more."));
@@ -106,8 +108,7 @@ void Output::print_table(const api::Rows& rows, const TextTable::Sink& sink) {
 
 void Output::print(const api::Rows& rows) {
   const auto sink = [this](std::string_view bytes) {
-    console_.clear_progress();
-    file_ ? file_->write(bytes) : write_to(descriptor_, bytes);
+    console_.make_way([&] { file_ ? file_->write(bytes) : write_to(descriptor_, bytes); });
   };
   is_table() ? print_table(rows, sink)
              : rows.write(sink, {.format = format_, .for_spreadsheet = for_spreadsheet_, .most_rows = limit_});

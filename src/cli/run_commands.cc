@@ -1,7 +1,9 @@
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "base/signals.h"
-#include "cli/console.h"
+#include "cli/tally.h"
 
 // The commands that move data.
 namespace anydelta {
@@ -12,12 +14,20 @@ class Reporter {
  public:
   Reporter(const Arguments& arguments, Console& console) : arguments_(arguments), console_(console) {}
 
-  Exit exit() const { return exit_; }
+  /// Ends the report, and returns the exit status.
+  Exit finish() {
+    tally_.finish(changes_.inserted + changes_.updated + changes_.deleted == 0
+                      ? ""
+                      : cat(arguments_.dry_run ? "Pending: " : "In all: ", describe_counts(changes_)));
+    return exit_;
+  }
 
   void report(const api::Outcome& outcome) {
     exit_ = combine(exit_, static_cast<Exit>(outcome.exit_status));
+    tally_.count("feed", outcome.requests.empty() ? "green" : outcome.requests.back().status);
     for (const api::Request& request : outcome.requests) {
       describe(outcome, request);
+      if (request.status == "green") add_up(request.counts);
       if (!arguments_.json) continue;
       JsonLine line = request_json(outcome.feed, request, request.status == "red" ? "red" : "green");
       line.flag("activated", request.status == "green" && !arguments_.dry_run).flag("dry_run", arguments_.dry_run);
@@ -43,10 +53,16 @@ class Reporter {
   /// Work that is committed goes on, and keeps its exit status, even if nobody reads the report.
   void print(const JsonLine& line) {
     try {
-      line.print();
+      console_.make_way([&] { line.print(); });
     } catch (const Error& error) {
       console_.warn(error.what());
     }
+  }
+
+  void add_up(const api::Counts& counts) {
+    changes_.inserted += counts.inserted;
+    changes_.updated += counts.updated;
+    changes_.deleted += counts.deleted;
   }
 
   void tell(const Names& notes) {
@@ -63,7 +79,8 @@ class Reporter {
     std::string head = printable(outcome.feed) + ':';
     if (request.number > 0) head += arguments_.dry_run ? " dry run" : cat(" request ", request.number);
     if (request.status == "red") {
-      console_.warn(cat(head, ' ', console_.paint("red", Colour::red), ": ", request.error));
+      const std::string line = cat(head, ' ', console_.paint("red", Colour::red), ": ", request.error);
+      if (!tally_.fail(outcome.feed, request.error, line)) return;
     } else if (request.status == "staged") {
       console_.say(
           cat(head, ' ', console_.paint("staged", Colour::yellow), ": ", counted(request.counts.read, "row"), " read"));
@@ -84,8 +101,10 @@ class Reporter {
 
   void describe(const api::DeliveryReport& delivery) {
     const std::string head = cat("target ", printable(delivery.target), ": ");
+    tally_.count("target", delivery.error.empty() ? "up to date" : "failed");
     if (!delivery.error.empty()) {
-      console_.warn(cat(head, console_.paint("failed", Colour::red), ": ", delivery.error));
+      const std::string line = cat(head, console_.paint("failed", Colour::red), ": ", delivery.error);
+      if (!tally_.fail("target " + delivery.target, delivery.error, line)) return;
     } else if (delivery.position == 0) {
       console_.say(head + "its feed has nothing to deliver yet");
     } else {
@@ -99,8 +118,56 @@ class Reporter {
 
   const Arguments& arguments_;
   Console& console_;
+  Tally tally_{console_};
+  api::Counts changes_;
   Exit exit_ = Exit::done;
 };
+
+Exit report_alone(const Arguments& arguments, Console& console, const api::Outcome& outcome) {
+  Reporter reporter(arguments, console);
+  reporter.report(outcome);
+  return reporter.finish();
+}
+
+Exit report_deliveries(const Arguments& arguments, Console& console, const std::vector<api::Target>& targets,
+                       const std::function<api::DeliveryReport(const api::Target&)>& work) {
+  Reporter reporter(arguments, console);
+  Names remaining;
+  for (const api::Target& target : targets) remaining.push_back(target.info().name);
+  for (const api::Target& target : targets) {
+    console.note_remaining("target", remaining);
+    reporter.report(work(target));
+    remaining.erase(remaining.begin());
+  }
+  console.note_remaining("target", remaining);
+  return reporter.finish();
+}
+
+/// How many rows a feed's read will probably have; 0 if there is no telling.
+uint64_t expected_rows(const api::Project& project, const std::string& feed, bool full) try {
+  const api::View view = project.feed(feed).view();
+  const api::Stored stored = view.stored();
+  return full || view.request(stored.request).value_or(api::Request()).routine ? stored.rows : 0;
+} catch (const api::Error&) {
+  return 0;
+}
+
+/// Where a source cannot tell how far a full read has come, it is taken to be as long as the image.
+api::Limits with_estimates(api::Limits limits, const api::Project& project, bool full) {
+  if (!limits.progress) return limits;
+  struct Expected {
+    std::mutex mutex;
+    std::map<std::string, uint64_t> rows;
+  };
+  limits.progress = [show = limits.progress, project, full, expected = std::make_shared<Expected>()](
+                        const std::string& feed, uint64_t rows, double share) {
+    const std::scoped_lock lock(expected->mutex);
+    if (share < 0 && !expected->rows.contains(feed)) expected->rows[feed] = expected_rows(project, feed, full);
+    const uint64_t all = share < 0 ? expected->rows[feed] : 0;
+    show(feed, rows, rows < all ? static_cast<double>(rows) / static_cast<double>(all) : share);
+  };
+  return limits;
+}
 
 /// A night on which the project file does not load is a failed night.
 api::Project project_to_run(const Arguments& arguments, Console& console) try {
@@ -126,69 +193,63 @@ Exit run_command(const Arguments& arguments) {
                                 .from = arguments.from,
                                 .only_failed = arguments.failed,
                                 .jobs = arguments.jobs.value_or(1),
-                                .limits = console.limits()};
-  Reporter reporter(arguments, console);
-  size_t reported = 0;
-  const auto report = [&](const api::Outcome& outcome) {
-    reporter.report(outcome);
-    ++reported;
-  };
+                                .limits = with_estimates(console.limits(), project, arguments.full),
+                                .remaining = [&](const Names& feeds) { console.note_remaining("feed", feeds); }};
   if (arguments.watch) {
     std::stop_source stopper;
     const CleanStop stop([&] { stopper.request_stop(); });
+    // It has no end at which to sum up, so each outcome is told in full.
+    const auto report = [&](const api::Outcome& outcome) { report_alone(arguments, console, outcome); };
     project.watch(arguments.names, options, report, stopper.get_token());
     return Exit::done;
   }
-  project.run_all(arguments.names, options, report);
+  Reporter reporter(arguments, console);
+  size_t reported = 0;
+  project.run_all(arguments.names, options, [&](const api::Outcome& outcome) {
+    reporter.report(outcome);
+    ++reported;
+  });
   if (arguments.failed && reported == 0) console.say("No feed has failed.");
-  return reporter.exit();
+  return reporter.finish();
 }
 
 Exit approve_command(const Arguments& arguments) {
   Console console(arguments);
-  Reporter reporter(arguments, console);
   const api::Feed feed = console.project().feed(arguments.names.at(0));
-  reporter.report(feed.approve(arguments.request, {.deliver = !arguments.no_deliver, .limits = console.limits()}));
-  return reporter.exit();
+  return report_alone(arguments, console,
+                      feed.approve(arguments.request, {.deliver = !arguments.no_deliver, .limits = console.limits()}));
 }
 
 Exit activate_command(const Arguments& arguments) {
   Console console(arguments);
   const api::Feed feed = console.project().feed(arguments.names.at(0));
-  Reporter reporter(arguments, console);
   const api::RunOptions options{
       .allow_mass_delete = arguments.allow_mass_delete, .deliver = false, .limits = console.limits()};
   const api::Outcome outcome = arguments.discard ? feed.discard() : feed.activate(options);
   if (outcome.requests.empty()) console.say(printable(feed.name()) + ": nothing is staged");
-  reporter.report(outcome);
-  return reporter.exit();
+  return report_alone(arguments, console, outcome);
 }
 
 Exit rollback_command(const Arguments& arguments) {
   Console console(arguments);
   const api::Feed feed = console.project().feed(arguments.names.at(0));
-  Reporter reporter(arguments, console);
-  reporter.report(feed.rollback(arguments.request.value_or(0), {.deliver = false, .limits = console.limits()}));
-  if (reporter.exit() == Exit::done && !feed.targets().empty())
-    console.say("  `anydelta deliver` takes it to the targets");
-  return reporter.exit();
+  const Exit exit = report_alone(
+      arguments, console, feed.rollback(arguments.request.value_or(0), {.deliver = false, .limits = console.limits()}));
+  if (exit == Exit::done && !feed.targets().empty()) console.say("  `anydelta deliver` takes it to the targets");
+  return exit;
 }
 
 Exit deliver_command(const Arguments& arguments) {
   Console console(arguments);
   const api::Project project = console.project();
-  Reporter reporter(arguments, console);
   if (!project.has_targets() && arguments.names.empty()) console.say("The project has no targets.");
-  for (const api::Target& target : project.targets(arguments.names)) reporter.report(target.deliver());
-  return reporter.exit();
+  return report_deliveries(arguments, console, project.targets(arguments.names), &api::Target::deliver);
 }
 
 Exit resend_command(const Arguments& arguments) {
   Console console(arguments);
-  Reporter reporter(arguments, console);
-  for (const api::Target& target : console.project().targets(arguments.names))
-    reporter.report(target.resend(arguments.since));
-  return reporter.exit();
+  return report_deliveries(arguments, console, console.project().targets(arguments.names),
+                           [&](const api::Target& target) { return target.resend(arguments.since); });
 }
 
 }  // namespace anydelta

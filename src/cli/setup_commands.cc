@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <cstdlib>
 
 #include "base/disk.h"
 #include "base/embedded.h"
 #include "cli/console.h"
+#include "cli/tally.h"
 #include "server/serve.h"
 #include "sources/file/file_system.h"
 
@@ -51,21 +53,27 @@ Exit init_command(const Arguments& arguments) try {
 
 Exit check_command(const Arguments& arguments) {
   Console console(arguments);
+  Tally tally(console);
   Exit exit = Exit::done;
   console.project().check(arguments.names, [&](const api::Finding& finding) {
     exit = combine(exit, static_cast<Exit>(finding.exit_status));
     const std::string head = cat(finding.kind, ' ', printable(finding.name), ": ");
     if (finding.error.empty()) {
-      console.say(
-          cat(head, console.paint("ok", Colour::green), finding.notes.empty() ? "" : "; " + join(finding.notes, "; ")));
+      const std::string line =
+          cat(head, console.paint("ok", Colour::green), finding.notes.empty() ? "" : "; " + join(finding.notes, "; "));
+      const auto is_warning = [](const std::string& note) { return note.starts_with("warning"); };
+      std::ranges::any_of(finding.notes, is_warning) ? console.warn(line) : console.say(line);
     } else {
-      console.warn(cat(head, console.paint("failed", Colour::red), ": ", finding.error));
+      tally.fail(cat(finding.kind, ' ', finding.name), finding.error,
+                 cat(head, console.paint("failed", Colour::red), ": ", finding.error));
     }
+    if (finding.kind != "store") tally.count(finding.kind, finding.error.empty() ? "ok" : "failed");
     if (!arguments.json) return;
     JsonLine line;
     line.text("kind", finding.kind).text("name", finding.name).text("status", finding.error.empty() ? "green" : "red");
     line.texts("notes", finding.notes).text_or_null("error", finding.error).print();
   });
+  tally.finish();
   return exit;
 }
 
@@ -78,12 +86,15 @@ Exit serve_command(const Arguments& arguments) {
   Console console(arguments);
   if (console.as_of()) throw_usage("serve goes by the real clock. Leave out --as-of");
   const Tokens tokens{.full = token_from("ANYDELTA_TOKEN"), .read_only = token_from("ANYDELTA_READ_TOKEN")};
+  api::Limits limits = console.limits();
+  // The terminal has the server's log.
+  limits.progress = nullptr;
   serve(arguments.config, {.listen = arguments.listen,
                            .tls_certificate = arguments.tls_certificate,
                            .tls_key = arguments.tls_key,
                            .tokens = tokens,
                            .jobs = arguments.jobs.value_or(4),
-                           .limits = console.limits(),
+                           .limits = limits,
                            .quiet = arguments.quiet});
   return Exit::done;
 }

@@ -7,10 +7,10 @@ namespace anydelta {
 namespace {
 
 /// Prints texts as a table, or under --json as one object per row, where empty text is null.
-void print_list(const Arguments& arguments, const Names& columns, const std::vector<Names>& rows) {
+void print_list(const Arguments& arguments, const Names& columns, const std::vector<Names>& rows, Names give_way) {
   Schema schema;
   for (const std::string& name : columns) schema.push_back({.name = name});
-  TextTable table(write_output, schema, is_colourful(STDOUT_FILENO));
+  TextTable table = TextTable::for_report(schema, std::move(give_way), columns.back() == "description");
   for (const Names& row : rows) {
     JsonLine line;
     std::vector<TextTable::TableCell> cells;
@@ -27,8 +27,8 @@ void print_list(const Arguments& arguments, const Names& columns, const std::vec
 
 Exit discover_command(const Arguments& arguments) {
   Console console(arguments);
-  const std::vector<api::Discovered> found =
-      api::discover(arguments.names.at(0), arguments.names.size() > 1 ? arguments.names[1] : "", arguments.config);
+  const std::vector<api::Discovered> found = api::discover(
+      arguments.names.at(0), arguments.names.size() > 1 ? arguments.names[1] : "", arguments.config, arguments.user);
   std::vector<Names> rows;
   for (const api::Discovered& entry : found) {
     const std::string columns = entry.columns ? cat(*entry.columns) : "";
@@ -39,7 +39,8 @@ Exit discover_command(const Arguments& arguments) {
     }
     rows.push_back({entry.kind, entry.name, columns, join(entry.key), entry.description});
   }
-  if (!arguments.json) print_list(arguments, {"kind", "name", "columns", "key", "description"}, rows);
+  if (!arguments.json)
+    print_list(arguments, {"kind", "name", "columns", "key", "description"}, rows, {"kind", "key", "columns"});
   if (!found.empty() && found.back().kind == "model")
     console.say("Add a model's name to the command to see its entity sets.");
   return Exit::done;
@@ -51,7 +52,8 @@ Exit list_subscriptions_command(const Arguments& arguments) {
   for (const api::Subscription& entry :
        console.project().subscriptions(arguments.names.empty() ? "" : arguments.names[0]))
     rows.push_back({entry.connection, entry.model, entry.entity, entry.id, entry.used, entry.feed});
-  print_list(arguments, {"connection", "model", "entity", "id", "used", "feed"}, rows);
+  print_list(arguments, {"connection", "model", "entity", "id", "used", "feed"}, rows,
+             {"used", "model", "connection", "entity"});
   return Exit::done;
 }
 

@@ -5,6 +5,8 @@
 
 namespace anydelta {
 
+class ReadSample;
+
 /// All that one request starts from. What it refers to must outlive the extraction.
 struct ExtractionJob {
   const FeedSettings& settings;
@@ -18,6 +20,8 @@ struct ExtractionJob {
   bool behind_staged = false;
   /// Makes it a preview, which changes nothing in the source, and gets the SQL that a run would use.
   std::string* previewed_sql = nullptr;
+  /// Cuts a preview's read short. No row then counts as deleted for not having come.
+  ReadSample* sample = nullptr;
   /// Records the request before its commit, for reads that cannot simply be repeated.
   std::function<void(const Request&)> journal = [](const Request&) {};
 };

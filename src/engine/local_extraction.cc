@@ -2,6 +2,7 @@
 
 #include "engine/activation.h"
 #include "engine/extraction.h"
+#include "engine/peek.h"
 #include "engine/settings_digests.h"
 #include "methods/look_ups/look_ups.h"
 
@@ -69,7 +70,7 @@ class LocalExtraction final : public Extraction {
         binder_->gained_columns())
       start_read({.kind = Cause::doubt, .words = kGainedColumn}, request);
     const auto next = needs_spool(request) ? activate_through_spool(request) : activate_directly(request);
-    if (next) read_->review(request, job_.out);
+    if (next && !is_cut_short()) read_->review(request, job_.out);
     return next;
   }
 
@@ -183,17 +184,25 @@ class LocalExtraction final : public Extraction {
   /// Every row of the read and of those that follow it up. Once they are consumed, the request has what they showed.
   InboundStreams streams_into(Request& request) {
     return [this, &request](const auto& consume) {
-      consume(binder_->stream(*reader_));
-      while (auto selection = read_->follow_up()) {
+      consume(rows_of_reader());
+      while (auto selection = is_cut_short() ? std::nullopt : read_->follow_up()) {
         reader_.reset();
         reader_ = read_->open(*source_, narrowed(std::move(*selection), plan_, rules_));
-        consume(binder_->stream(*reader_));
+        consume(rows_of_reader());
       }
       close_read(request);
     };
   }
 
+  Inbound rows_of_reader() {
+    Inbound all = binder_->stream(*reader_);
+    return job_.sample != nullptr ? job_.sample->start_of(std::move(all), *reader_->header()) : all;
+  }
+
+  bool is_cut_short() const { return job_.sample != nullptr && job_.sample->is_cut(); }
+
   void close_read(Request& request) {
+    if (is_cut_short()) request.scope = {.reach = Scope::Reach::nowhere};
     binder_->close(request.scope.is_everywhere());
     request.layout = binder_->layout();
     for (const Names& notes : {source_->notes(), binder_->notes()})

@@ -166,12 +166,10 @@ class Drafter {
 
   void add_connection() {
     const size_t mark = request_.source.rfind('#');
-    ConnectionSettings connection{.url = request_.source.substr(0, mark), .user = request_.user};
+    const ConnectionSettings connection = connection_at(request_.source.substr(0, mark), request_.user);
     std::string url = connection.url;
-    const char* password = std::getenv(kPasswordVariable);
     const bool had_password = strip_password(url);
     const bool is_file = product_at(url).url_form == UrlForm::file;
-    if (password != nullptr && !had_password && !is_file) connection.password = password;
     if (const size_t path = url.find(':') + 1; is_file && url[path] != '/')
       url = url.substr(0, path) + path_from(request_.directory, url.substr(path));
     draft_.toml += cat("\n[connections.source]\nurl = ", value(url), '\n',
@@ -249,6 +247,13 @@ class Drafter {
 };
 
 }  // namespace
+
+ConnectionSettings connection_at(const std::string& url, const std::string& user) {
+  const char* password = std::getenv(kPasswordVariable);
+  std::string stripped = url;
+  const bool takes_it = password != nullptr && product_at(url).url_form != UrlForm::file && !strip_password(stripped);
+  return {.url = url, .user = user, .password = takes_it ? password : ""};
+}
 
 Draft draft_project(const DraftRequest& request) { return Drafter(request).write(); }
 
