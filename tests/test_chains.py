@@ -333,6 +333,13 @@ def test_a_follower_needs_the_key_of_its_leader(project, first, words):
     follow(project)
 
 
+def test_a_follower_of_additions_may_select_by_its_key(project):
+    chain(project, source="where = \"id = '2'\"")
+    amounts(project, 1, 2)
+    project.cli("run", "g")
+    assert project.rows("show", "g") == [("2", "200.00", "y")]
+
+
 def test_a_key_is_known_by_its_name_in_the_files(project):
     chain(project, second='key = ["NO"]\n' + AMOUNT, target='rename = { id = "No" }')
     amounts(project, 1, 2)

@@ -31,6 +31,7 @@ def test_no_promise_breaks(first):
     done = simulate(first, 400)
     assert done.returncode == 0, done.stdout + done.stderr
     assert (done.stdout.count("fault: "), done.stdout.count("method ")) == (4, 8)
+    assert "pairs of commands: " in done.stdout and "files meddled with: " in done.stdout
 
 
 def test_no_second_try_breaks_a_promise():
@@ -45,7 +46,7 @@ def test_a_seed_always_tells_the_same_story():
 
 
 def test_the_planted_bugs_are_found_in_the_source():
-    assert len(PLANTED_BUGS) >= 15 and set(SHOWN_BY_RETRIES) <= set(PLANTED_BUGS)
+    assert len(PLANTED_BUGS) >= 23 and set(SHOWN_BY_RETRIES) <= set(PLANTED_BUGS)
 
 
 @pytest.mark.skipif(BUILD.name != "release", reason="planting a bug tells nothing new under a sanitizer")

@@ -80,7 +80,7 @@ class TransformedChunk final : public InboundChunk {
                   "Let `where` test only the key");
     }
     if (transform_->where.accepts(reversed ? with_measures_of(out, cells) : cells.cells())) return mode;
-    if (mode == RowMode::add) {
+    if (mode == RowMode::add && !transform_->where_tests_only_the_key) {
       throw_fault(header()->place(position(row)),
                   ": an additive row does not meet `where`, so its sum would be incomplete. ",
                   "Let `where` test only the key");
@@ -158,6 +158,7 @@ void RowTransform::plan(const RowRules& rules, const Predicate& unbound_where, c
     const size_t i = where_columns.emplace_back(require_source_column(*header, name, "where"));
     needed[i] = used[i] = true;
     where_tests_a_measure |= kept[i] && lists_column(rules.measures, name);
+    where_tests_only_the_key &= lists_column(rules.key, name);
   }
   for (size_t i = 0; i < needed.size(); ++i) {
     if (needed[i] && typed[i].type != header->columns[i].type) converted.push_back(i);

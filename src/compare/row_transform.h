@@ -44,6 +44,7 @@ struct RowTransform {
   Predicate where;
   std::vector<size_t> where_columns;
   bool where_tests_a_measure = false;
+  bool where_tests_only_the_key = true;
   bool partial = false;
   uint64_t seed = 0;
 

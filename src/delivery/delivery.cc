@@ -8,10 +8,14 @@
 namespace anydelta {
 namespace {
 
+std::string target_lock_path(const Store& store, const std::string& name) {
+  return cat(store.directory, "/targets/", to_hex(hash128(name)), ".lock");
+}
+
 std::unique_ptr<FileLock> lock_target(const Store& store, const std::string& name) {
   if (!path_exists(store.directory)) return nullptr;
   store.disk->make_directory(store.directory + "/targets");
-  return store.disk->lock(cat(store.directory, "/targets/", to_hex(hash128(name)), ".lock"), LockMode::exclusive);
+  return store.disk->lock(target_lock_path(store, name), LockMode::exclusive);
 }
 
 /// Whether changes under `later` still fit the rows that a reader has rebuilt from those under `earlier`.
@@ -29,6 +33,10 @@ bool replays_alike(const Layout& earlier, const Layout& later, Shape shape) {
 }
 
 }  // namespace
+
+bool is_being_delivered(const Store& store, const std::string& target) {
+  return is_locked(target_lock_path(store, target));
+}
 
 Delivery::Delivery(const Store& store, TargetSettings settings)
     : store_(store),
@@ -135,6 +143,8 @@ Position Delivery::load_image(const std::optional<Position>& from, DeliveryRepor
   if (from && record_.position == 0)
     record_.position = report.position = std::min(from->request, image.position.request);
   record_.loading = image.position.request;
+  // Until this delivery ends, the target may hold nothing, whatever its position was.
+  record_.delivered = 0;
   note_lateness(image.time);
   view_.save(record_);
   target().load(from, image);

@@ -10,6 +10,9 @@ namespace anydelta {
 
 using api::DeliveryReport;
 
+/// Whether a living process holds the target.
+bool is_being_delivered(const Store& store, const std::string& target);
+
 /// A target held for work: other processes on this store wait for it, and the feed is seen as it stands once it is
 /// held.
 class Delivery {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/planted_bug.h"
 #include "engine/guard.h"
 #include "engine/reports.h"
 #include "store/attempts.h"
@@ -150,7 +151,10 @@ class HealthJudge {
 
   std::string lagging_target() const {
     for (const auto& [target, condition] : facts_.targets) {
-      if (condition.waiting > 0) return cat("target ", target.name, " lacks ", counted(condition.waiting, "request"));
+      if (condition.waiting > 0 && !is_planted("lagging target called healthy"))
+        return cat("target ", target.name, " lacks ", counted(condition.waiting, "request"));
+      if (view_.target(target.name).value_or(TargetRecord()).delivered == 0 && condition.waiting == 0)
+        return cat("target ", target.name, " is being rebuilt. If that was cut off, `anydelta deliver` finishes it");
     }
     return {};
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/planted_bug.h"
+#include "delivery/delivery.h"
 
 namespace anydelta {
 namespace {
@@ -18,9 +19,11 @@ int64_t taken_by_all(const Project& project, const FeedView& view) {
   // The active request's changes stay, so that `changes` always has an answer.
   int64_t taken = view.feed().active_request - 1;
   for (const TargetSettings& target : project.targets_of(view.feed().name)) {
+    const bool is_held = is_being_delivered(project.store, target.name);
     const TargetRecord record = view.target(target.name).value_or(TargetRecord());
     int64_t position = record.position > 0 ? record.position : record.loading;
-    if (position == 0) {
+    // A first delivery that is under way may have seen any earlier image.
+    if (position == 0 && !is_held) {
       // It will start from the image, unless it is to be adopted at a baseline.
       position = taken;
       view.scan_requests(view.feed().expired_through, [&](const Request& request) {

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "base/planted_bug.h"
+
 namespace anydelta {
 namespace {
 
@@ -22,7 +24,9 @@ std::string cause_in(Disk& disk, const std::string& path) try {
   const auto file = disk.open(path);
   std::string cause(file->size(), '\0');
   if (!cause.empty() && file->read(0, cause) && is_utf8(cause) && cause.front() != '\0') return cause;
-  return path_exists(path) ? "the last run was killed before it ended. Run the feed again" : "";
+  return path_exists(path) && !is_planted("killed attempt forgotten")
+             ? "the last run was killed before it ended. Run the feed again"
+             : "";
 } catch (const Error&) {
   if (path_exists(path)) throw;
   return {};

@@ -196,7 +196,8 @@ FeedWriter::FeedWriter(const Store& store, const std::string& name) : FeedView(s
     catalog_->save(feed_);
   });
   data_folder_ = data_folder_of(feed_.id);
-  lock_ = store.disk->lock(data_folder_.directory + "/writer.lock", LockMode::exclusive_if_free);
+  lock_ = store.disk->lock(data_folder_.directory + "/writer.lock",
+                           is_planted("two writers at once") ? LockMode::shared : LockMode::exclusive_if_free);
   if (!lock_) throw Error(Exit::busy, "the feed is busy: another anydelta is working on it. Try again when it is done");
   feed_ = catalog_->feed(name).value_or(feed_);
   if (auto last = catalog_->last_request(name); last && last->status == Request::Status::running) {

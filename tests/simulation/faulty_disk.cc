@@ -11,6 +11,8 @@
 #include <span>
 #include <utility>
 
+#include "turns.h"
+
 namespace simulation {
 namespace {
 
@@ -24,6 +26,7 @@ FaultyDisk* present_disk = nullptr;
 /// `step` gets the number of bytes that it may write.
 template <typename Step>
 long judged(size_t bytes, const Step& step) {
+  Turns::at_writing_step();
   const Verdict verdict = present_disk != nullptr ? present_disk->judge(bytes > 0) : Verdict::proceed;
   if (verdict == Verdict::proceed) return step(bytes);
   if (verdict == Verdict::proceed_and_fail) step(bytes);
@@ -66,6 +69,7 @@ bool FaultyDisk::run(Fault fault, int64_t step, const std::function<void()>& wor
   full_for_ = dice_.one_in(2) ? 1 : 1 + dice_.below(30);
   waits_for_directory_ = fault != Fault::full_disk && dice_.one_in(3);
   steps_ = 0;
+  attempt_file_.clear();
   running_ = true;
   work();
   running_ = false;
@@ -120,6 +124,7 @@ void FaultyDisk::note_sync(int descriptor) {
 }
 
 void FaultyDisk::note_move(const std::string& from, const std::string& to) {
+  if (to.find("/attempts/") != std::string::npos) attempt_file_ = to;
   auto taken = nodes_.extract(from);
   nodes_.erase(to);
   if (taken && !to.empty()) nodes_[to] = taken.mapped();

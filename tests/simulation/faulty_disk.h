@@ -39,6 +39,8 @@ class FaultyDisk {
   /// How many writing steps the last `run` took.
   int64_t steps() const { return steps_; }
   int64_t faulty_step() const { return faulty_step_; }
+  /// The last file that it named in the store's folder of attempts, if any.
+  const std::string& attempt_file() const { return attempt_file_; }
 
   // For the replaced calls.
   enum class Verdict : uint8_t { proceed, fail, no_space, proceed_and_fail };
@@ -72,6 +74,7 @@ class FaultyDisk {
   int64_t steps_ = 0;
   int64_t faulty_step_ = 0;
   int64_t full_for_ = 0;
+  std::string attempt_file_;
   std::shared_ptr<Node> after_power_cut_;
 };
 

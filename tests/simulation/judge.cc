@@ -113,22 +113,27 @@ void Judge::check_target(const FeedView& view, const TargetSettings& target) con
                 cat("promise 4: ", target.name, " must hold the image of request ", state.position));
 }
 
-/// The feed g must hold the image of the request whose file it read last.
-void Judge::check_follower(const FeedView& leader) const {
+/// The feed g must hold the image of the request whose file it read last, as the settings of its last green run see it.
+void Judge::check_follower(const FeedView& leader) {
   const FeedView view(project_.store, "g");
   const std::vector<Request> requests = view.requests(0);
+  for (const Request& request : requests) followers_.try_emplace(request.uuid, world_.setup().follower);
   for (const Request& request : std::views::reverse(requests)) {
     if (request.status != Request::Status::green || request.selection.empty()) continue;
     const int64_t followed = std::stoll(request.selection.substr(request.selection.find("/f-") + 3));
+    require(request.selection.find("copy") == std::string::npos, "promise 4: g has read a stray file");
     if (followed < leader.feed().expired_through) return;
-    require_equal(image_of(view), undo(leader, image(), followed),
+    const Follower& follower = followers_.at(view.request(view.feed().active_request).value().uuid);
+    require_equal(without(image_of(view), follower.ignore), follower.rows_of(undo(leader, image(), followed)),
                   cat("promise 4: g must hold the image of request ", followed));
     return;
   }
 }
 
 void Judge::check_follower_has_caught_up() const {
-  require_equal(image_of(FeedView(project_.store, "g")), image(), "promise 4: g must end with the image of f");
+  const Follower& follower = world_.setup().follower;
+  require_equal(without(image_of(FeedView(project_.store, "g")), follower.ignore), follower.rows_of(image()),
+                "promise 4: g must end with the image of f");
 }
 
 void Judge::inspect() {
@@ -141,7 +146,13 @@ void Judge::inspect() {
     truths_.try_emplace(request.uuid, world_.truth());
     require(request.status != Request::Status::green || request.number <= feed.active_request,
             "promise 3: a green request is not active");
+    if (request.status == Request::Status::green && request.reason.starts_with("the clock has gone back"))
+      full_for_clock_.insert(request.uuid);
   }
+  std::erase_if(full_for_clock_, [&](const std::string& uuid) {
+    return std::ranges::count(view.requests(0), uuid, &Request::uuid) == 0;
+  });
+  require(std::ssize(full_for_clock_) <= world_.steps_back(), "a step of the clock has cost more than one full read");
   if (feed.active_request <= active_) {
     // Only a commit that nobody was told of may fall to a power cut.
     images_.erase(images_.upper_bound(feed.active_request), images_.end());

@@ -28,7 +28,7 @@ class Judge {
  private:
   void check_request(const anydelta::Request& request, const Bag& image) const;
   void check_repair(const anydelta::Request& request, const Bag& image, const Truth& truth) const;
-  void check_follower(const anydelta::FeedView& leader) const;
+  void check_follower(const anydelta::FeedView& leader);
   void check_target(const anydelta::FeedView& view, const anydelta::TargetSettings& target) const;
 
   const anydelta::Project& project_;
@@ -39,6 +39,10 @@ class Judge {
   /// By UUID: the source while the request read it.
   std::map<std::string, Truth> truths_;
   std::map<std::string, Condition> repairs_;
+  /// By UUID: the settings of g while the request ran.
+  std::map<std::string, Follower> followers_;
+  /// The UUIDs of the green requests that were full because the clock had gone back.
+  std::set<std::string> full_for_clock_;
   int64_t acknowledged_ = 0;
   std::map<std::string, int64_t> acknowledged_by_target_;
 };

@@ -6,12 +6,18 @@
 #include <array>
 #include <filesystem>
 #include <iostream>
+#include <utility>
 
 #include "base/planted_bug.h"
 #include "engine/housekeeping.h"
 #include "faulty_disk.h"
+#include "health_model.h"
 #include "judge.h"
+#include "meddler.h"
+#include "rows/calendar.h"
 #include "setup/feed_triggers.h"
+#include "target_rows.h"
+#include "turns.h"
 
 namespace simulation {
 namespace {
@@ -60,14 +66,10 @@ class Life {
     }
     for (int64_t left = dice_.one_in(25) ? 30 : 3 + dice_.below(5); left > 0; --left) {
       const std::string command = dice_.pick(commands);
-      const auto fault = dice_.pick<Fault>({Fault::none, Fault::none, Fault::none, Fault::power_cut, Fault::power_cut,
-                                            Fault::kill, Fault::full_disk, Fault::lost_acknowledgement});
-      const bool failed = !attempt(command, fault).first_error().empty();
-      // A second try finds part of its work done, and must not take that for durable.
-      if (failed && fault != Fault::power_cut && dice_.one_in(2))
-        attempt(dice_.one_in(2) ? "deliver" : command, Fault::power_cut, kAfterTheLastStep);
+      dice_.one_in(5) ? interleave(command) : attempt_with_any_fault(command);
       world_.move_on();
-      if (edits && dice_.one_in(3)) edit_settings();
+      if (edits && dice_.one_in(3)) edit_settings([&] { world_.edit_settings(); });
+      if (relays && dice_.one_in(3)) disturb_follower();
     }
     const bool full = world_.setup().has_pointer() && dice_.one_in(2);
     if (!attempt(full ? "run --full" : "run", Fault::none).first_error().empty()) {
@@ -89,7 +91,34 @@ class Life {
   }
 
  private:
+  void attempt_with_any_fault(const std::string& command) {
+    const auto fault = dice_.pick<Fault>({Fault::none, Fault::none, Fault::none, Fault::power_cut, Fault::power_cut,
+                                          Fault::kill, Fault::full_disk, Fault::lost_acknowledgement});
+    const bool failed = !attempt(command, fault).first_error().empty();
+    // A second try finds part of its work done, and must not take that for durable.
+    if (failed && fault != Fault::power_cut && dice_.one_in(2))
+      attempt(dice_.one_in(2) ? "deliver" : command, Fault::power_cut, kAfterTheLastStep);
+  }
+
+  void disturb_follower() {
+    if (dice_.one_in(2)) {
+      Follower follower = world_.setup().follower;
+      follower.edit(dice_);
+      edit_settings([&] { world_.set_follower(follower); });
+      return;
+    }
+    const Meddling meddling = meddle_in(home_ + "/disk/out/relay", dice_);
+    if (meddling.words.empty()) return;
+    story_ += meddling.words + '\n';
+    relay_may_be_damaged_ |= meddling.damaged;
+    ++tally_["files meddled with"];
+  }
+
   void catch_up_follower() {
+    if (Follower follower = world_.setup().follower; std::exchange(follower.has_wrong_key, false)) {
+      attempt("run g", Fault::none);
+      edit_settings([&] { world_.set_follower(follower); });
+    }
     if (!attempt("run g", Fault::none).first_error().empty()) {
       attempt("resend", Fault::none);
       require(attempt("run g", Fault::none).first_error().empty(), "promise 4: `resend` has not mended the feed g");
@@ -104,10 +133,11 @@ class Life {
     if (world_.setup().method == "change_table") install_triggers(feed_);
   }
 
-  void edit_settings() {
+  void edit_settings(const std::function<void()>& edit) {
     const Setup before = world_.setup();
-    world_.edit_settings();
+    edit();
     const Setup& after = world_.setup();
+    follower_was_edited_ |= before.relay_toml() != after.relay_toml();
     // Without a key, the compared columns stand in for it.
     may_need_resend_ |= before.typing() != after.typing();
     may_need_resend_ |= after.keyed ? before.key_has_client != after.key_has_client : before.ignore != after.ignore;
@@ -119,11 +149,23 @@ class Life {
     load_project();
   }
 
+  bool relay_is_unloaded() const {
+    return std::ranges::any_of(project_.targets_of("f"), [](const TargetSettings& target) {
+      return target.name == "relay" && position_of(target) == 0;
+    });
+  }
+
   /// Whether the product documents this refusal for a command that met no fault.
   bool is_excused(const std::string& command, const FeedOutcome& outcome) const {
     const std::string error = outcome.first_error();
     const auto says = [&](std::string_view words) { return error.find(words) != std::string::npos; };
-    if (command == "run g") return (may_need_resend_ || !world_.setup().keyed) && says("may not match");
+    if (command == "run g") {
+      return ((may_need_resend_ || !world_.setup().keyed) && says("may not match")) ||
+             ((may_need_resend_ || world_.setup().follower.has_wrong_key) && says("same `key`")) ||
+             (follower_was_edited_ && says("setting of this feed")) ||
+             (relay_may_be_damaged_ && says("cut, altered or replaced")) ||
+             (relay_is_unloaded() && says("being loaded afresh"));
+    }
     if (command == "rollback") return outcome.requests.at(0).number == 0;
     if (command == "run --where" && outcome.exit == Exit::usage) return says("a repair") || says("--where can");
     if (command == "resend --since" && (says("--since") || says("has left the change log"))) return true;
@@ -166,33 +208,94 @@ class Life {
     return failed_outcome("f", error);
   }
 
+  /// Most commands take about as many steps as the last of their kind did.
+  int64_t& usual_steps(const std::string& command) {
+    return usual_steps_.try_emplace(command, command.starts_with("run") ? 140 : 50).first->second;
+  }
+
+  void tell(const std::string& command, const std::string& circumstances, const FeedOutcome& outcome) {
+    story_ += cat(timestamp_text(world_.now()), ' ', command, ", ", circumstances, ':');
+    for (const Request& request : outcome.requests)
+      story_ += cat(' ', request.number, ' ', status_name(request.status), ' ', kind_name(request.kind));
+    story_ += cat(' ', outcome.first_error(), '\n');
+    ++tally_["commands"];
+  }
+
+  HealthModel& health_of(const std::string& command) { return command == "run g" ? follower_health_ : health_; }
+
+  /// For a command whose process lived to report this.
+  void hear(const std::string& command, const FeedOutcome& outcome) {
+    if (command == "run --dry-run") return;
+    if (command != "run g") judge_.hear(outcome);
+    // A rollback that fails before its request has changed nothing, and is a refusal.
+    if (command != "rollback") health_of(command).note_outcome(outcome, disk_.attempt_file());
+  }
+
+  /// `clean` is the command, if it met nothing in its way.
+  void inspect(const std::string& clean) {
+    judge_.inspect();
+    const bool has_read = clean == "run" || clean == "run --full";
+    if (has_read) world_.note_clock_seen();
+    health_.check(has_read);
+    if (!world_.setup().relay_shape.empty()) follower_health_.check(clean == "run g");
+  }
+
   FeedOutcome attempt(const std::string& command, Fault fault, std::optional<int64_t> given_step = {}) {
-    // Most commands take about as many steps as the last of their kind did.
-    int64_t& usual_steps = usual_steps_.try_emplace(command, command.starts_with("run") ? 140 : 50).first->second;
-    const int64_t step = given_step.value_or(dice_.below(usual_steps + 2));
+    const int64_t step = given_step.value_or(dice_.below(usual_steps(command) + 2));
     if (command == "resend") judge_.expect_rebuild();
     FeedOutcome outcome;
     const bool struck = disk_.run(fault, step, [&] { outcome = perform(command); });
-    if (!struck) usual_steps = disk_.steps();
     const std::string error = outcome.first_error();
     const std::string_view name = kFaultNames.at(static_cast<size_t>(fault));
-    story_ += cat(command, ", ", name,
-                  fault == Fault::none ? "" : cat(" at step ", disk_.faulty_step(), " of ", disk_.steps()), ':');
-    for (const Request& request : outcome.requests)
-      story_ += cat(' ', request.number, ' ', status_name(request.status), ' ', kind_name(request.kind));
-    story_ += cat(' ', error, '\n');
-    ++tally_["commands"];
-    if (struck) ++tally_[cat("fault: ", name)];
-    if (!struck) {
+    tell(command, cat(name, fault == Fault::none ? "" : cat(" at step ", disk_.faulty_step(), " of ", disk_.steps())),
+         outcome);
+    if (struck) {
+      ++tally_[cat("fault: ", name)];
+    } else {
+      usual_steps(command) = disk_.steps();
       require(error.empty() || is_excused(command, outcome), "with no fault, a command failed: ", error);
       if (command != "run --dry-run")
         require(outcome.warnings.empty(), "with no fault, a command warned: ", join(outcome.warnings));
       if (error.empty()) ++tally_[cat("done: ", command)];
     }
-    const bool lived = !struck || (fault != Fault::power_cut && fault != Fault::kill);
-    if (lived && command != "run --dry-run" && command != "run g") judge_.hear(outcome);
-    judge_.inspect();
+    const bool died = struck && (fault == Fault::power_cut || fault == Fault::kill);
+    died ? health_of(command).note_death(disk_.attempt_file()) : hear(command, outcome);
+    if (fault == Fault::power_cut) {
+      health_.note_power_cut();
+      follower_health_.note_power_cut();
+    }
+    inspect(fault == Fault::none && error.empty() ? command : "");
     return outcome;
+  }
+
+  /// Plays a second command in the middle of the first. One may find the feed busy, or the directory being rebuilt.
+  void interleave(const std::string& first) {
+    Names others{"run", "run", "deliver", "resend", "cleanup"};
+    if (!world_.setup().relay_shape.empty()) others.insert(others.end(), {"run g", "run g", "resend"});
+    const std::array commands{first, dice_.pick(others)};
+    const bool rebuilds = std::ranges::count(commands, "resend") > 0;
+    const bool loads = rebuilds || relay_is_unloaded();
+    if (rebuilds) judge_.expect_rebuild();
+    const int64_t step = dice_.below(usual_steps(first) + 1);
+    std::vector<std::pair<std::string, FeedOutcome>> ended;
+    const auto player = [&](size_t i) {
+      return [&, i] {
+        FeedOutcome outcome = perform(commands.at(i));
+        ended.emplace_back(commands.at(i), std::move(outcome));
+      };
+    };
+    disk_.run(Fault::none, 0, [&] { Turns::play(dice_, step, player(0), player(1)); });
+    ++tally_["pairs of commands"];
+    for (const auto& [command, outcome] : ended) tell(command, cat("in turns from step ", step), outcome);
+    for (const auto& [command, outcome] : ended) {
+      const std::string error = outcome.first_error();
+      const bool met_load = loads && command == "run g" &&
+                            (error.find("resend") != std::string::npos || error.find("afresh") != std::string::npos);
+      require(error.empty() || outcome.exit == Exit::busy || met_load || is_excused(command, outcome),
+              "beside another, a command failed: ", error);
+      hear(command, outcome);
+    }
+    inspect("");
   }
 
   std::string home_;
@@ -202,10 +305,14 @@ class Life {
   Project project_;
   FeedSettings feed_;
   Judge judge_;
+  HealthModel health_{project_, "f"};
+  HealthModel follower_health_{project_, "g"};
   std::string& story_;
   Tally& tally_;
   std::map<std::string, int64_t> usual_steps_;
   bool may_need_resend_ = false;
+  bool follower_was_edited_ = false;
+  bool relay_may_be_damaged_ = false;
 };
 
 }  // namespace

@@ -22,6 +22,35 @@ Condition draw_condition(Dice& dice) {
         .holds = [](const Record& row) { return !row.contains("amount") || cell(row, "grp") == "A"; }}});
 }
 
+void Follower::edit(Dice& dice) {
+  const auto toggle = [](Names& names) { names = names.empty() ? Names{"grp"} : Names(); };
+  switch (dice.below(5)) {
+    case 0:
+      where = dice.one_in(3)
+                  ? Condition()
+                  : Condition{.text = "id < '5'", .holds = [](const Record& row) { return row.at("id") < "5"; }};
+      break;
+    case 1:
+      toggle(ignore);
+      break;
+    case 2:
+      toggle(exclude);
+      break;
+    case 3:
+      amount_type = dice.pick<std::string>({"decimal(22,3)", "decimal(24,3)"});
+      break;
+    default:
+      has_wrong_key = !has_wrong_key;
+  }
+  if (has_wrong_key) ignore = exclude = {};
+  if (!exclude.empty()) ignore = {};
+}
+
+Bag Follower::rows_of(Bag leader) const {
+  std::erase_if(leader, std::not_fn(where.holds));
+  return without(without(leader, exclude), ignore);
+}
+
 Setup::Setup(Dice& dice)
     : method(dice.pick<std::string>(
           {"snapshot", "timestamp", "day", "counter", "changes", "checksum", "pushdown", "change_table"})),
@@ -35,9 +64,10 @@ Setup::Setup(Dice& dice)
   if (dice.one_in(2)) draw_columns(dice);
   for (int count = dice.one_in(4) ? 2 : 1; count > 0; --count) add_target(dice);
   if (dice.one_in(4)) draw_types(dice);
-  if (!dice.one_in(6)) return;
+  if (!dice.one_in(4)) return;
   relay_shape = dice.pick<std::string>({"rows", "flags", "bw", "additive"});
   relay_format = dice.pick<std::string>({"csv", "jsonl"});
+  if (dice.one_in(2)) follower.edit(dice);
 }
 
 void Setup::draw_types(Dice& dice) {
@@ -56,11 +86,14 @@ std::string Setup::typing() const {
 
 std::string Setup::relay_toml() const {
   const std::string field = relay_shape == "rows" ? "_op" : relay_shape == "flags" ? "DFLAG" : "RECORDMODE";
+  Names key = !keyed ? Names() : key_has_client ? Names{"client", "id"} : Names{"id"};
+  if (follower.has_wrong_key) key = {"id", "grp"};
   return cat("[targets.relay]\nfeed = 'f'\ndirectory = 'disk/out/relay'\nformat = '", relay_format, "'\nshape = '",
-             relay_shape,
-             "'\n[feeds.g]\nsource = { file = 'disk/out/relay/f-*', pick = 'each' }\nkey = ", keyed ? "['id']" : "[]",
-             "\nmeasures = ['amount']\ntypes = { amount = 'decimal(22,3)' }\n",
-             "delta = { method = 'changes', mode_field = '", field, "' }\n");
+             relay_shape, "'\n[feeds.g]\nsource = { file = 'disk/out/relay/f-*', pick = 'each'",
+             follower.where.text.empty() ? "" : cat(", where = \"", follower.where.text, '"'),
+             " }\nkey = ", list_of(key), "\nignore = ", list_of(follower.ignore),
+             "\nexclude = ", list_of(follower.exclude), "\nmeasures = ['amount']\ntypes = { amount = '",
+             follower.amount_type, "' }\n", "delta = { method = 'changes', mode_field = '", field, "' }\n");
 }
 
 void Setup::draw_where(Dice& dice) {

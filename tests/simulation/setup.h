@@ -16,6 +16,20 @@ struct Condition {
 /// One that tests only columns which every feed keeps and compares.
 Condition draw_condition(Dice& dice);
 
+/// The settings of the feed g that a user may edit.
+struct Follower {
+  Condition where;
+  Names ignore;
+  Names exclude;
+  std::string amount_type = "decimal(22,3)";
+  /// Its key has a column that the key of f lacks.
+  bool has_wrong_key = false;
+
+  void edit(Dice& dice);
+  /// The compared part of what it must hold, for those rows of f.
+  Bag rows_of(Bag leader) const;
+};
+
 /// The project file as a seed draws it and later edits it, and what it makes of a source's rows.
 struct Setup {
   explicit Setup(Dice& dice);
@@ -23,6 +37,8 @@ struct Setup {
   /// Changes one setting, as a user might between two runs.
   void edit(Dice& dice);
   std::string toml() const;
+  /// Its part for the directory "relay" and the feed g.
+  std::string relay_toml() const;
 
   bool has_pointer() const { return method == "timestamp" || method == "day" || method == "counter"; }
   bool is_stamped() const { return keyed && method != "changes"; }
@@ -53,13 +69,13 @@ struct Setup {
   /// If not empty, the directory "relay" has this shape, and the feed g reads it.
   std::string relay_shape;
   std::string relay_format;
+  Follower follower;
 
  private:
   void draw_where(Dice& dice);
   void draw_columns(Dice& dice);
   void draw_types(Dice& dice);
   void add_target(Dice& dice);
-  std::string relay_toml() const;
 };
 
 }  // namespace simulation

@@ -41,12 +41,17 @@ Bag replay(const std::vector<Record>& changes) {
   return rows;
 }
 
-TargetState read_directory(const std::string& directory) {
-  if (!anydelta::path_exists(directory + "/_manifest.json")) return {};
+int64_t manifest_position(const std::string& directory) {
+  if (!anydelta::path_exists(directory + "/_manifest.json")) return 0;
   const std::string manifest = read_file(directory + "/_manifest.json");
   const size_t mark = manifest.find("\"request\":");
   require(mark != std::string::npos && manifest.ends_with("}\n"), "promise 4: the manifest is torn");
-  const int64_t position = std::stoll(manifest.substr(mark + 10));
+  return std::stoll(manifest.substr(mark + 10));
+}
+
+TargetState read_directory(const std::string& directory) {
+  const int64_t position = manifest_position(directory);
+  if (position == 0) return {};
   Names files = anydelta::local_disk().list(directory);
   std::ranges::sort(files);
   std::vector<Record> changes;
@@ -79,6 +84,10 @@ Bag summed(const Bag& rows) {
   for (const auto& [group, totals] : groups)
     sums.insert({{"grp", '=' + group}, {"count", cat(totals.first)}, {"sum", cat(totals.second)}});
   return sums;
+}
+
+int64_t position_of(const anydelta::TargetSettings& target) {
+  return target.connection ? read_target(target).position : manifest_position(target.place);
 }
 
 TargetState read_target(const anydelta::TargetSettings& target) {

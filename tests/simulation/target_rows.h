@@ -14,6 +14,7 @@ struct TargetState {
 
 /// Reads a target as its users would. A history is replayed, and must have each change once.
 TargetState read_target(const anydelta::TargetSettings& target);
+int64_t position_of(const anydelta::TargetSettings& target);
 /// What an additive target must hold for these rows.
 Bag summed(const Bag& rows);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <utility>
 
 #include "base/disk.h"
 #include "rows/calendar.h"
@@ -32,6 +33,11 @@ void World::edit_settings() {
   write_settings();
 }
 
+void World::set_follower(Follower follower) {
+  setup_.follower = std::move(follower);
+  write_settings();
+}
+
 Truth World::truth() const {
   Truth truth{.rows = setup_.feed_rows(rows_), .ignored = setup_.ignore};
   if (!setup_.has_pointer()) return truth;
@@ -49,7 +55,7 @@ Record World::new_row() {
   if (!dice_.one_in(4)) row["grp"] = dice_.pick<std::string>({"a", "A"});
   if (!dice_.one_in(4)) row["amount"] = cat(dice_.below(3) - 1);
   if (setup_.is_stamped()) {
-    row["at"] = anydelta::timestamp_text(now_ - (late ? dice_.below(30) * kMinute : 0));
+    row["at"] = anydelta::timestamp_text(std::max(now_, now()) - (late ? dice_.below(30) * kMinute : 0));
     row["n"] = cat(late ? counter_ - dice_.below(5) : ++counter_);
   }
   for (size_t i = first_added_column_; i < columns_.size(); ++i) {
@@ -148,7 +154,29 @@ void World::publish() {
   pending_.clear();
 }
 
+/// No pointer can know of rows that were stamped under a clock which went back and came forward again between two
+/// reads. So the steps that reach stamps are longer than a life, and none goes forward until a read has seen the last
+/// one back.
+void World::step_clock() {
+  const anydelta::Micros years = (400 + dice_.below(400)) * anydelta::kDay;
+  const bool forward = dice_.one_in(2) && !(has_unseen_step_back_ && setup_.is_stamped());
+  if (dice_.one_in(2)) {
+    passing_error_ = forward ? years : dice_.one_in(2) ? -years : -3 * anydelta::kHour;
+    if (!forward) ++steps_back_;
+    return;
+  }
+  now_ += forward ? years : -years;
+  if (!forward) note_step_back();
+}
+
+void World::note_step_back() {
+  ++steps_back_;
+  has_unseen_step_back_ = true;
+}
+
 void World::move_on() {
+  if (std::exchange(passing_error_, 0) > 0) note_step_back();
+  if (clock_steps_ && dice_.one_in(3)) step_clock();
   now_ += dice_.pick<int64_t>({1, 20, 90, 2000}) * kMinute;
   if (dice_.one_in(5)) return;
   if (dice_.one_in(8)) edit_columns();

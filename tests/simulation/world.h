@@ -22,15 +22,22 @@ class World {
   /// Lets time pass, and edits rows and now and then columns. Some edits commit late.
   void move_on();
   void edit_settings();
+  void set_follower(Follower follower);
+  /// A read has shown the feed the clock as it is.
+  void note_clock_seen() { has_unseen_step_back_ &= passing_error_ != 0; }
 
   const Setup& setup() const { return setup_; }
   Truth truth() const;
   /// For the method changes: the feed's rows once this file is applied. Null for another name.
   const Bag* rows_after(const std::string& file) const { return files_.contains(file) ? &files_.at(file) : nullptr; }
-  anydelta::Micros now() const { return now_; }
+  /// By the machine's clock, which in some lives steps either way, for one command or for good.
+  anydelta::Micros now() const { return now_ + passing_error_; }
+  int steps_back() const { return steps_back_; }
 
  private:
   void write_settings();
+  void step_clock();
+  void note_step_back();
   Record new_row();
   void edit_row();
   void edit_columns();
@@ -49,6 +56,11 @@ class World {
   size_t first_added_column_ = columns_.size();
   Bag rows_;
   anydelta::Micros now_ = 20'000 * anydelta::kDay;
+  bool clock_steps_ = dice_.one_in(3);
+  /// Lasts until the world moves on.
+  anydelta::Micros passing_error_ = 0;
+  int steps_back_ = 0;
+  bool has_unseen_step_back_ = false;
   int64_t counter_ = 1000;
   int added_columns_ = 0;
   /// The ids of rows that were ever deleted, and of those that ever changed their client.

@@ -170,6 +170,7 @@ class PointerRead final : public Read {
     if (!state_.pointer) return "there is no pointer yet";
     const int64_t reached = std::max(*state_.pointer, state_.limit.value_or(INT64_MIN));
     if (settings_.axis == Axis::counter || reached - settings_.safety_lower <= upper_) return {};
+    if (is_planted("clock's step back unnoticed")) return {};
     return cat("the clock has gone back: it had reached ", describe(reached));
   }
 
