@@ -1,7 +1,7 @@
 # Only the parsers are compiled, with Clang. See `./dev fuzz`.
 set(source ${PROJECT_SOURCE_DIR}/src)
 file(GLOB parsers CONFIGURE_DEPENDS *.cc ${source}/rows/*.cc ${source}/store/*.cc)
-list(FILTER parsers EXCLUDE REGEX "arrow_|catalog|feed_store")
+list(FILTER parsers EXCLUDE REGEX "arrow_|attempts|catalog|feed_store")
 foreach(file base/clock base/error base/hash base/pipeline base/platform base/resources base/text
     net/url sources/odata/literals
     sources/file/csv sources/file/json_lines sources/file/options sources/file/parquet_text
