@@ -206,6 +206,9 @@ class FeedRun {
           next = extraction->extract(request);
         },
         [&](const std::string& note) { fresh.notes.push_back(note); });
+    // Both may quote what the source has said.
+    request.reason = redact(request.reason);
+    for (std::string& note : request.notes) note = redact(note);
     if (next && is_planted("pointer moves before commit")) {
       FeedRecord early = writer_.feed();
       early.state = request.state;
