@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "delivery/net_change.h"
+#include "delivery/retention.h"
 #include "targets/modes/mode.h"
 
 namespace anydelta {
@@ -32,6 +34,24 @@ bool replays_alike(const Layout& earlier, const Layout& later, Shape shape) {
   });
 }
 
+/// The target has the last word on its position, so a record that is damaged is simply made anew.
+TargetRecord record_of(const FeedView& view, const TargetSettings& settings) {
+  TargetRecord blank{.name = settings.name, .feed = settings.feed};
+  try {
+    return view.target(settings.name).value_or(blank);
+  } catch (const TransientError&) {
+    throw;
+  } catch (const Error&) {
+    return blank;
+  }
+}
+
+void note_nulled(const Nulled& nulled, DeliveryReport& report) {
+  if (nulled.count == 0) return;
+  report.notes.push_back(redact(cat("warning: wrote NULL for ", counted(nulled.count, "value"),
+                                    " that the target cannot hold, as `on_unfit` says. See ", nulled.first)));
+}
+
 }  // namespace
 
 bool is_being_delivered(const Store& store, const std::string& target) {
@@ -44,7 +64,7 @@ Delivery::Delivery(const Store& store, TargetSettings settings)
       lock_(lock_target(store, settings_.name)),
       view_(store, settings_.feed),
       rows_(open_feed_rows(view_, settings_.cluster)),
-      record_(view_.target(settings_.name).value_or(TargetRecord{.name = settings_.name, .feed = settings_.feed})) {}
+      record_(record_of(view_, settings_)) {}
 
 Target& Delivery::target() {
   if (!target_) target_ = settings_.kind->open(settings_);
@@ -57,8 +77,10 @@ Position Delivery::position_of(const Request& request) const {
 }
 
 Shipment Delivery::shipment_of(const Request& request, const Layout& layout) const {
-  Shipment shipment{
-      .position = position_of(request), .time = request.started, .relation = rows_->changes_sql(request, layout)};
+  Shipment shipment{.position = position_of(request),
+                    .time = request.started,
+                    .relation = rows_->changes_sql(request, layout),
+                    .origin = cat("request ", request.number)};
   shipment.position.layout = layout;
   shipment.play = [this, request, layout](const auto& emit) {
     rows_->play(request, layout, [&](const Change& change) {
@@ -69,9 +91,13 @@ Shipment Delivery::shipment_of(const Request& request, const Layout& layout) con
   return shipment;
 }
 
-Shipment Delivery::image_shipment() const {
+Shipment Delivery::image_shipment(Shipment::Content content) const {
   const Request active = view_.request(view_.feed().active_request).value();
-  Shipment shipment{.position = position_of(active), .time = active.started, .relation = rows_->image_sql()};
+  Shipment shipment{.position = position_of(active),
+                    .time = active.started,
+                    .relation = rows_->image_sql(),
+                    .content = content,
+                    .origin = cat("the image of request ", active.number)};
   shipment.play = [this](const auto& emit) {
     rows_->scan([&](Cells cells) {
       emit(Change{.operation = Operation::insert, .after = cells});
@@ -93,7 +119,7 @@ DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& wor
     view_.make_durable();
     work(report);
     record_.delivered = store_.clock();
-    if (settings_.keep) expire();
+    if (settings_.keep) expire(view_.time_for_keep());
   } catch (const std::exception& error) {
     report.error = redact(error.what());
     target_.reset();
@@ -104,90 +130,148 @@ DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& wor
   return report;
 }
 
+std::string Delivery::place_digest() const {
+  return to_hex(hash128(pack_strings({settings_.connection ? settings_.connection->url : "", settings_.place})));
+}
+
+bool Delivery::has_lost_position() {
+  const auto taken = view_.request(record_.position);
+  return record_.place == place_digest() && target().could_be_of(taken ? taken->layout : view_.feed().layout);
+}
+
+std::optional<Position> Delivery::adopt_baseline(int64_t after, DeliveryReport& report) {
+  const std::vector<Request> requests = view_.requests(std::max(view_.feed().expired_through - 1, after));
+  const auto baseline = std::ranges::find_if(requests.rbegin(), requests.rend(), [&](const Request& request) {
+    return request.status == Request::Status::green && std::ranges::count(request.adopted_targets, settings_.name) > 0;
+  });
+  if (baseline == requests.rend()) return std::nullopt;
+  target().adopt(position_of(*baseline));
+  report.notes.push_back(cat("adopted as it is, at baseline request ", baseline->number));
+  return position_of(*baseline);
+}
+
 /// Gives a target with no position its first one.
-Position Delivery::start(DeliveryReport& report) {
+Position Delivery::start(Shipment::Content content, DeliveryReport& report) {
   const bool occupied = target().has_rows();
-  if (report.position == 0 && (occupied || settings_.mode->is_log)) {
-    const std::vector<Request> requests = view_.requests(std::max<int64_t>(view_.feed().expired_through - 1, 0));
-    const auto baseline = std::ranges::find_if(requests.rbegin(), requests.rend(), [&](const Request& request) {
-      return request.status == Request::Status::green &&
-             std::ranges::count(request.adopted_targets, settings_.name) > 0;
-    });
-    if (baseline != requests.rend()) {
-      target().adopt(position_of(*baseline));
-      report.notes.push_back(cat("adopted as it is, at baseline request ", baseline->number));
-      return position_of(*baseline);
+  const bool was_loaded = report.position > 0;
+  if (occupied && was_loaded) {
+    const std::string finding =
+        cat("it had taken request ", report.position, " and has lost ", settings_.kind->position_holder);
+    // The first release did not record the place, so the rows may be anyone's.
+    if (record_.place.empty() && !settings_.kind->load_spares_others)
+      throw_fault(finding, ". Restore that, or empty the target and deliver again");
+    if (record_.place.empty() || has_lost_position()) {
+      if (content == Shipment::Content::resent_image) return load_image(std::nullopt, content, report);
+      throw_fault(finding, ". Restore that if you can. ", settings_.resend_step("empty the target and load it again"));
     }
   }
-  if (occupied && report.position > 0) {
-    throw_fault(
-        "it had taken request ", report.position, " and has lost ", settings_.kind->position_holder,
-        ". Restore that, or empty the target and deliver again",
-        settings_.kind->load_spares_others ? cat(". `anydelta resend ", settings_.name, "` also rebuilds it") : "");
+  if (occupied || (settings_.mode->is_log && !was_loaded)) {
+    if (const auto adopted = adopt_baseline(report.position, report)) return *adopted;
   }
   if (occupied) {
     throw_fault(settings_.kind->when_occupied,
                 " that anydelta did not write. Empty it, or adopt it with `anydelta run ", settings_.feed,
                 " --baseline`");
   }
-  if (report.position > 0) {
+  if (was_loaded) {
     report.notes.push_back(
         cat("warning: it had taken request ", report.position, " and is now gone, so it starts again from the image"));
   }
-  return load_image(std::nullopt, report);
+  return load_image(std::nullopt, content, report);
 }
 
-Position Delivery::load_image(const std::optional<Position>& from, DeliveryReport& report) {
-  const Shipment image = image_shipment();
+Position Delivery::load_image(const std::optional<Position>& from, Shipment::Content content, DeliveryReport& report) {
+  const Shipment image = image_shipment(content);
   // Housekeeping must go on sparing the requests after an earlier load that was never recorded.
   if (from && record_.position == 0)
     record_.position = report.position = std::min(from->request, image.position.request);
   record_.loading = image.position.request;
   // Until this delivery ends, the target may hold nothing, whatever its position was.
   record_.delivered = 0;
-  note_lateness(image.time);
+  arriving(image.time);
   view_.save(record_);
-  target().load(from, image);
+  ship([&](Target& into, const Shipment& rows) { into.load(from, rows); }, image, report);
+  record_.place = place_digest();
   report.position = image.position.request;
   report.loaded = true;
   report.changes = view_.feed().rows;
   return image.position;
 }
 
-void Delivery::note_lateness(Micros started) {
-  if (!settings_.keep) return;
-  const Micros now = store_.clock();
-  if (now >= record_.late_until) record_.late_by = 0;
-  // Prompt deliveries must not prolong the allowance for a late one.
-  if (now - started < record_.late_by / 2) return;
-  record_.late_by = std::max(record_.late_by, now - started);
-  record_.late_until = now + *settings_.keep;
+void Delivery::ship(const TargetWrite& write, const Shipment& shipment, DeliveryReport& report) {
+  RefusedShipment refused(settings_, write, shipment);
+  for (bool taken = false; !taken;) {
+    try {
+      write(target(), refused.mended());
+      taken = true;
+    } catch (const RefusedData& refusal) {
+      target_.reset();
+      refused.mend(refusal);
+    }
+  }
+  note_nulled(*shipment.nulled, report);
+  note_nulled(refused.nulled(), report);
+}
+
+void Delivery::apply(const Position& at, const Shipment& changes, DeliveryReport& report) {
+  arriving(changes.time);
+  ship([&](Target& into, const Shipment& rows) { into.apply(at, rows); }, changes, report);
+}
+
+/// One transaction takes the target past all the requests, so it never holds a value that a later one has corrected.
+void Delivery::apply_net_change(const Position& at, std::span<const Request> requests, DeliveryReport& report) {
+  const Request& last = requests.back();
+  for (const Request& request : requests) {
+    if (last.layout.continues(request.layout)) continue;
+    settings_.throw_needs_resend(
+        cat("it cannot take request ", requests.front().number, ", and the key or a type has changed since"));
+  }
+  const auto in_sequence = [&](const std::function<void(const Change&)>& emit) {
+    for (const Request& request : requests) shipment_of(request, last.layout).play(emit);
+  };
+  const NetChange net(in_sequence, last.layout, store_.disk);
+  const Shipment changes{.position = position_of(last),
+                         .time = last.started,
+                         .play = [&](const auto& emit) { net.play(emit); },
+                         .origin = cat("requests ", requests.front().number, " to ", last.number)};
+  apply(at, changes, report);
+  report.notes.push_back(cat("took the net change of ", changes.origin, ", since it could not take the first alone"));
+  report.position = last.number;
+  report.changes += net.size();
+}
+
+/// Notes that rows of a request that `started` then are about to be written.
+void Delivery::arriving(Micros started) {
+  if (settings_.keep) note_lateness(record_, view_, *settings_.keep, started, store_.clock());
 }
 
 void Delivery::check_position(const Position& at, DeliveryReport& report) const {
-  const std::string next_step = cat(". Run `anydelta resend ", settings_.name, "` to rebuild it");
   at.require_feed(settings_.feed);
+  if (settings_.kind->has_one_layout && at.layout.columns.empty())
+    settings_.throw_needs_resend(cat(settings_.kind->position_holder, " is damaged"));
   const auto known = view_.request(at.request);
   if (!known && at.request < view_.feed().expired_through)
-    throw_fault("it stands at request ", at.request, ", and the change log no longer reaches that far", next_step);
+    settings_.throw_needs_resend(
+        cat("it stands at request ", at.request, ", and the change log no longer reaches that far"));
   if (!known || known->uuid != at.uuid) {
     throw_fault("it is ahead of the store, at ", known ? "another" : "an unknown", " request ", at.request,
-                ": the store was restored from a backup or replaced", next_step,
-                ", but if the source holds only changes, first load those that the store has missed");
+                ": the store was restored from a backup or replaced, or the feed was purged. ", settings_.resend_step(),
+                ". If the source holds only changes, first load those that the store has missed");
   }
   if (at.meaning != settings_.meaning())
-    throw_fault("its `mode`, `shape`, `group_by`, `rename` or `date_format` has changed", next_step);
+    settings_.throw_needs_resend("its `mode`, `shape`, `group_by`, `rename` or `date_format` has changed");
   if (at.request < report.position) {
     const std::string finding = cat("it had taken request ", report.position, " and is back at ", at.request,
                                     ": it was restored from a backup");
     if (at.request < view_.feed().expired_through)
-      throw_fault(finding, ", and the change log no longer reaches that far", next_step);
+      settings_.throw_needs_resend(finding + ", and the change log no longer reaches that far");
     report.notes.push_back(cat("warning: ", finding, ", and catches up"));
   }
 }
 
 void Delivery::advance(Position at, DeliveryReport& report) {
   report.position = at.request;
+  record_.place = place_digest();
   std::vector<Request> requests;
   try {
     requests = view_.log_since(at.request);
@@ -196,11 +280,11 @@ void Delivery::advance(Position at, DeliveryReport& report) {
   }
   const Request taken = view_.request(at.request).value();
   assert_that(taken.uuid == at.uuid, "a target goes on from a request of this store");
-  Layout earlier = taken.layout;
+  const Request* previous = &taken;
   for (const Request& request : requests) {
     assert_that(request.number > at.request, "a target takes each request once, in order");
-    if (settings_.mode->is_log &&
-        !replays_alike(std::exchange(earlier, request.layout), request.layout, settings_.shape)) {
+    const Request& earlier = *std::exchange(previous, &request);
+    if (settings_.mode->is_log && !replays_alike(earlier.layout, request.layout, settings_.shape)) {
       target().note_mismatch(at, request.number);
       report.notes.push_back(cat("warning: the key, types, measures or columns changed in request ", request.number,
                                  ", so its changes may not match earlier rows. A reader that replays them must start "
@@ -209,9 +293,18 @@ void Delivery::advance(Position at, DeliveryReport& report) {
     }
     const Position next = position_of(request);
     const bool reshaped = settings_.kind->has_one_layout && next.layout.serialize() != at.layout.serialize();
-    if (request.log.changes > 0 || reshaped) {
-      note_lateness(request.started);
-      target().apply(at, shipment_of(request, request.layout));
+    const bool redated = settings_.mode->dates_rows && clock_came_back(view_, earlier, request);
+    if (request.log.changes > 0 || reshaped || redated) {
+      Shipment changes = shipment_of(request, request.layout);
+      changes.clock_came_back = redated;
+      try {
+        apply(at, changes, report);
+      } catch (const UnfitRow&) {
+        if (!settings_.mode->takes_net_change || &request == &requests.back()) throw;
+        target_.reset();
+        apply_net_change(at, {&request, &requests.back() + 1}, report);
+        break;
+      }
     } else if (&request == &requests.back()) {
       target().move(at, next);
     } else {
@@ -228,7 +321,7 @@ DeliveryReport Delivery::catch_up() {
   return attempt([&](DeliveryReport& report) {
     const auto at = target().position();
     if (at) check_position(*at, report);
-    advance(at ? *at : start(report), report);
+    advance(at ? *at : start(Shipment::Content::image, report), report);
   });
 }
 
@@ -238,17 +331,18 @@ DeliveryReport Delivery::resend(std::optional<int64_t> since) {
   }
   const std::vector<Request> repeated = since ? view_.log_since(*since) : std::vector<Request>();
   return attempt([&](DeliveryReport& report) {
-    const auto at = target().position();
-    if (!at && !since && report.position > 0 && settings_.kind->load_spares_others) {
-      load_image(std::nullopt, report);
-    } else if (!at) {
-      advance(start(report), report);
+    auto at = target().position();
+    if (!at) {
+      advance(start(since ? Shipment::Content::image : Shipment::Content::resent_image, report), report);
     } else if (since) {
       check_position(*at, report);
       repeat(*at, repeated, report);
     } else {
       at->require_feed(settings_.feed);
-      load_image(at, report);
+      // If only the position's own copy of the layout is damaged, the table need not be made anew.
+      const auto taken = view_.request(at->request);
+      if (taken && taken->uuid == at->uuid && at->layout.columns.empty()) at->layout = taken->layout;
+      load_image(at, Shipment::Content::resent_image, report);
     }
   });
 }
@@ -266,20 +360,25 @@ void Delivery::repeat(const Position& at, const std::vector<Request>& requests, 
       throw_fault("it starts from the image of request ", record_.loading,
                   ", which holds all earlier changes. Use --since ", record_.loading, " or later");
     }
-    note_lateness(request.started);
+    arriving(request.started);
     again.push_back(shipment_of(request, layout));
     report.changes += request.log.changes;
   }
   target().repeat(at, again);
+  for (const Shipment& shipment : again) note_nulled(*shipment.nulled, report);
   advance(at, report);
   report.requests += again.size();
 }
 
 void Delivery::expire() {
-  const Micros now = store_.clock();
-  const Micros limit = now - settings_.keep.value_or(0) - (now < record_.late_until ? record_.late_by : 0);
-  const int64_t last = view_.last_started_before(limit);
-  if (last > 0 && target().position()) target().expire(last, limit);
+  const Micros late_until = record_.late_until;
+  expire(store_.clock());
+  if (record_.late_until != late_until) view_.save(record_);
+}
+
+void Delivery::expire(Micros now) {
+  const Micros limit = find_expired(record_, view_, settings_.keep.value_or(0), now, store_.clock());
+  if (record_.expired > 0 && target().position()) target().expire(record_.expired, limit);
 }
 
 }  // namespace anydelta

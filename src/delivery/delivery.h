@@ -3,6 +3,7 @@
 #include "anydelta/reports.h"
 #include "base/resources.h"
 #include "delivery/feed_rows.h"
+#include "delivery/refusal.h"
 #include "store/feed_store.h"
 #include "targets/target.h"
 
@@ -24,7 +25,7 @@ class Delivery {
   /// Rebuilds the target from the image, or with `since` sends the later requests again.
   DeliveryReport resend(std::optional<int64_t> since);
 
-  /// Applies the target's `keep`, as each delivery does too. Throws for a fault in the target.
+  /// Applies the target's `keep` by the clock as it is. Each delivery applies it too. Throws for a fault in the target.
   void expire();
 
   using Findings = api::Differences;
@@ -35,11 +36,21 @@ class Delivery {
   DeliveryReport attempt(const std::function<void(DeliveryReport&)>& work);
   Target& target();
   Position position_of(const Request& request) const;
-  Shipment image_shipment() const;
-  Position start(DeliveryReport& report);
-  Position load_image(const std::optional<Position>& from, DeliveryReport& report);
-  /// Notes that rows of a request that `started` then are about to be written.
-  void note_lateness(Micros started);
+  Shipment image_shipment(Shipment::Content content = Shipment::Content::image) const;
+  std::string place_digest() const;
+  /// For a target with rows and no position: whether they are known to be those that it was given.
+  bool has_lost_position();
+  std::optional<Position> adopt_baseline(int64_t after, DeliveryReport& report);
+  Position start(Shipment::Content content, DeliveryReport& report);
+  Position load_image(const std::optional<Position>& from, Shipment::Content content, DeliveryReport& report);
+  /// Writes it, and notes the values that became NULL. Throws `UnfitRow` for one that the target will not take.
+  void ship(const TargetWrite& write, const Shipment& shipment, DeliveryReport& report);
+  void apply(const Position& at, const Shipment& changes, DeliveryReport& report);
+  void apply_net_change(const Position& at, std::span<const Request> requests, DeliveryReport& report);
+  void arriving(Micros started);
+  void expire(Micros now);
+  /// Whether the database still refuses the values in whose place the row holds NULL.
+  bool is_nulled_for_cause(const Position& at, const Change& difference);
   void check_position(const Position& at, DeliveryReport& report) const;
   void advance(Position at, DeliveryReport& report);
   void repeat(const Position& at, const std::vector<Request>& requests, DeliveryReport& report);

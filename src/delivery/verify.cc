@@ -37,20 +37,22 @@ Image image_of(const RowProducer& rows, const Layout& layout, const DataFolder& 
 }
 
 /// The rows with only so much of each stamp as `date_format` spells.
-RowProducer as_formatted(const Image& image, const Schema& columns, const TargetSettings& settings) {
+RowProducer as_formatted(const Shipment& image, const TargetSettings& settings) {
   return [&](const auto& emit) {
+    const Schema& columns = image.position.layout.columns;
     Presentation presentation(settings, columns);
     const TextFormat format = settings.options.text_format();
     Row row;
-    image.scan(columns, [&](Cells cells) {
+    image.play([&](const Change& change) {
+      const Cells cells = change.after;
       row.assign(cells);
       const Cells written = presentation.present(cells);
       for (size_t i = 0; i < columns.size(); ++i) {
-        if (columns[i].type.kind == Kind::timestamp && !convert_value(written[i], {}, columns[i].type, format, row, i))
+        if (!settings.options.date_format.empty() && columns[i].type.kind == Kind::timestamp &&
+            !convert_value(written[i], {}, columns[i].type, format, row, i))
           row[i] = cells[i];
       }
       emit(row.cells());
-      return true;
     });
   };
 }
@@ -74,7 +76,29 @@ Change reversed(const Change& change) {
   return {.operation = operation, .before = change.after, .after = change.before};
 }
 
+/// Whether the target's row differs only by NULL in place of values.
+bool only_lacks_values(const Change& difference) {
+  return difference.operation == Operation::update &&
+         std::ranges::equal(difference.before, difference.after,
+                            [](const Cell& wanted, const Cell& held) { return !held || held == wanted; });
+}
+
 }  // namespace
+
+bool Delivery::is_nulled_for_cause(const Position& at, const Change& difference) {
+  if (settings_.mode->holds_sums || !only_lacks_values(difference)) return false;
+  const TargetWrite write = [&](Target& into, const Shipment& rows) { into.apply(at, rows); };
+  for (size_t i = 0; i < difference.after.size(); ++i) {
+    if (difference.after[i] == difference.before[i]) continue;
+    std::vector<Cell> row(difference.after.begin(), difference.after.end());
+    row[i] = difference.before[i];
+    const Change change{.operation = Operation::update, .before = difference.after, .after = row};
+    const auto refusal = rehearse(
+        settings_, write, {.position = at, .time = store_.clock(), .play = [&](const auto& emit) { emit(change); }});
+    if (!refusal || refusal->cause != RefusedData::Cause::value) return false;
+  }
+  return true;
+}
 
 Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   const FeedRecord& feed = view_.feed();
@@ -97,15 +121,22 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   Layout layout = feed.layout;
   Image expected = view_.image();
   const Mode& mode = *settings_.mode;
+  // NULL is right for a value that the target cannot hold, whatever `on_unfit` says today.
+  TargetSettings nulling = settings_;
+  nulling.on_unfit = OnUnfit::null;
+  const ValueChecks checks = mode.is_log ? ValueChecks() : target().value_checks(layout);
+  const Shipment held = screened(image_shipment(), nulling, checks);
   if (mode.holds_sums) {
     const TableDesign design = mode.design(settings_, feed.layout);
     layout = {.columns = design.columns, .key = design.matched};
     const RowProducer sums = [&](const auto& emit) {
-      mode.rows(settings_, image_shipment(), [&](Cells cells, Operation) { emit(cells); });
+      mode.rows(settings_, held, [&](Cells cells, Operation) { emit(cells); });
     };
     expected = image_of(sums, layout, data_folder, resources);
-  } else if (!settings_.options.date_format.empty() && !mode.is_log) {
-    expected = image_of(as_formatted(expected, layout.columns, settings_), layout, data_folder, resources);
+  } else if (!mode.is_log) {
+    if (!checks.empty()) held.play([](const Change&) {});
+    if (held.nulled->count > 0 || !settings_.options.date_format.empty())
+      expected = image_of(as_formatted(held, settings_), layout, data_folder, resources);
   }
   Findings findings;
   Delta delta;
@@ -123,21 +154,28 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
     findings = {.differences = 1, .examples = {error.what()}};
     target_.reset();
   }
-  findings.differences += delta.counts.changes();
+  std::set<uint64_t> excused;
   LogReader log(data_folder, delta.log, layout.columns);
   for (const Change* change = nullptr; findings.examples.size() < kExamples && (change = log.next()) != nullptr;) {
-    findings.examples.push_back(describe_difference(*change, layout));
+    if (is_nulled_for_cause(*at, *change)) {
+      excused.insert(log.place().done);
+    } else {
+      findings.examples.push_back(describe_difference(*change, layout));
+    }
   }
+  findings.differences += delta.counts.changes() - excused.size();
   if (!repair || findings.differences == 0) return findings;
-
   if (!mode.keeps_past) {
-    target().load(at, image_shipment());
+    ship([&](Target& into, const Shipment& rows) { into.load(at, rows); }, image_shipment(), report);
   } else if (delta.counts.changes() > 0) {
     // A rebuild would lose the D rows or the older versions.
-    target().apply(*at, {.position = *at, .time = store_.clock(), .play = [&](const auto& emit) {
-                           LogReader differences(data_folder, delta.log, layout.columns);
-                           while (const Change* change = differences.next()) emit(reversed(*change));
-                         }});
+    const auto mends = [&](const auto& emit) {
+      LogReader differences(data_folder, delta.log, layout.columns);
+      while (const Change* change = differences.next()) {
+        if (!excused.contains(differences.place().done)) emit(reversed(*change));
+      }
+    };
+    apply(*at, {.position = *at, .time = store_.clock(), .play = mends, .origin = "the repair"}, report);
   } else {
     return findings;
   }

@@ -73,16 +73,29 @@ arrow::Status append_decimal(arrow::ArrayBuilder& builder, std::string_view valu
   return number.ok() ? append_to<Builder>(builder, *number) : number.status();
 }
 
-arrow::Status append_moment(arrow::ArrayBuilder& builder, std::string_view value, const Type& type) {
+/// In the unit of `arrow_type`; unset if out of range.
+std::optional<int64_t> ticks_of(std::string_view value, const Type& type) {
   const auto moment = parse_moment(value);
-  if (!moment) return arrow::Status::Invalid("out of range");
-  if (type.kind == Kind::date) return append_to<arrow::Date32Builder>(builder, static_cast<int32_t>(moment->days));
+  if (!moment) return std::nullopt;
+  if (type.kind == Kind::date) return moment->days;
   int64_t ticks = moment->micros();
   if (type.scale > 6 &&
       (__builtin_mul_overflow(ticks, 1000, &ticks) || __builtin_add_overflow(ticks, moment->nanos % 1000, &ticks))) {
-    return arrow::Status::Invalid("out of range");
+    return std::nullopt;
   }
-  return append_to<arrow::TimestampBuilder>(builder, ticks);
+  return ticks;
+}
+
+arrow::Status append_moment(arrow::ArrayBuilder& builder, std::string_view value, const Type& type) {
+  const auto ticks = ticks_of(value, type);
+  if (!ticks) return arrow::Status::Invalid("out of range");
+  if (type.kind == Kind::date) return append_to<arrow::Date32Builder>(builder, static_cast<int32_t>(*ticks));
+  return append_to<arrow::TimestampBuilder>(builder, *ticks);
+}
+
+std::string explain_unheld(std::string_view value, const Type& type) {
+  return cat("Parquet cannot hold ", shown(value), " as ", type_name(type),
+             ". Write CSV or JSON Lines, or make the column text in `types`");
 }
 
 arrow::Status append_typed(arrow::ArrayBuilder& builder, arrow::Type::type id, std::string_view value,
@@ -128,8 +141,7 @@ class ParquetWriter final : public RowWriter {
       } else if (!append_typed(*builders_[i], schema_->field(static_cast<int>(i))->type()->id(), *cell,
                                columns_[i].type)
                       .ok()) {
-        throw_fault("Parquet cannot hold ", shown(*cell), " in the column ", shown(columns_[i].name), " of type ",
-                    type_name(columns_[i].type), ". Write CSV or JSON Lines, or make the column text in `types`");
+        throw_fault("column ", shown(columns_[i].name), ": ", explain_unheld(*cell, columns_[i].type));
       }
       bytes_ += 8 + cell.value_or("").size();
     }
@@ -161,6 +173,16 @@ class ParquetWriter final : public RowWriter {
 };
 
 }  // namespace
+
+ValueCheck parquet_value_check(const Type& type) {
+  if (type.kind == Kind::decimal && type.precision > 0)
+    return [type](std::string_view value) { return is_digit(value.back()) ? "" : explain_unheld(value, type); };
+  if (type.kind != Kind::date && type.kind != Kind::timestamp) return nullptr;
+  return [type](std::string_view value) {
+    const bool is_recent = value.find('-') == 4 && (value.starts_with("19") || value.starts_with("20"));
+    return is_recent || ticks_of(value, type) ? "" : explain_unheld(value, type);
+  };
+}
 
 std::unique_ptr<RowWriter> make_parquet_writer(ByteSink sink, Schema columns) {
   return std::make_unique<ParquetWriter>(std::move(sink), std::move(columns));

@@ -52,12 +52,16 @@ class JsonLinesWriter final : public LineWriter {
   }
 };
 
+char delimiter_of(const FileOptions& options) {
+  return options.delimiter.value_or(options.format == FileFormat::tsv ? '\t' : ',');
+}
+
 class CsvWriter final : public LineWriter {
  public:
   CsvWriter(ByteSink sink, Schema columns, const FileOptions& options, bool for_spreadsheet)
       : LineWriter(std::move(sink), std::move(columns), options.encoding),
         options_(options),
-        delimiter_(options.delimiter.value_or(options.format == FileFormat::tsv ? '\t' : ',')),
+        delimiter_(delimiter_of(options)),
         for_spreadsheet_(for_spreadsheet) {
     if (columns_.empty()) return;
     if (for_spreadsheet) text_ = "\xEF\xBB\xBF";
@@ -135,6 +139,22 @@ class CsvWriter final : public LineWriter {
 };
 
 }  // namespace
+
+ValueCheck file_value_check(const Type& type, const FileOptions& options) {
+  if (options.format == FileFormat::parquet) return parquet_value_check(type);
+  const bool unquoted = options.format != FileFormat::jsonl && options.quote == 0;
+  if ((type.kind != Kind::text && type.kind != Kind::json) || (!unquoted && options.encoding.empty())) return nullptr;
+  const auto transcoder = options.encoding.empty() ? nullptr : std::make_shared<Transcoder>("UTF-8", options.encoding);
+  const std::string special{delimiter_of(options), '\n', '\r'};
+  return [=, encoded = std::string()](std::string_view value) mutable -> std::string {
+    if (unquoted && value.find_first_of(special) != std::string_view::npos)
+      return cat(shown(value), " needs quotes, and `quote` is off. Choose another `delimiter`, or set `quote`");
+    encoded.clear();
+    std::string_view rest = value;
+    if (!transcoder || transcoder->convert(rest, encoded)) return {};
+    return cat(options.encoding, " cannot hold the text ", shown(rest), ". Choose another `encoding`");
+  };
+}
 
 std::unique_ptr<RowWriter> make_row_writer(ByteSink sink, Schema columns, const FileOptions& options,
                                            bool for_spreadsheet) {

@@ -23,4 +23,11 @@ std::unique_ptr<RowWriter> make_row_writer(ByteSink sink, Schema columns, const 
                                            bool for_spreadsheet = false);
 std::unique_ptr<RowWriter> make_parquet_writer(ByteSink sink, Schema columns);
 
+/// Says why a value cannot be held, or nothing if it can.
+using ValueCheck = std::function<std::string(std::string_view value)>;
+
+/// Each is null if such a file holds every value of the type.
+ValueCheck file_value_check(const Type& type, const FileOptions& options);
+ValueCheck parquet_value_check(const Type& type);
+
 }  // namespace anydelta

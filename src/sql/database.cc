@@ -4,6 +4,13 @@
 
 namespace anydelta {
 
+void throw_if_data_refused(std::string_view state, const std::string& message, std::string_view gist) {
+  if (state.starts_with("22") || state == "23514") throw RefusedData(message, RefusedData::Cause::value, gist);
+  // The last three are an index entry that is too large, and what a trigger raises.
+  if (state.starts_with("23") || state == "54000" || state == "P0001" || state == "45000")
+    throw RefusedData(message, RefusedData::Cause::rule, gist);
+}
+
 void ResultReader::set_header(Header header, std::string spelling) {
   header.spelling = std::move(spelling);
   row_.resize(header.columns.size());

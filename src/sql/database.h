@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "net/connection.h"
 #include "rows/chunk.h"
 #include "sql/dialect.h"
@@ -11,6 +12,27 @@ namespace anydelta {
 
 /// Hands rows, one by one, to the function it is given.
 using RowProducer = std::function<void(const std::function<void(Cells)>& emit)>;
+
+/// The database will not take some row that a statement was to write.
+class RefusedData : public Error {
+ public:
+  enum class Cause : uint8_t {
+    /// A value does not suit its column's type or a check, whatever other rows there are.
+    value,
+    /// Not null, a unique or foreign key, or a trigger.
+    rule,
+  };
+
+  RefusedData(const std::string& message, Cause refused_for, std::string_view words)
+      : Error(Exit::fault, message), cause(refused_for), gist(hash64(words)) {}
+
+  Cause cause;
+  /// Equal for two refusals that the database words alike, apart from where the row stands.
+  uint64_t gist;
+};
+
+/// Throws `RefusedData` if the SQLSTATE is one that blames the data.
+void throw_if_data_refused(std::string_view state, const std::string& message, std::string_view gist);
 
 /// What the readers of a database's results have in common.
 class ResultReader : public Reader {

@@ -14,6 +14,11 @@ struct SqlLimits {
   /// 0 if a decimal may have any size, or none.
   int decimal_digits = 38;
   int decimal_scale = 38;
+  bool holds_zero_byte = true;
+  /// NaN, and infinite numbers and dates.
+  bool holds_non_finite = true;
+  int64_t first_year = INT64_MIN;
+  int64_t last_year = INT64_MAX;
 };
 
 struct SqlTypes {
@@ -79,6 +84,8 @@ struct SqlSessions {
   /// What a session runs before it writes in a source, so that it holds no lock that the application would wait for.
   Names before_writing_in_source;
   Names before_large_grouping;
+  /// Applies at once the rules that wait for the commit.
+  Names check_deferred;
   /// Whether creating and altering tables can be part of a transaction.
   bool has_transactional_ddl = false;
 };
@@ -91,6 +98,8 @@ struct SqlCatalogue {
   std::string declared_types;
   /// The name and digits of each column that keeps less than microseconds, if a result does not show that.
   std::string short_fractions;
+  /// The name and the most characters of each column that has such a limit.
+  std::string text_lengths;
   /// Whether `Database::tables` has all that can be read. Synonyms and the like are in no list.
   bool lists_every_table = false;
   bool ignores_case_of_tables = false;

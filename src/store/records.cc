@@ -78,6 +78,8 @@ void visit_fields(TargetRecord& target, const Visit& visit) {
   visit("delivered", target.delivered);
   visit("late_by", target.late_by);
   visit("late_until", target.late_until);
+  visit("expired", target.expired);
+  visit("place", target.place);
   visit("error", target.error);
 }
 

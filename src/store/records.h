@@ -142,6 +142,10 @@ struct TargetRecord {
   /// Rows have arrived this long after their request, so until then the target's `keep` is that much longer.
   Micros late_by = 0;
   Micros late_until = 0;
+  /// The last request that was found past the target's `keep`.
+  int64_t expired = 0;
+  /// A digest of the table or directory in which `position` was reached; empty if unknown.
+  std::string place;
   std::string error;
 };
 

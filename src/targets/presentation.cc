@@ -1,6 +1,7 @@
 #include "targets/presentation.h"
 
 #include "rows/calendar.h"
+#include "targets/unfit.h"
 
 namespace anydelta {
 
@@ -41,8 +42,9 @@ Cells Presentation::present(Cells cells) {
     });
     if (kind == Kind::timestamp && pattern_has_clock && contains(matched_, i) &&
         parse_moment(row_.buffer(i), pattern_).value_or(Moment()).nanos != moment->nanos) {
-      throw_fault("`date_format` would cut ", *cell, " short in the column ", shown(original_[i].name),
-                  ", which tells rows apart. Leave the time of day out of the pattern, and it is written whole");
+      throw UnfitRow(
+          cat("`date_format` would cut ", *cell, " short in the column ", shown(original_[i].name),
+              ", which tells rows apart. Leave the time of day out of the pattern, and it is written whole"));
     }
   }
   return row_.cells();

@@ -8,8 +8,8 @@ namespace {
 
 void check_setting_names(const Setting& table) {
   Names known = FileOptions::names();
-  known.insert(known.end(),
-               {"feed", "connection", "directory", "mode", "shape", "group_by", "rename", "keep", "timeout"});
+  known.insert(known.end(), {"feed", "connection", "directory", "mode", "shape", "group_by", "rename", "keep",
+                             "timeout", "on_unfit"});
   for (const KindEntry& kind : target_kinds()) known.insert(known.end(), kind.settings.begin(), kind.settings.end());
   table.allow(known);
   if ((table.find("connection") == nullptr) == (table.find("directory") == nullptr))
@@ -61,6 +61,8 @@ TargetSettings read_target(const Setting& table, const std::string& directory,
   target.options = FileOptions::read(table);
   if (const Setting* shape = table.find("shape")) shape->located([&] { target.shape = parse_shape(shape->text()); });
   if (const Setting* connection = table.find("connection")) target.connection = find_connection(*connection);
+  if (const Setting* on_unfit = table.find("on_unfit"))
+    target.on_unfit = static_cast<OnUnfit>(on_unfit->choice({"fail", "null"}));
   read_kind(table, directory, target);
   if (is_glob(target.feed) && target.place.find("{feed}") == std::string::npos)
     feed.reject("a pattern of feeds needs {feed} in `table` or `directory`, so that each has its own");

@@ -23,17 +23,29 @@ std::string TargetSettings::renamed(const std::string& column) const {
   return column;
 }
 
-void TargetSettings::throw_needs_resend(std::string_view cause) const {
-  throw_fault(cause, ". Run `anydelta resend ", name, "` to rebuild the target");
+std::string TargetSettings::resend_step(std::string_view purpose) const {
+  std::string step = cat("Run `anydelta resend ", name, "` to ", purpose);
+  if (!mode->keeps_past) return step;
+  return cat(step, ", which discards its past. To keep that, give the target a new ", place_setting(), " instead");
 }
 
+void TargetSettings::throw_needs_resend(std::string_view cause) const { throw_fault(cause, ". ", resend_step()); }
+
 Position Position::of_fields(const Names& fields) {
-  return {fields[0], parse_integer(fields[1]).value_or(0), fields[2], fields[3], Layout::deserialize(fields[4])};
+  Position at{fields[0], parse_integer(fields[1]).value_or(0), fields[2], fields[3]};
+  try {
+    if (at.request > 0 && !at.uuid.empty()) at.layout = Layout::deserialize(fields[4]);
+  } catch (const Error&) {
+    return at;
+  }
+  return at;
 }
 
 void Position::require_feed(const std::string& expected) const {
-  if (feed != expected)
-    throw_fault("it is loaded by the feed ", shown(feed), ". Give each target its own table or directory");
+  if (feed == expected) return;
+  throw_fault("it is loaded by the feed ", shown(feed),
+              ". Give each target its own table or directory. If that feed is gone or was renamed, rename the table or "
+              "move the directory away, and the target starts again from the image");
 }
 
 void Position::assert_leads_to(const Position& next) const {

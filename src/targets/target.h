@@ -1,5 +1,6 @@
 #pragma once
 
+#include "output/row_writer.h"
 #include "output/shapes.h"
 #include "sources/source.h"
 
@@ -7,6 +8,9 @@ namespace anydelta {
 
 class Mode;
 class TargetKind;
+
+/// What becomes of a value that a target cannot hold.
+enum class OnUnfit : uint8_t { fail, null };
 
 /// What all kinds of target are told. A kind keeps its other settings to itself.
 struct TargetSettings {
@@ -24,6 +28,7 @@ struct TargetSettings {
   /// For history rows, `D` rows and closed versions; unset keeps them for good.
   std::optional<Micros> keep;
   std::optional<Micros> timeout;
+  OnUnfit on_unfit = OnUnfit::fail;
   /// The connection of the feed, if its image lies there.
   std::optional<ConnectionSettings> cluster;
 
@@ -31,6 +36,10 @@ struct TargetSettings {
   std::string meaning() const;
   /// The name that the target gives a column.
   std::string renamed(const std::string& column) const;
+  /// For messages: the setting that gives `place`.
+  std::string_view place_setting() const { return connection ? "`table`" : "`directory`"; }
+  /// The step that rebuilds the target, as a sentence.
+  std::string resend_step(std::string_view purpose = "rebuild the target") const;
   [[noreturn]] void throw_needs_resend(std::string_view cause) const;
 };
 
@@ -44,6 +53,7 @@ struct Position {
 
   /// Targets store the members in this order.
   Names fields() const { return {feed, cat(request), uuid, meaning, layout.serialize()}; }
+  /// Damaged fields give a position with no columns.
   static Position of_fields(const Names& fields);
   /// Throws if the target belongs to another feed.
   void require_feed(const std::string& expected) const;
@@ -51,14 +61,33 @@ struct Position {
   void assert_leads_to(const Position& next) const;
 };
 
-/// The changes of one request, or a whole image as inserts. It can be played more than once.
+/// By the index of a feed's column.
+using ValueChecks = std::vector<std::pair<size_t, ValueCheck>>;
+
+/// The values that were written as NULL, and the place and reason of the first.
+struct Nulled {
+  uint64_t count = 0;
+  std::string first;
+};
+
+/// The changes of one request, the net change of several, or a whole image as inserts. It can be played more than once.
 struct Shipment {
+  /// `resent_image` is one that the user has asked for.
+  enum class Content : uint8_t { changes, image, resent_image };
+
   /// Where the target stands afterwards.
   Position position;
   Micros time = 0;
   std::function<void(const std::function<void(const Change&)>&)> play = [](const auto&) {};
   /// From an image in a cluster: the same as a relation there; see `FeedRows`.
   std::string relation;
+  Content content = Content::changes;
+  /// For messages, such as "request 2".
+  std::string origin;
+  /// The requests before it are dated far ahead, and `time` goes on from those before them.
+  bool clock_came_back = false;
+  /// Of the last play of a `screened` copy.
+  std::shared_ptr<Nulled> nulled = std::make_shared<Nulled>();
 };
 
 /// A reader of the change log with its own position. Each call that writes is atomic, and fails if the target no
@@ -89,6 +118,12 @@ class Target {
   virtual void note_mismatch(const Position& /*at*/, int64_t /*request*/) {}
   /// The current rows, under the target's names for the columns; null if it cannot give them.
   virtual std::unique_ptr<Reader> read_current() { return nullptr; }
+  /// With `read_current`: what tells the values that it cannot hold as it is. They may refer to this object.
+  virtual ValueChecks value_checks(const Layout& /*layout*/) { return {}; }
+  /// For a target that throws `RefusedData`: from here on it tries each write, and commits none.
+  virtual void rehearse() { assert_that(false, "a target that refuses data can rehearse"); }
+  /// False if what it holds cannot have been written under this layout.
+  virtual bool could_be_of(const Layout& /*layout*/) { return true; }
 };
 
 struct KindTraits {

@@ -6,6 +6,7 @@ namespace {
 SqlTraits hana_traits() {
   return {
       .name = "HANA",
+      .limits = {.holds_non_finite = false, .first_year = 0, .last_year = 9999},
       .types = {.real = "double", .boolean = "boolean", .binary = "varbinary(5000)", .text = "nvarchar(5000)"},
       .syntax = {.has_boolean_literals = true, .from_nothing = " from dummy", .has_row_lists = false},
       .statements = {.temporary_prefix = "#",

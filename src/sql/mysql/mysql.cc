@@ -13,7 +13,8 @@ SqlTraits mysql_traits() {
   };
   return {
       .name = "MySQL",
-      .limits = {.decimal_digits = 65, .decimal_scale = 30},
+      .limits =
+          {.decimal_digits = 65, .decimal_scale = 30, .holds_non_finite = false, .first_year = 0, .last_year = 9999},
       .types = {.has_exact_time = true,
                 .real = "double",
                 .boolean = "boolean",
@@ -38,6 +39,7 @@ SqlTraits mysql_traits() {
                     .declared_types = columns("cast(concat_ws(' ', column_type, character_set_name) as char(4000))", "",
                                               "order by ordinal_position"),
                     .short_fractions = columns("column_name, datetime_precision", "", "and datetime_precision < 6"),
+                    .text_lengths = columns("column_name, character_maximum_length", "", "and data_type like '%char'"),
                     .lists_every_table = true,
                     .hides_long_text = true},
       .digests = {.value = "cast({} as binary)",

@@ -112,6 +112,7 @@ class Session {
     for (const std::string_view passing : {"08", "40", "53", "57"}) {
       if (std::string_view(state).starts_with(passing)) throw TransientError(message);
     }
+    throw_if_data_refused(state, message, parts.at(0));
     throw_fault(message);
   }
 
@@ -229,7 +230,7 @@ class PostgresDatabase final : public Database {
 SqlTraits postgres_traits() {
   return {
       .name = "PostgreSQL",
-      .limits = {.name_bytes = 63, .decimal_digits = 0},
+      .limits = {.name_bytes = 63, .decimal_digits = 0, .holds_zero_byte = false, .first_year = 1},
       .types = {.has_exact_time = true,
                 .boolean = "boolean",
                 .zoned_timestamp = "timestamptz",
@@ -246,9 +247,12 @@ SqlTraits postgres_traits() {
                              "set client_min_messages = error"},
                    .begin_snapshot = {"set transaction isolation level repeatable read, read only"},
                    .before_large_grouping = {"set work_mem = '256MB'"},
+                   .check_deferred = {"set constraints all immediate"},
                    .has_transactional_ddl = true},
       .catalogue = {.declared_types = "select format_type(atttypid, atttypmod) from pg_attribute "
                                       "where attrelid = {quoted}::regclass and attnum > 0 order by attnum",
+                    .text_lengths = "select attname::text, atttypmod - 4 from pg_attribute where attrelid = "
+                                    "{quoted}::regclass and atttypid in (1042, 1043) and atttypmod > 0",
                     .lists_every_table = true},
       // The planner overrates the number of buckets, and would hash on one core. This way its workers hash each row
       // once, and their leader sums.

@@ -5,6 +5,7 @@ namespace {
 
 SqlTraits sql_server_traits() {
   return {.name = "SQL Server",
+          .limits = {.holds_non_finite = false, .first_year = 1, .last_year = 9999},
           .types = {.real = "float",
                     .boolean = "bit",
                     .timestamp = "datetime2",

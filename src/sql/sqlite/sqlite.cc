@@ -94,6 +94,7 @@ void add_exactly(sqlite3_context* context, int /*count*/, sqlite3_value** argume
   const std::string sum = operand(0, a) && operand(1, b) ? add_numbers(a, b) : "";
   if (sum.empty() || (scale < 0 && !parse_integer(sum))) {
     sqlite3_result_error(context, "a sum is no number, or does not fit 64 bits", -1);
+    sqlite3_result_error_code(context, SQLITE_MISMATCH);
     return;
   }
   std::string padded;
@@ -123,7 +124,7 @@ void bind_cell(Sqlite::Statement& statement, int parameter, const Cell& cell, co
     statement.bind_blob(parameter, *cell);
   } else if (type.kind == Kind::integer) {
     const auto number = parse_integer(*cell);
-    if (!number) throw_fault(*cell, " does not fit SQLite's 64-bit integers. Make the column a decimal in `types`");
+    if (!number) throw RefusedData(cat(*cell, " does not fit SQLite's 64-bit integers"), RefusedData::Cause::value, "");
     statement.bind(parameter, *number);
   } else if (type.kind == Kind::boolean) {
     statement.bind(parameter, *cell == "true" ? 1 : 0);
@@ -155,7 +156,7 @@ class SqliteDatabase final : public Database {
   }
 
   int64_t execute(const std::string& sql) override {
-    database_.execute(sql);
+    write([&] { database_.execute(sql); });
     return sqlite3_changes64(database_.handle());
   }
 
@@ -168,7 +169,7 @@ class SqliteDatabase final : public Database {
                                         ") values (", join(Names(columns.size(), "?")), ')'));
     rows([&](Cells cells) {
       for (size_t i = 0; i < cells.size(); ++i) bind_cell(insert, static_cast<int>(i + 1), cells[i], columns[i].type);
-      insert.step();
+      write([&] { insert.step(); });
     });
   }
 
@@ -189,6 +190,20 @@ class SqliteDatabase final : public Database {
   }
 
  private:
+  template <typename Step>
+  void write(const Step& step) {
+    try {
+      step();
+    } catch (const Error& error) {
+      const int code = sqlite3_extended_errcode(database_.handle());
+      if (code == SQLITE_CONSTRAINT_CHECK || code == SQLITE_CONSTRAINT_DATATYPE || code == SQLITE_MISMATCH)
+        throw RefusedData(error.what(), RefusedData::Cause::value, error.what());
+      if (sqlite3_errcode(database_.handle()) == SQLITE_CONSTRAINT)
+        throw RefusedData(error.what(), RefusedData::Cause::rule, error.what());
+      throw;
+    }
+  }
+
   Sqlite database_;
 };
 

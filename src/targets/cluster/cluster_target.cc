@@ -83,6 +83,7 @@ class ClusterKind final : public TableKind {
       throw_usage(
           R"(a table in Trino takes only a feed of the same connection with image = "remote". Deliver Parquet files instead)");
     if (!settings.options.date_format.empty()) throw_usage("`date_format` does not go with a table in Trino");
+    if (settings.on_unfit == OnUnfit::null) throw_usage("`on_unfit` does not go with a table in Trino");
     const std::string owner =
         "anydelta_" + to_hex(hash128(lower(cluster_dialect().quote(TableName::parse(settings.place)))));
     return open_in(connect(*settings.cluster, {.timeout = settings.timeout, .owner = owner}), settings);

@@ -10,6 +10,7 @@
 #include "sources/file/file_system.h"
 #include "targets/presentation.h"
 #include "targets/registry.h"
+#include "targets/unfit.h"
 
 // One file per request, then the manifest. A file's name and content follow from its request, so after a crash between
 // the two the same file is simply written again.
@@ -186,7 +187,9 @@ class DirectoryTarget final : public Target {
     };
     const auto writer = make_row_writer(sink, presentation.columns(), settings_.options);
     const Shaper::Emit emit = [&](Cells cells) { writer->write(presentation.present(cells)); };
-    shipment.play([&](const Change& change) { shaper.add(change, emit); });
+    screened(shipment, settings_, file_checks(settings_, to.layout)).play([&](const Change& change) {
+      shaper.add(change, emit);
+    });
     writer->finish();
     before_commit();
     file.commit();

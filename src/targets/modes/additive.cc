@@ -52,9 +52,7 @@ class GroupSums {
     for (size_t i = grouped_; i < sources_.size(); ++i) {
       const Cell& value = row[sources_[i]];
       if (!value) continue;
-      if (!is_digit(value->back()))
-        throw_fault("the measure ", shown(columns_[sources_[i]].name), " holds ", *value,
-                    ", which has no sum. Correct the source, run the feed, and then `resend` the target");
+      assert_that(is_digit(value->back()), "only finite measures are summed");
       sums[i - grouped_] = add_numbers(sums[i - grouped_], goes ? negate_number(*value) : std::string(*value));
     }
     sums.back() = add_numbers(sums.back(), goes ? "-1" : "1");
@@ -69,7 +67,12 @@ class GroupSums {
 /// The sums of the measures and the number of rows, by group.
 class AdditiveMode final : public Mode {
  public:
-  AdditiveMode() : Mode({.name = "additive", .stored_number = 3, .own_setting = "group_by", .holds_sums = true}) {}
+  AdditiveMode()
+      : Mode({.name = "additive",
+              .stored_number = 3,
+              .own_setting = "group_by",
+              .holds_sums = true,
+              .takes_net_change = true}) {}
 
   TableDesign design(const TargetSettings& settings, const Layout& layout) const override {
     TableDesign table;

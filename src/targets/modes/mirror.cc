@@ -77,7 +77,7 @@ void apply_keyed(TableWriter& writer, const Shipment& changes) {
 /// The feed's current rows, and nothing else.
 class MirrorMode final : public Mode {
  public:
-  MirrorMode() : Mode({.name = "mirror", .stored_number = 0, .repeats = true}) {}
+  MirrorMode() : Mode({.name = "mirror", .stored_number = 0, .repeats = true, .takes_net_change = true}) {}
 
   TableDesign design(const TargetSettings& /*settings*/, const Layout& layout) const override {
     if (layout.keyed()) return keyed_design(layout, {});

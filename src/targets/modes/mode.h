@@ -34,6 +34,10 @@ struct ModeTraits {
   bool keeps_past = false;
   /// It can take a request twice, as long as rows are not found by all their values.
   bool repeats = false;
+  /// It ends up the same whether it takes several requests one by one, or their net change.
+  bool takes_net_change = false;
+  /// Its rows bear the times of requests.
+  bool dates_rows = false;
   /// If not all rows are current: the column that tells, and the test of it in SQL.
   std::pair<std::string_view, std::string_view> current;
   /// The other rows hold only their key.

@@ -8,10 +8,30 @@ namespace {
 
 constexpr Type kInstant{.kind = Kind::timestamp, .scale = 6, .zoned = true};
 
+/// Whether `date_format` leaves the stamps in the order of time.
+bool stamps_sort(const TargetSettings& settings) {
+  const std::string& pattern = settings.options.date_format;
+  std::string digits = format_moment(parse_moment("2001-02-03T04:05:06").value().micros(), pattern);
+  std::erase_if(digits, [](char c) { return !is_digit(c); });
+  return pattern.empty() || std::string_view("20010203040506").starts_with(digits);
+}
+
+std::string stamp_literal(const Dialect& dialect, const TargetSettings& settings, Micros time) {
+  const std::string text = timestamp_text(time);
+  if (settings.options.date_format.empty()) return dialect.literal(text, dialect.types.enforced ? kInstant : Type());
+  const std::vector<Cell> cells{text};
+  return dialect.text(Presentation(settings, {{"_valid_to", kInstant}}).present(cells).front().value_or(""));
+}
+
 /// Every version of each key, with the span in which it was current.
 class Scd2Mode final : public Mode {
  public:
-  Scd2Mode() : Mode({.name = "scd2", .stored_number = 4, .keeps_past = true, .current = {"_valid_to", "is null"}}) {}
+  Scd2Mode()
+      : Mode({.name = "scd2",
+              .stored_number = 4,
+              .keeps_past = true,
+              .dates_rows = true,
+              .current = {"_valid_to", "is null"}}) {}
 
   TableDesign design(const TargetSettings& /*settings*/, const Layout& layout) const override {
     TableDesign table = keyed_design(layout, {{"_valid_from", kInstant}, {"_valid_to", kInstant}});
@@ -25,19 +45,24 @@ class Scd2Mode final : public Mode {
   }
 
   void apply(TableWriter& writer, const Shipment& changes) const override {
+    const Table& table = writer.table;
+    const std::string from = table.added("_valid_from");
+    const std::string to = table.added("_valid_to");
     writer.stage(changes);
-    // A clock that went back must not end a version before it began.
-    const std::string from = writer.table.added("_valid_from");
-    const std::string end = cat("case when s.", from, " < t.", from, " then t.", from, " else s.", from, " end");
-    writer.update_matched(cat("t.", writer.table.added("_valid_to"), " is null"),
-                          {{writer.table.columns().back().name, end}});
+    if (stamps_sort(table.settings())) {
+      if (changes.clock_came_back) redate(writer, changes.time);
+      // Under a clock that went back, a key's next version still begins where its last one began or ended.
+      writer.raise_staged(from, cat("coalesce(t.", to, ", t.", from, ')'));
+    }
+    writer.update_matched(cat("t.", to, " is null"), {{table.columns().back().name, "s." + from}});
     writer.insert_staged(writer.marked("<>", Operation::remove));
   }
 
   std::string expired(const Dialect& dialect, const TargetSettings& settings, int64_t /*last*/,
                       Micros time) const override {
-    return cat(dialect.quote(settings.renamed("_valid_to")), " < ",
-               dialect.literal(timestamp_text(time), dialect.types.enforced ? kInstant : Type()));
+    if (!stamps_sort(settings))
+      throw_usage("`keep` cannot tell the age of versions under this `date_format`. Remove `keep`");
+    return cat(dialect.quote(settings.renamed("_valid_to")), " < ", stamp_literal(dialect, settings, time));
   }
 
   std::string cluster_rows(const ClusterSql& sql) const override {
@@ -52,6 +77,16 @@ class Scd2Mode final : public Mode {
             cat(sql.merge(), " and t.", to, " is null when matched then update set ", to, " = greatest(t.", from,
                 ", s.", from, ')'),
             sql.insert() + " s where _anydelta_op <> 'D'"};
+  }
+
+ private:
+  /// Brings the stamps of a clock that had leapt ahead back to `time`, which keeps their order.
+  static void redate(TableWriter& writer, Micros time) {
+    const Table& table = writer.table;
+    const std::string stamp = stamp_literal(table.dialect(), table.settings(), time);
+    for (const std::string& column : {table.added("_valid_from"), table.added("_valid_to")})
+      writer.database.execute(
+          cat("update ", table.quoted_name(), " set ", column, " = ", stamp, " where ", column, " > ", stamp));
   }
 };
 

@@ -13,6 +13,7 @@ class UpsertMode final : public Mode {
               .stored_number = 1,
               .keeps_past = true,
               .repeats = true,
+              .takes_net_change = true,
               .current = {"_change_type", "= 'A'"},
               .past_is_blank = true}) {}
 

@@ -1,13 +1,11 @@
 #include "targets/table/table.h"
 
+#include <algorithm>
+#include <map>
 #include <utility>
-
-#include "rows/number.h"
 
 namespace anydelta {
 namespace {
-
-constexpr size_t kPostgresNameBytes = 63;
 
 bool is_text(const Column& held, const Dialect& dialect) {
   return held.type.kind == Kind::text && (!held.spelled_out || dialect.catalogue.hides_long_text);
@@ -32,16 +30,16 @@ bool keeps_exactly(const Type& held, const Type& wanted, const Dialect& dialect)
   }
 }
 
-bool would_round(const Column& held, std::string_view value) {
-  if (held.fraction_digits) {
-    const size_t point = value.rfind('.');
-    return point != std::string_view::npos && std::cmp_greater(value.size() - point - 1, *held.fraction_digits);
-  }
-  // A source spells its own 4-byte floats in either of these ways.
-  const auto narrow = static_cast<float>(to_double(value));
-  std::string shortest;
-  append_real(shortest, narrow);
-  return shortest != value && narrow != to_double(value);
+/// The type to which a column that would alter values can be widened, if there is one.
+std::optional<Type> exact_widening(const Type& held, const Type& wanted, const Dialect& dialect) {
+  const auto wide = widest(held, wanted);
+  const bool helps =
+      dialect.types.enforced && !keeps_exactly(held, wanted, dialect) && wide && dialect.stored_type(*wide) == *wide;
+  return helps ? wide : std::nullopt;
+}
+
+std::string summand_misfit(std::string_view value) {
+  return is_digit(value.back()) ? "" : cat(shown(value), " has no sum");
 }
 
 }  // namespace
@@ -74,15 +72,54 @@ Table::Table(Database& database, const TargetSettings& settings, TableDesign des
   }
 }
 
-Cells Table::present(Cells cells) {
-  cells = presentation_.present(cells);
-  for (const auto& [i, held] : narrow_) {
-    const Cell& value = cells[i];
-    if (!value || !would_round(held, *value)) continue;
-    throw_fault("the table's column ", shown(held.name), " would round ", shown(*value), ". Give it ",
-                held.single_precision ? "double precision" : "six digits of fraction");
+ValueChecks Table::value_checks(const Layout& layout) const {
+  ValueChecks checks;
+  // An envelope spells each value as JSON.
+  if (settings_.shape == Shape::debezium) return checks;
+  std::map<std::string, size_t> sources;
+  for (size_t i = 0; i < layout.columns.size(); ++i) sources[layout.columns[i].name] = i;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const auto source = sources.find(design_.columns[i].name);
+    // The server alone judges what `date_format` spells.
+    if (source == sources.end() || presentation_.columns()[i].type != design_.columns[i].type) continue;
+    ColumnLimits limits = limits_[i];
+    limits.type = columns_[i].type;
+    ValueCheck check = is_sum(i) ? summand_misfit : limits.check(dialect_);
+    if (check) checks.emplace_back(source->second, std::move(check));
   }
-  return cells;
+  return checks;
+}
+
+Schema Table::inspect() {
+  Schema actual = database_.describe_table(name_);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const auto found = find_column(actual, columns_[i].name);
+    if (!found) continue;
+    columns_[i].name = actual[*found].name;
+    limits_[i].held = actual[*found];
+  }
+  if (dialect_.catalogue.text_lengths.empty()) return actual;
+  for (const auto& row : database_.fetch(dialect_.about(name_, dialect_.catalogue.text_lengths))) {
+    if (const auto i = find_column(columns_, row[0].value_or("")))
+      limits_[*i].characters = parse_integer(row[1].value_or(""));
+  }
+  return actual;
+}
+
+bool Table::has_all_columns() {
+  inspect();
+  return std::ranges::all_of(limits_, [](const ColumnLimits& limits) { return limits.held.has_value(); });
+}
+
+void Table::widen_for_resend() {
+  if (!database_.has_table(name_)) return;
+  const Schema actual = database_.describe_table(name_);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const auto held = find_column(actual, columns_[i].name);
+    const auto wide = held ? exact_widening(actual[*held].type, columns_[i].type, dialect_) : std::nullopt;
+    if (wide)
+      database_.execute(dialect_.widen_column(name_, {actual[*held].name, *wide}, contains(design_.matched, i)));
+  }
 }
 
 void Table::create() {
@@ -102,23 +139,12 @@ void Table::index_if_new() {
   database_.execute(dialect_.create_index(name_, name, indexed, !design_.versioned));
 }
 
-void Table::take_spelling(const Schema& actual) {
-  for (Column& column : columns_) {
-    if (const auto found = find_column(actual, column.name)) column.name = actual[*found].name;
-  }
-}
-
 void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
   if (!database_.has_table(name_)) {
     create();
     return;
   }
-  const Schema actual = database_.describe_table(name_);
-  take_spelling(actual);
-  for (const Column& held : actual) {
-    const auto i = find_column(columns_, held.name);
-    if (i && (held.single_precision || held.fraction_digits.value_or(6) < 6)) narrow_[*i] = held;
-  }
+  const Schema actual = inspect();
   for (const Column& column : columns_) {
     if (find_column(actual, column.name)) continue;
     if (adopting) {
@@ -139,8 +165,10 @@ void Table::require_exact_column(const Column& column, const Schema& actual) con
   const auto held = find_column(actual, column.name);
   if (!held || keeps_exactly(actual[*held].type, column.type, dialect_)) return;
   throw_fault("the table's column ", shown(column.name), " is ", type_name(actual[*held].type),
-              ", and would alter values of type ", type_name(column.type),
-              ". Change the column, or give the feed's that type in `types`");
+              ", and would alter values of type ", type_name(column.type), ". Change the column, or ",
+              exact_widening(actual[*held].type, column.type, dialect_)
+                  ? cat("run `anydelta resend ", settings_.name, "` to have it widened")
+                  : "give the feed's that type in `types`");
 }
 
 void Table::require_same_grain(const Table& earlier) const {
@@ -200,7 +228,7 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
 
 void Table::widen(size_t column, const Type& earlier) {
   const Column& wide = columns_[column];
-  narrow_.erase(column);
+  limits_[column] = {};
   // Where types are not enforced, only an integer column must change: it would turn decimals into doubles.
   if (dialect_.types.enforced || earlier.kind == Kind::integer)
     database_.execute(dialect_.widen_column(name_, wide, contains(design_.matched, column)));

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <map>
-
 #include "sql/database.h"
 #include "targets/modes/mode.h"
 #include "targets/presentation.h"
+#include "targets/table/column_limits.h"
 
 namespace anydelta {
 
@@ -31,8 +30,15 @@ class Table {
   }
   /// Throws if the rows that `earlier` wrote have another key, or lack a sum.
   void require_same_grain(const Table& earlier) const;
-  /// Throws for a value that a prepared table would round.
-  Cells present(Cells cells);
+  Cells present(Cells cells) { return presentation_.present(cells); }
+  /// For the feed's columns, once the table is inspected or prepared. The database must outlive them.
+  ValueChecks value_checks(const Layout& layout) const;
+
+  /// Learns the spelling and the limits of the existing table's columns, and returns them all.
+  Schema inspect();
+  bool has_all_columns();
+  /// Widens the columns that would alter values, where that loses nothing.
+  void widen_for_resend();
 
   /// Creates the table, or adds and widens columns. Safe to repeat, as some databases commit such steps at once.
   /// `earlier` is the layout under which the rows were written, unless they are about to be replaced.
@@ -44,7 +50,6 @@ class Table {
 
  private:
   void create();
-  void take_spelling(const Schema& actual);
   void follow_types(const Table& earlier, const Schema& actual);
   void widen(size_t column, const Type& earlier);
   void require_bytewise_matching();
@@ -58,8 +63,7 @@ class Table {
   TableDesign design_;
   Presentation presentation_;
   Schema columns_ = presentation_.columns();
-  /// By index: the columns, as their owner made them, that hold only some values of their type.
-  std::map<size_t, Column> narrow_;
+  std::vector<ColumnLimits> limits_ = std::vector<ColumnLimits>(columns_.size());
   bool lacks_index_ = false;
 };
 

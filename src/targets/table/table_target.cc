@@ -4,6 +4,7 @@
 #include "targets/registry.h"
 #include "targets/table/table_kind.h"
 #include "targets/table/table_writer.h"
+#include "targets/unfit.h"
 
 namespace anydelta {
 namespace {
@@ -35,21 +36,22 @@ class TableTarget final : public SqlTarget {
   void load(const std::optional<Position>& from, const Shipment& image) override {
     const Position& to = image.position;
     const bool redesigned = from && (from->meaning != to.meaning || !only_adds_columns(from->layout, to.layout));
+    // The columns and index of another key or mode would not fit.
+    const Start start = redesigned ? Start::without_table : from ? Start::at_position : Start::without_position;
     const auto prepare = [&](Table& table) {
-      // The columns and index of another key or mode would not fit. Without its table a target counts as never loaded.
-      if (redesigned) database_->execute("drop table " + quoted_);
+      if (image.content == Shipment::Content::resent_image) table.widen_for_resend();
       table.prepare(std::nullopt, false);
     };
-    write(from, to, redesigned || !from, prepare, [&](TableWriter& writer) {
+    write(from, to, start, prepare, [&](TableWriter& writer) {
       database_->execute("delete from " + quoted_);
-      settings_.mode->load(writer, image);
+      settings_.mode->load(writer, screened_for(writer, image));
     });
   }
 
   void apply(const Position& from, const Shipment& changes) override {
     amend(from, changes.position, [&](TableWriter& writer) {
       writer.table.fill_new_columns(from.layout);
-      settings_.mode->apply(writer, changes);
+      settings_.mode->apply(writer, screened_for(writer, changes));
     });
   }
 
@@ -57,12 +59,12 @@ class TableTarget final : public SqlTarget {
 
   void adopt(const Position& at) override {
     const auto prepare = [](Table& table) { table.prepare(std::nullopt, true); };
-    write(std::nullopt, at, true, prepare, [](TableWriter& writer) { writer.table.index_if_new(); });
+    write(std::nullopt, at, Start::without_position, prepare, [](TableWriter& writer) { writer.table.index_if_new(); });
   }
 
   void repeat(const Position& at, const std::vector<Shipment>& requests) override {
     amend(at, at, [&](TableWriter& writer) {
-      for (const Shipment& request : requests) settings_.mode->repeat(writer, request);
+      for (const Shipment& request : requests) settings_.mode->repeat(writer, screened_for(writer, request));
     });
   }
 
@@ -75,9 +77,28 @@ class TableTarget final : public SqlTarget {
         sql, {.format = settings_.options.text_format(), .origin = "table " + printable(settings_.place)});
   }
 
+  ValueChecks value_checks(const Layout& layout) override {
+    Table table = table_for(layout);
+    table.inspect();
+    return table.value_checks(layout);
+  }
+
+  void rehearse() override { rehearsing_ = true; }
+
+  bool could_be_of(const Layout& layout) override { return table_for(layout).has_all_columns(); }
+
  private:
+  /// What a write builds on. Without its table a target counts as never loaded, whatever position is stored.
+  enum class Start : uint8_t { at_position, without_position, without_table };
+
+  Table table_for(const Layout& layout) { return {*database_, settings_, settings_.mode->design(settings_, layout)}; }
+
+  Shipment screened_for(const TableWriter& writer, const Shipment& shipment) const {
+    return screened(shipment, settings_, writer.table.value_checks(shipment.position.layout));
+  }
+
   static bool only_adds_columns(const Layout& earlier, const Layout& later) {
-    return later.continues(earlier) &&
+    return !earlier.columns.empty() && later.continues(earlier) &&
            std::equal(earlier.columns.begin(), earlier.columns.end(), later.columns.begin(),
                       [](const Column& a, const Column& b) { return a.type == b.type; }) &&
            earlier.measures == later.measures;
@@ -101,31 +122,35 @@ class TableTarget final : public SqlTarget {
 
   void amend(const Position& from, const Position& to, const std::function<void(TableWriter&)>& fill) {
     from.assert_leads_to(to);
-    write(from, to, false, [&](Table& table) { table.prepare(from.layout, false); }, fill);
+    write(from, to, Start::at_position, [&](Table& table) { table.prepare(from.layout, false); }, fill);
   }
 
-  /// `afresh` means that whatever position is stored belongs to a table that is gone.
-  void write(const std::optional<Position>& from, const Position& to, bool afresh,
+  void write(const std::optional<Position>& from, const Position& to, Start start,
              const std::function<void(Table&)>& prepare, const std::function<void(TableWriter&)>& fill) {
     create_positions();
     const std::string forget = cat("delete from ", dialect_.quote(positions_), " where ", is_ours());
-    Table table(*database_, settings_, settings_.mode->design(settings_, to.layout));
+    Table table = table_for(to.layout);
+    const auto claimed = start == Start::at_position ? from : std::nullopt;
     const bool ddl_inside = dialect_.sessions.has_transactional_ddl;
     if (ddl_inside) database_->begin(true);
-    if (afresh && from && !ddl_inside) database_->execute("delete from " + quoted_);
-    if (afresh && (from || !database_->has_table(name_))) database_->execute(forget);
-    if (ddl_inside) claim(afresh ? std::nullopt : from, to);
+    if (start == Start::without_table) database_->execute("drop table " + quoted_);
+    if (start != Start::at_position && !database_->has_table(name_)) database_->execute(forget);
+    if (ddl_inside) claim(claimed, to);
     prepare(table);
     TableWriter writer(*database_, table);
     if (!ddl_inside) {
       database_->begin(true);
-      claim(afresh ? std::nullopt : from, to);
+      claim(claimed, to);
     }
     if (is_planted("position commits before rows")) {
       database_->commit();
       database_->begin(true);
     }
     fill(writer);
+    if (rehearsing_) {
+      database_->execute_each(dialect_.sessions.check_deferred);
+      return;
+    }
     database_->commit();
     writer.drop_stages();
   }
@@ -148,6 +173,7 @@ class TableTarget final : public SqlTarget {
     }
   }
 
+  bool rehearsing_ = false;
   Names fields_{"feed", "request", "uuid", "meaning", "layout"};
   TableName positions_{.schema = name_.schema, .table = "anydelta_positions"};
   std::string identity_ = dialect_.catalogue.ignores_case_of_tables ? lower(name_.table) : name_.table;

@@ -76,11 +76,12 @@ std::string TableWriter::marked(std::string_view test, Operation operation) cons
   return cat("s.", mark(), ' ', test, ' ', static_cast<int64_t>(operation));
 }
 
-std::string TableWriter::matching(const NullPattern& pattern) const {
+std::string TableWriter::matching(const NullPattern& pattern, std::string_view stage) const {
   Names tests{"1 = 1"};
   for (size_t i = 0; i < pattern.size(); ++i) {
     const std::string name = table.quoted(matched_[i]);
-    tests.push_back(pattern[i] ? cat("t.", name, " is null and s.", name, " is null") : cat("t.", name, " = s.", name));
+    tests.push_back(pattern[i] ? cat("t.", name, " is null and ", stage, '.', name, " is null")
+                               : cat("t.", name, " = ", stage, '.', name));
   }
   return join(tests, " and ");
 }
@@ -106,6 +107,15 @@ int64_t TableWriter::update_matched(const std::string& condition, const Assignme
     rows += database.execute(
         dialect_.update_from(table.quoted_name(), stage_, cat(matching(pattern), " and ", condition), set));
   return rows;
+}
+
+void TableWriter::raise_staged(const std::string& column, const std::string& value) {
+  for (const NullPattern& pattern : patterns_) {
+    const std::string greater = cat(" from ", table.quoted_name(), " t where ", matching(pattern, stage_), " and ",
+                                    value, " > ", stage_, '.', column);
+    database.execute(cat("update ", stage_, " set ", column, " = (select max(", value, ')', greater,
+                         ") where exists (select 1", greater, ')'));
+  }
 }
 
 void TableWriter::delete_matched(const std::string& condition) {

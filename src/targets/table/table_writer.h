@@ -31,6 +31,8 @@ class TableWriter {
   void insert_staged(const std::string& condition);
   void insert_unmatched(const std::string& condition);
   int64_t update_matched(const std::string& condition, const Assignments& set);
+  /// Raises a quoted column of each staged row to the greatest `value` among the rows that it matches.
+  void raise_staged(const std::string& column, const std::string& value);
   void delete_matched(const std::string& condition);
   /// For each column that is not matched: the staged value, which is added to a sum.
   Assignments assignments() const;
@@ -49,7 +51,7 @@ class TableWriter {
   /// Which of the matched columns are NULL. Rows are joined pattern by pattern, so that each join is a plain equality.
   using NullPattern = std::vector<bool>;
 
-  std::string matching(const NullPattern& pattern) const;
+  std::string matching(const NullPattern& pattern, std::string_view stage = "s") const;
 
   const Dialect& dialect_ = database.dialect();
   const Mode& mode_ = *table.settings().mode;

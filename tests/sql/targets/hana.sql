@@ -78,9 +78,8 @@ commit
 drop table "#anydelta_RANDOM"
 
 -- mode = 'mirror': load under another layout
-delete from "S"."T"
-delete from "S"."anydelta_positions"...
 drop table "S"."T"
+delete from "S"."anydelta_positions"...
 create table "S"."T" ("K" nvarchar(5...
 create unique index "anydelta_RANDOM...
 create local temporary column table ...
@@ -305,8 +304,10 @@ begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '2bdc03a6fa984cd8', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid1'
 update "S"."T" set "NEW" = '' where ...
 -- into "#anydelta_RANDOM": (b,1,x,1970-01-03T00:00:00,null,73) (a,null,null,1970-01-03T00:00:00,null,68) (null,3,x,1970-01-03T00:00:00,null,85)
-merge into "S"."T" t using "#anydelta_RANDOM" s on (1 = 1 and t."K" = s."K" and t."_valid_to" is null) when matched then update set "_valid_to" = case when s."_valid_from" < t."_valid_from" then t."_valid_from" else s."_valid_from" end
-merge into "S"."T" t using "#anydelta_RANDOM" s on (1 = 1 and t."K" is null and s."K" is null and t."_valid_to" is null) when matched then update set "_valid_to" = case when s."_valid_from" < t."_valid_from" then t."_valid_from" else s."_valid_from" end
+update "#anydelta_RANDOM" set "_valid_from" = (select max(coalesce(t."_valid_to", t."_valid_from")) from "S"."T" t where 1 = 1 and t."K" = "#anydelta_RANDOM"."K" and coalesce(t."_valid_to", t."_valid_from") > "#anydelta_RANDOM"."_valid_from") where exists (select 1 from "S"."T" t where 1 = 1 and t."K" = "#anydelta_RANDOM"."K" and coalesce(t."_valid_to", t."_valid_from") > "#anydelta_RANDOM"."_valid_from")
+update "#anydelta_RANDOM" set "_valid_from" = (select max(coalesce(t."_valid_to", t."_valid_from")) from "S"."T" t where 1 = 1 and t."K" is null and "#anydelta_RANDOM"."K" is null and coalesce(t."_valid_to", t."_valid_from") > "#anydelta_RANDOM"."_valid_from") where exists (select 1 from "S"."T" t where 1 = 1 and t."K" is null and "#anydelta_RANDOM"."K" is null and coalesce(t."_valid_to", t."_valid_from") > "#anydelta_RANDOM"."_valid_from")
+merge into "S"."T" t using "#anydelta_RANDOM" s on (1 = 1 and t."K" = s."K" and t."_valid_to" is null) when matched then update set "_valid_to" = s."_valid_from"
+merge into "S"."T" t using "#anydelta_RANDOM" s on (1 = 1 and t."K" is null and s."K" is null and t."_valid_to" is null) when matched then update set "_valid_to" = s."_valid_from"
 insert into "S"."T" ("K", "N", "NEW", "_valid_from", "_valid_to") select s."K", s."N", s."NEW", s."_valid_from", s."_valid_to" from "#anydelta_RANDOM" s where s."_anydelta_mark" <> 68
 commit
 drop table "#anydelta_RANDOM"

@@ -16,6 +16,7 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = 'b346afe229fdcc22', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 from pg_attribute where attrelid = '"S"."T"'::regclass and atttypid in (1042, 1043) and atttypmod > 0
 alter table "S"."T" add "NEW" text
 alter table "S"."T" alter column "N" set data type decimal(21,2)
 create temporary table "anydelta_RANDOM" as select "K", "N", "NEW", 2147483647 "_anydelta_mark" from "S"."T" where 1 = 0
@@ -34,6 +35,7 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = 'b346afe229fdcc22', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid2'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 create temporary table "anydelta_RAN...
 -- into "anydelta_RANDOM": (b,1,x,85) (a,1,x,68) (null,3,x,85)
 analyze "anydelta_RANDOM" ("_anydelt...
@@ -61,6 +63,7 @@ update "S"."anydelta_positions" set "feed" = 'f', "request" = 3, "uuid" = 'uuid3
 begin
 insert into "S"."anydelta_positions" ("table_name", "feed", "request", "uuid", "meaning", "layout") values ('T', 'f', 2, 'uuid2', 'b346afe229fdcc22', 'HEX:60de4713dbfac77f')
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 select * from (select "K" from "S"."T") c where 1 = 0
 select count(*) from (select "K" k from "S"."T" where 1 = 0 union all select 'a') u where k = 'A' or k = 'a '
 create temporary table "anydelta_RAN...
@@ -71,6 +74,7 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set ...
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 select * from (select "K" from "S"."...
 select count(*) from (select "K" k f...
 create temporary table "anydelta_RAN...
@@ -81,9 +85,9 @@ drop table "anydelta_RANDOM"
 
 -- mode = 'mirror': load under another layout
 begin
+drop table "S"."T"
 delete from "S"."anydelta_positions"...
 insert into "S"."anydelta_positions"...
-drop table "S"."T"
 create table "S"."T" ("K" text, "N" ...
 create temporary table "anydelta_RAN...
 delete from "S"."T"
@@ -110,6 +114,7 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = 'b346afe229fdcc22', "layout" = 'HEX:ad95c0c15bc52e01' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 alter table "S"."T" add "NEW" text
 alter table "S"."T" alter column "N"...
 create temporary table "anydelta_RAN...
@@ -146,6 +151,7 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '06a2368a42592fbb', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 alter table "S"."T" add "NEW" text
 alter table "S"."T" alter column "M" set data type decimal(21,2)
 create temporary table "anydelta_RANDOM" as select "K", "M", "NEW", "_change_type", "R", 2147483647 "_anydelta_mark" from "S"."T" where 1 = 0
@@ -163,6 +169,7 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '06a2368a42592fbb', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid2'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 create temporary table "anydelta_RAN...
 -- into "anydelta_RANDOM": (b,1,x,A,2,85) (a,null,null,D,2,68) (null,3,x,A,2,85)
 analyze "anydelta_RANDOM" ("_anydelt...
@@ -193,6 +200,7 @@ commit
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '5c120f04640c5374', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 alter table "S"."T" add "NEW" text
 alter table "S"."T" alter column "N"...
 update "S"."T" set "NEW" = '' where ...
@@ -203,6 +211,7 @@ commit
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '5c120f04640c5374', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid2'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 delete from "S"."T" where "_request" = 2
 -- into "S"."T": (N,b,1,x,2,1) (R,a,...
 commit
@@ -226,6 +235,7 @@ commit
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '8fbc0e4e6c0264b8', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 -- into "S"."T": (null,{"K":"b","N":"1.00","NEW":"x"},{"connector":"anydelta","name":"f","request":2,"sequence":1},c,172800000,2) ({"K":"a","N":"1.00","NEW":"x"},null,{"connector":"anydelta","name":"f","request":2,"sequence":2},d,172800000,2) ({"K":null,"N":"2.00","NEW":"x"},{"K":null,"N":"3.00","NEW":"x"},{"connector":"anydelta","name":"f","request":2,"sequence":3},u,172800000,2)
 commit
 
@@ -245,6 +255,7 @@ commit
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '68d4db21c7ffbd7a', "layout" = 'HEX:ad95c0c15bc52e01' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 alter table "S"."T" add "NEW" text
 alter table "S"."T" alter column "N"...
 update "S"."T" set "NEW" = '' where ...
@@ -274,6 +285,7 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '68afb7bdcb7cb371', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 alter table "S"."T" alter column "N" set data type decimal(38,2)
 create temporary table "anydelta_RAN...
 -- into "anydelta_RANDOM": (null,1,0,0) (a,-1,-1,0) (b,1,1,0)
@@ -306,14 +318,17 @@ drop table "anydelta_RANDOM"
 begin
 update "S"."anydelta_positions" set "feed" = 'f', "request" = 2, "uuid" = 'uuid2', "meaning" = '2bdc03a6fa984cd8', "layout" = 'HEX:60de4713dbfac77f' where "table_name" = 'T' and "uuid" = 'uuid1'
 select * from "S"."T" where 1 = 0
+select attname::text, atttypmod - 4 ...
 alter table "S"."T" add "NEW" text
 alter table "S"."T" alter column "N"...
 create temporary table "anydelta_RANDOM" as select "K", "N", "NEW", "_valid_from", "_valid_to", 2147483647 "_anydelta_mark" from "S"."T" where 1 = 0
 update "S"."T" set "NEW" = '' where ...
 -- into "anydelta_RANDOM": (b,1,x,1970-01-03T00:00:00,null,73) (a,null,null,1970-01-03T00:00:00,null,68) (null,3,x,1970-01-03T00:00:00,null,85)
 analyze "anydelta_RANDOM" ("_anydelt...
-update "S"."T" as t set "_valid_to" = case when s."_valid_from" < t."_valid_from" then t."_valid_from" else s."_valid_from" end from "anydelta_RANDOM" s where 1 = 1 and t."K" = s."K" and t."_valid_to" is null
-update "S"."T" as t set "_valid_to" = case when s."_valid_from" < t."_valid_from" then t."_valid_from" else s."_valid_from" end from "anydelta_RANDOM" s where 1 = 1 and t."K" is null and s."K" is null and t."_valid_to" is null
+update "anydelta_RANDOM" set "_valid_from" = (select max(coalesce(t."_valid_to", t."_valid_from")) from "S"."T" t where 1 = 1 and t."K" = "anydelta_RANDOM"."K" and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from") where exists (select 1 from "S"."T" t where 1 = 1 and t."K" = "anydelta_RANDOM"."K" and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from")
+update "anydelta_RANDOM" set "_valid_from" = (select max(coalesce(t."_valid_to", t."_valid_from")) from "S"."T" t where 1 = 1 and t."K" is null and "anydelta_RANDOM"."K" is null and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from") where exists (select 1 from "S"."T" t where 1 = 1 and t."K" is null and "anydelta_RANDOM"."K" is null and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from")
+update "S"."T" as t set "_valid_to" = s."_valid_from" from "anydelta_RANDOM" s where 1 = 1 and t."K" = s."K" and t."_valid_to" is null
+update "S"."T" as t set "_valid_to" = s."_valid_from" from "anydelta_RANDOM" s where 1 = 1 and t."K" is null and s."K" is null and t."_valid_to" is null
 insert into "S"."T" ("K", "N", "NEW", "_valid_from", "_valid_to") select s."K", s."N", s."NEW", s."_valid_from", s."_valid_to" from "anydelta_RANDOM" s where s."_anydelta_mark" <> 68
 commit
 drop table "anydelta_RANDOM"

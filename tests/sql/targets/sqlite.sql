@@ -73,9 +73,9 @@ select count(*) from (select "K" k f...
 
 -- mode = 'mirror': load under another layout
 begin
+drop table "S"."T"
 delete from "S"."anydelta_positions"...
 insert into "S"."anydelta_positions"...
-drop table "S"."T"
 create table "S"."T" ("K" text, "N" ...
 create temporary table "anydelta_RAN...
 delete from "S"."T"
@@ -286,8 +286,10 @@ alter table "S"."T" rename column "N...
 create temporary table "anydelta_RANDOM" as select "K", "N", "NEW", "_valid_from", "_valid_to", 2147483647 "_anydelta_mark" from "S"."T" where 1 = 0
 update "S"."T" set "NEW" = '' where ...
 -- into "anydelta_RANDOM": (b,1,x,1970-01-03T00:00:00,null,73) (a,null,null,1970-01-03T00:00:00,null,68) (null,3,x,1970-01-03T00:00:00,null,85)
-update "S"."T" as t set "_valid_to" = case when s."_valid_from" < t."_valid_from" then t."_valid_from" else s."_valid_from" end from "anydelta_RANDOM" s where 1 = 1 and t."K" = s."K" and t."_valid_to" is null
-update "S"."T" as t set "_valid_to" = case when s."_valid_from" < t."_valid_from" then t."_valid_from" else s."_valid_from" end from "anydelta_RANDOM" s where 1 = 1 and t."K" is null and s."K" is null and t."_valid_to" is null
+update "anydelta_RANDOM" set "_valid_from" = (select max(coalesce(t."_valid_to", t."_valid_from")) from "S"."T" t where 1 = 1 and t."K" = "anydelta_RANDOM"."K" and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from") where exists (select 1 from "S"."T" t where 1 = 1 and t."K" = "anydelta_RANDOM"."K" and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from")
+update "anydelta_RANDOM" set "_valid_from" = (select max(coalesce(t."_valid_to", t."_valid_from")) from "S"."T" t where 1 = 1 and t."K" is null and "anydelta_RANDOM"."K" is null and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from") where exists (select 1 from "S"."T" t where 1 = 1 and t."K" is null and "anydelta_RANDOM"."K" is null and coalesce(t."_valid_to", t."_valid_from") > "anydelta_RANDOM"."_valid_from")
+update "S"."T" as t set "_valid_to" = s."_valid_from" from "anydelta_RANDOM" s where 1 = 1 and t."K" = s."K" and t."_valid_to" is null
+update "S"."T" as t set "_valid_to" = s."_valid_from" from "anydelta_RANDOM" s where 1 = 1 and t."K" is null and s."K" is null and t."_valid_to" is null
 insert into "S"."T" ("K", "N", "NEW", "_valid_from", "_valid_to") select s."K", s."N", s."NEW", s."_valid_from", s."_valid_to" from "anydelta_RANDOM" s where s."_anydelta_mark" <> 68
 commit
 drop table "anydelta_RANDOM"
