@@ -10,7 +10,7 @@ import pyarrow.parquet
 import pytest
 
 from tests.project import BINARY, ROOT, bag
-from tests.test_server import MIRROR, READ_TOKEN, TOKEN
+from tests.test_server import MIRROR, READ_TOKEN, TOKEN, in_mirror
 from tools.served import eventually
 from tools.servers import Minio, make_certificate
 
@@ -122,6 +122,22 @@ def test_a_rollback_is_told_apart_from_its_deliveries(project, check):
     with project.serve() as server:
         check("laggingTarget", server)
     assert project.image() == bag([("1",)])
+
+
+@pytest.mark.parametrize("lost", ["manifest", "position"])
+def test_a_target_that_lost_its_position_is_rebuilt_after_asking(project, check, lost):
+    project.file_feed(more=MIRROR if lost == "position" else '[targets.t]\nfeed = "f"\ndirectory = "out"')
+    project.load(ids(1, 2))
+    if lost == "position":
+        ((positions,),) = in_mirror(project, "select name from sqlite_master where type = 'table' and name != 't'")
+        in_mirror(project, f"delete from {positions}")
+    else:
+        (manifest,) = project.dir.glob("out/*manifest*")
+        manifest.unlink()
+    project.write("in.csv", ids(1, 3))
+    with project.serve() as server:
+        check("lostTarget", server)
+    project.cli("verify")
 
 
 def test_a_changed_cell_is_in_sight_and_can_be_read_in_full(project, check):

@@ -78,7 +78,9 @@ uint64_t Operations::submit(const std::string& feed, Work work) {
   if (waiting_.contains(feed)) reject(409, "the feed has an action waiting. Try again when that has begun");
   if (stopping_) reject(409, "the server is stopping. Try again when it is back");
   if (!offer_action(feed) && !edition_->scheduler.standings().contains(feed))
-    reject(409, "the feed is retired, or its table was not found at the last look. `anydelta status` tells which");
+    reject(409,
+           "at the last look the feed was retired, or its table was not found. Touch the project file to have the "
+           "server look again");
   waiting_[feed] = {.number = ++submitted_, .work = std::move(work)};
   Actions& known = actions_[feed];
   known[submitted_] = std::nullopt;
