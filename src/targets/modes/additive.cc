@@ -23,7 +23,7 @@ std::vector<size_t> summed_from(const TargetSettings& settings, const Layout& la
 class GroupSums {
  public:
   GroupSums(const TargetSettings& settings, const Layout& layout)
-      : columns_(layout.columns), sources_(summed_from(settings, layout)), grouped_(settings.group_by.size()) {}
+      : sources_(summed_from(settings, layout)), grouped_(settings.group_by.size()) {}
 
   void add(const Change& change) {
     if (change.operation != Operation::insert) add(change.before, true);
@@ -58,7 +58,6 @@ class GroupSums {
     sums.back() = add_numbers(sums.back(), goes ? "-1" : "1");
   }
 
-  const Schema& columns_;
   std::vector<size_t> sources_;
   size_t grouped_;
   std::map<std::string, Names> groups_;
