@@ -370,7 +370,7 @@ def test_a_long_backlog_is_listed_in_pages(project):
     follow(project)
 
 
-@pytest.mark.parametrize("wrong", ["2001-01-01"])
+@pytest.mark.parametrize("wrong", ["2001-01-01", "2099-01-01"])
 def test_a_step_of_the_clock_costs_a_directory_no_file_and_keeps_none_for_good(project, wrong):
     chain(project, target='keep = "5d"')
     for n, day in enumerate(["2025-03-01", "2025-03-02", wrong, "2025-03-03", "2025-03-04"]):
