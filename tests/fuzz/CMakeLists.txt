@@ -2,7 +2,7 @@
 set(source ${PROJECT_SOURCE_DIR}/src)
 file(GLOB parsers CONFIGURE_DEPENDS *.cc ${source}/rows/*.cc ${source}/store/*.cc)
 list(FILTER parsers EXCLUDE REGEX "arrow_|attempts|catalog|feed_store")
-foreach(file base/clock base/error base/hash base/pipeline base/platform base/resources base/text
+foreach(file base/clock base/error base/hash base/pipeline base/platform base/resources base/secrets base/text
     net/url sources/odata/literals
     sources/file/csv sources/file/json_lines sources/file/options sources/file/parquet_text
     sources/file/record_splitter sources/file/sap_list sources/file/snappy)
