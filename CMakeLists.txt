@@ -39,34 +39,39 @@ target_include_directories(engine SYSTEM PUBLIC ${DEPENDENCY_HEADERS})
 target_link_libraries(engine PUBLIC ${libraries} Threads::Threads)
 
 # Compiles a folder of src/ as one unit, which is several times as quick as file by file. So names in anonymous
-# namespaces must differ within a folder. Any further arguments are compiler options.
+# namespaces must differ within a folder. It leaves out what an earlier call took. Further arguments are options.
 function(add_folder folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.cc)
-  add_library(${folder}_objects OBJECT ${sources})
-  set_target_properties(${folder}_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_RELOCATABLE ON)
-  target_compile_options(${folder}_objects PRIVATE ${engine_options} ${ARGN})
-  target_compile_definitions(${folder}_objects PRIVATE ANYDELTA_VERSION="${PROJECT_VERSION}")
-  target_include_directories(${folder}_objects PRIVATE src include)
-  target_include_directories(${folder}_objects SYSTEM PRIVATE ${DEPENDENCY_HEADERS})
-  if(NOT folder STREQUAL cli)
-    target_link_libraries(engine PRIVATE ${folder}_objects)
-  endif()
+  list(REMOVE_ITEM sources ${taken_sources})
+  string(REPLACE / _ objects ${folder}_objects)
+  add_library(${objects} OBJECT ${sources})
+  set_target_properties(${objects} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_RELOCATABLE ON)
+  target_compile_options(${objects} PRIVATE ${engine_options} ${ARGN})
+  target_compile_definitions(${objects} PRIVATE ANYDELTA_VERSION="${PROJECT_VERSION}")
+  target_include_directories(${objects} PRIVATE src include)
+  target_include_directories(${objects} SYSTEM PRIVATE ${DEPENDENCY_HEADERS})
+  set(taken_sources ${taken_sources} ${sources} PARENT_SCOPE)
+  set(all_objects ${all_objects} $<TARGET_OBJECTS:${objects}> PARENT_SCOPE)
 endfunction()
 
-# Every row passes through the first list, changed rows through the second, and none through the third.
-foreach(folder sources rows compare store base)
-  add_folder(${folder})
+# Every row passes through the first list, changed rows through the second, and none through the third. Of an inline
+# function the linker keeps the first copy, so this order also gives every caller the fastest one. The compiler limits
+# inlining by the growth of a whole unit, which in a large one would starve the inner loops.
+foreach(folder rows compare store base sources/file)
+  add_folder(${folder} --param=inline-unit-growth=120)
 endforeach()
-foreach(folder sql methods output targets delivery)
+foreach(folder sources sql methods output targets delivery)
   add_folder(${folder} -O2)
 endforeach()
-foreach(folder net config engine setup api server cli)
+foreach(folder net config engine setup api server)
   add_folder(${folder} -O1)
 endforeach()
+target_sources(engine PRIVATE ${all_objects})
+add_folder(cli -O1)
 # Each of these holds a large header library, and is compiled apart so that its folder's edits do not wait for it.
 set_source_files_properties(src/base/setting.cc src/server/listener.cc src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O1)
 
-add_executable(anydelta $<TARGET_OBJECTS:cli_objects>)
+add_executable(anydelta ${all_objects})
 target_link_libraries(anydelta PRIVATE engine)
 
 add_library(api SHARED $<TARGET_OBJECTS:api_objects>)
