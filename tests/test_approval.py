@@ -131,6 +131,31 @@ def test_approval_of_a_file_of_changes(project):
     assert holds(project, [3])
 
 
+def test_a_stopped_full_read_is_not_forgotten_by_a_delta_read(project):
+    project.file_feed(INTEGERS + 'delta = { method = "counter", fields = ["id"] }')
+    export(project, range(100))
+    project.run()
+    export(project, range(60))
+    project.cli("run", "--full", status=4)
+    project.cli("run", "--failed", status=4)
+    project.run("--where", "id = 1")
+    assert "Run the feed again" in project.json("status")[0]["why"]
+    project.fails(2, ["run the feed first"], "approve", "f")
+    project.cli("run", status=4)
+    project.cli("approve", "f")
+    assert holds(project, range(60)) and project.run()["kind"] == "delta"
+
+
+def test_approving_changes_that_were_replaced_meanwhile_warns(project):
+    project.file_feed(INTEGERS + 'max_delete = 0\ndelta = { method = "changes", mode_field = "_op" }')
+    project.load("_op,id\nI,1\nI,2\n")
+    project.write("in.csv", "_op,id\nD,1\n")
+    project.cli("run", status=4)
+    project.write("in.csv", "_op,id\nI,3\n")
+    project.fails(0, ["warning", "changes of request 2"], "approve", "f")
+    assert holds(project, [1, 2, 3]) and shown(project, 2) == deletes([1])
+
+
 @only("sqlite", "postgres")
 @pytest.mark.parametrize(
     ("delta", "flags"),

@@ -179,6 +179,44 @@ def test_a_failure_of_after_sql_is_in_the_request_and_in_health(project, erp):
     assert health(project) == {"f": "ok"}
 
 
+def test_a_folder_that_is_gone_is_no_folder_with_nothing_new(project):
+    project.file_feed(source='pick = "each"', name="in/*/*.csv")
+    path = project.write("in/2025/1.csv", "id\n1\n")
+    project.run()
+    path.unlink()
+    path.parent.rmdir()
+    project.run()
+    path.parent.parent.rmdir()
+    project.fails(3, ["folder", "is gone"], "run")
+    path.parent.parent.mkdir()
+    project.run("--failed")
+    assert health(project) == {"f": "ok"}
+
+
+def test_a_target_in_a_new_place_has_nothing_yet(project):
+    project.file_feed(more=DIRECTORY)
+    project.load("id\n1\n")
+    assert health(project, "--config", project.dir / "anydelta.toml") == {"f": "ok"}
+    project.file_feed(more=DIRECTORY.replace('"out"', '"elsewhere"'))
+    assert health(project) == {"f": "waiting"}
+    project.cli("deliver")
+    assert health(project) == {"f": "ok"}
+
+
+@pytest.mark.parametrize("step", [("verify", "copy", "--repair"), ("resend", "copy")])
+def test_what_verify_finds_stays_a_failure_until_it_is_mended(project, step):
+    target = '[connections.erp]\nurl = "sqlite:erp.db"\n[targets.copy]\nfeed = "f"\nconnection = "erp"\ntable = "copy"'
+    project.file_feed(more=target)
+    project.load("id\n1\n2\n")
+    sql(project, "delete from copy where id = '1'")
+    project.cli("verify", status=5)
+    project.run()
+    verdict, why = verdicts(project)["f"]
+    assert verdict == "failing" and "anydelta verify copy --repair" in why
+    project.cli(*step)
+    assert health(project) == {"f": "ok"}
+
+
 def test_a_new_primary_key_is_not_called_an_edit(project, erp):
     project.cli("run", "erp_a")
     sql(project, "drop table a; create table a (id int); insert into a values (1)")

@@ -130,13 +130,9 @@ DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& wor
   return report;
 }
 
-std::string Delivery::place_digest() const {
-  return to_hex(hash128(pack_strings({settings_.connection ? settings_.connection->url : "", settings_.place})));
-}
-
 bool Delivery::has_lost_position() {
   const auto taken = view_.request(record_.position);
-  return record_.place == place_digest() && target().could_be_of(taken ? taken->layout : view_.feed().layout);
+  return record_.place == settings_.place_digest() && target().could_be_of(taken ? taken->layout : view_.feed().layout);
 }
 
 std::optional<Position> Delivery::adopt_baseline(int64_t after, DeliveryReport& report) {
@@ -191,8 +187,9 @@ Position Delivery::load_image(const std::optional<Position>& from, Shipment::Con
   arriving(image.time);
   view_.save(record_);
   ship([&](Target& into, const Shipment& rows) { into.load(from, rows); }, image, report);
-  record_.place = place_digest();
+  record_.place = settings_.place_digest();
   report.position = image.position.request;
+  record_.differences = 0;
   report.loaded = true;
   report.changes = view_.feed().rows;
   return image.position;
@@ -271,7 +268,7 @@ void Delivery::check_position(const Position& at, DeliveryReport& report) const 
 
 void Delivery::advance(Position at, DeliveryReport& report) {
   report.position = at.request;
-  record_.place = place_digest();
+  record_.place = settings_.place_digest();
   std::vector<Request> requests;
   try {
     requests = view_.log_since(at.request);

@@ -29,7 +29,8 @@ class Delivery {
   void expire();
 
   using Findings = api::Differences;
-  /// Compares the target's rows with the image. Throws for a fault in the target.
+  /// Compares the target's rows with the image, and leaves what it found in the store's record. Throws for a fault in
+  /// the target.
   Findings verify(bool repair, const Resources& resources);
 
  private:
@@ -37,7 +38,7 @@ class Delivery {
   Target& target();
   Position position_of(const Request& request) const;
   Shipment image_shipment(Shipment::Content content = Shipment::Content::image) const;
-  std::string place_digest() const;
+  Findings compare_with_image(bool repair, const Resources& resources);
   /// For a target with rows and no position: whether they are known to be those that it was given.
   bool has_lost_position();
   std::optional<Position> adopt_baseline(int64_t after, DeliveryReport& report);

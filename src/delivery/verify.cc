@@ -101,6 +101,16 @@ bool Delivery::is_nulled_for_cause(const Position& at, const Change& difference)
 }
 
 Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
+  Findings findings = compare_with_image(repair, resources);
+  const uint64_t left = findings.repaired ? 0 : findings.differences;
+  if (findings.skipped.empty() && left != record_.differences) {
+    record_.differences = left;
+    view_.save(record_);
+  }
+  return findings;
+}
+
+Delivery::Findings Delivery::compare_with_image(bool repair, const Resources& resources) {
   const FeedRecord& feed = view_.feed();
   const auto at = target().position();
   const TargetRecord record = view_.target(settings_.name).value_or(TargetRecord());
@@ -179,7 +189,7 @@ Delivery::Findings Delivery::verify(bool repair, const Resources& resources) {
   } else {
     return findings;
   }
-  findings.repaired = verify(false, resources).differences == 0;
+  findings.repaired = compare_with_image(false, resources).differences == 0;
   return findings;
 }
 

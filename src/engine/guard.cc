@@ -75,11 +75,20 @@ std::optional<Request> stopped_request(const FeedView& view) {
   return stopped;
 }
 
+void note_what_approval_lacked(const Request& approved, Request& request) {
+  if (!approved.in_sequence || request.counts.deleted >= approved.stop.counts.deleted) return;
+  request.notes.push_back(cat("warning: the source did not give all the changes of request ", approved.number,
+                              " again, and only what it gave was applied. If the others are still due, send them "
+                              "again; `anydelta changes` shows them with --request ",
+                              approved.number));
+}
+
 void approve(const FeedView& view, int64_t number, RunOptions& options) {
   const std::string& feed = view.feed().name;
   const std::optional<Request> stopped = number == 0 ? stopped_request(view) : view.request(number);
   if (!stopped && number == 0)
-    throw_usage("the guard has not stopped the feed ", shown(feed), ", so there is nothing to approve");
+    throw_usage("no stopped request of ", shown(feed),
+                " is waiting, so there is nothing to approve. If deletes are due, run the feed first");
   if (!stopped) throw_usage("there is no request ", number, ". See `anydelta requests ", feed, '`');
   if (number == 0 && stopped->stop.under_approval) {
     throw_usage("request ", stopped->number,

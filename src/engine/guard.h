@@ -16,6 +16,9 @@ bool deletes_only_what_was_stopped(const Request& request, const Request& stoppe
 /// The request that the guard stopped and that the feed waits on, if any.
 std::optional<Request> stopped_request(const FeedView& view);
 
+/// Warns if a list of changes has been replaced since the guard stopped it, so that what was approved did not happen.
+void note_what_approval_lacked(const Request& approved, Request& request);
+
 /// Makes `options` those of a run that repeats a stopped request, with its deletes allowed. `number` is 0 for the one
 /// that the feed waits on. Throws a usage error if there is nothing to approve.
 void approve(const FeedView& view, int64_t number, RunOptions& options);

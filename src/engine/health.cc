@@ -72,7 +72,8 @@ class HealthJudge {
       return verdict("waiting", "yellow", counted(facts_.condition.waiting, "request") + " staged and not activated");
     if (facts_.stored.request == 0)
       return verdict("not_run", "idle", facts_.running ? "the first load is running" : "has not run yet");
-    for (const auto find : {&HealthJudge::discarded, &HealthJudge::overdue, &HealthJudge::lagging_target}) {
+    for (const auto find :
+         {&HealthJudge::discarded, &HealthJudge::overdue, &HealthJudge::lagging_target, &HealthJudge::moved_target}) {
       if (std::string why = (this->*find)(); !why.empty()) return verdict("waiting", "yellow", std::move(why));
     }
     verdict(
@@ -81,6 +82,8 @@ class HealthJudge {
   }
 
  private:
+  TargetRecord record_of(const std::string& target) const { return view_.target(target).value_or(TargetRecord()); }
+
   std::string failed_attempt() const {
     std::string failure = attempts_on(store_, settings_.name).failure;
     const FeedSettings* stanza = project_.stanza_of(settings_.name);
@@ -120,12 +123,19 @@ class HealthJudge {
     if (deciding_->status == Status::running)
       return cat("request ", deciding_->number, " was killed before its commit. Run the feed again");
     if (!deciding_->unresolved.empty()) return deciding_->unresolved;
+    if (deciding_->exit == Exit::guard && facts_.stopped == 0)
+      return cat("the guard stopped request ", deciding_->number,
+                 ". Run the feed again, to see and approve what it would delete now");
     return deciding_->exit == Exit::done ? "" : deciding_->error;
   }
 
   std::string failed_target() const {
     for (const auto& [target, condition] : facts_.targets) {
       if (!condition.error.empty()) return cat("target ", target.name, ": ", condition.error);
+      if (const uint64_t differences = record_of(target.name).differences; differences > 0) {
+        return cat("target ", target.name, ": `verify` found ", counted(differences, "difference"),
+                   " from the image. Run `anydelta verify ", target.name, " --repair`");
+      }
     }
     return {};
   }
@@ -153,8 +163,18 @@ class HealthJudge {
     for (const auto& [target, condition] : facts_.targets) {
       if (condition.waiting > 0 && !is_planted("lagging target called healthy"))
         return cat("target ", target.name, " lacks ", counted(condition.waiting, "request"));
-      if (view_.target(target.name).value_or(TargetRecord()).delivered == 0 && condition.waiting == 0)
+      if (record_of(target.name).delivered == 0 && condition.waiting == 0)
         return cat("target ", target.name, " is being rebuilt. If that was cut off, `anydelta deliver` finishes it");
+    }
+    return {};
+  }
+
+  std::string moved_target() const {
+    for (const TargetSettings& target : project_.targets_of(settings_.name)) {
+      const std::string before = record_of(target.name).place;
+      const std::string now = target.place_digest();
+      if (!before.empty() && !now.empty() && before != now)
+        return cat("target ", target.name, " has had no delivery since its place was changed. Run `anydelta deliver`");
     }
     return {};
   }

@@ -21,7 +21,8 @@ void mark_red(Request& request, const std::exception& error) {
              .counts = {.read = request.counts.read},
              .stop = stopped ? request.stop : GuardStop(),
              .layout = stopped ? request.layout : Layout(),
-             .scope = {.where = request.scope.where}};
+             .scope = {.reach = request.scope.reach, .where = request.scope.where},
+             .in_sequence = request.in_sequence};
 }
 
 std::string FeedOutcome::first_error() const {

@@ -37,8 +37,9 @@ Names retire_feed(const Project& project, FeedSettings settings, bool purge) {
     if (settings.is_pattern()) settings = project.with_table(settings);
     settings.method->uninstall(settings.outline(), feed, purge, done);
   } catch (const Error& error) {
-    throw Error(error.exit(), cat("the feed is retired, but what it installed in the source may still be there: ",
-                                  error.what(), ". Repeat `anydelta retire ", feed.name, "` when that is mended"));
+    throw Error(error.exit(),
+                cat("the feed is retired, but what it installed in the source may still be there: ", error.what(),
+                    ". Repeat `anydelta retire ", feed.name, purge ? " --purge" : "", "` when that is mended"));
   }
   writer.commit(feed, {});
   if (!purge) return done;

@@ -6,6 +6,7 @@
 #include "compare/restore.h"
 #include "engine/activation.h"
 #include "engine/extraction.h"
+#include "engine/guard.h"
 #include "engine/history.h"
 #include "engine/housekeeping.h"
 #include "store/attempts.h"
@@ -85,7 +86,7 @@ class FeedRun {
       const bool is_staged = stored && stored->status == Status::staged;
       mark_red(request, is_staged ? stays_staged(error) : Error(exit_of(error), error.what()));
       request.finished = project_.store.clock();
-      is_staged ? note_on_staged(request) : writer_.save(request);
+      is_staged ? note_on_staged(request) : save_failed(request);
     }
     return report(request);
   }
@@ -145,6 +146,17 @@ class FeedRun {
     stored->error = failed.error;
     stored->stop = failed.stop;
     writer_.save(*stored);
+  }
+
+  /// A delta read would not find again the deletes at which the guard has stopped a full one, and would end green.
+  void save_failed(const Request& request) {
+    FeedRecord feed = writer_.feed();
+    if (request.exit != Exit::guard || !request.scope.is_everywhere() || !settings_.method->reads_partly() ||
+        feed.state.full_read_due) {
+      return writer_.save(request);
+    }
+    feed.state.require_full_read("the guard stopped the last full read");
+    writer_.commit(feed, {request});
   }
 
   FeedRecord nothing_new(Request& request) const {
@@ -219,6 +231,8 @@ class FeedRun {
 
   void commit(const FeedRecord& next, Request& request) {
     request.status = Status::green;
+    if (options_.approved && request.number > options_.approved->number)
+      note_what_approval_lacked(*options_.approved, request);
     request.error.clear();
     request.stop = {};
     request.finished = project_.store.clock();

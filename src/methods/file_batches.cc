@@ -1,5 +1,6 @@
 #include "methods/file_batches.h"
 
+#include "base/disk.h"
 #include "methods/state.h"
 #include "sources/file/file_source.h"
 
@@ -12,6 +13,15 @@ struct FilesState {
 
   void fields(const auto& field) { field("files", loaded); }
 };
+
+/// An empty folder means nothing new, but one that has gone is a source that has gone. S3 has no folders to tell by.
+void require_folder(const SourceSettings& source) {
+  std::string folder = parent_directory(resolve_path(source.directory, source.file));
+  if (is_remote(folder)) return;
+  while (is_glob(folder)) folder = parent_directory(folder);
+  if (!path_exists(folder))
+    throw_fault("the folder ", printable(folder), " is gone. Bring it back, even if empty, or retire the feed");
+}
 
 }  // namespace
 
@@ -43,6 +53,7 @@ std::vector<Batch> unread_files(const RunContext& run, const StringMap& present,
   const auto state = std::make_shared<FilesState>(load_state<FilesState>(run.state));
   StringMap& loaded = state->loaded;
   const std::string newest = loaded.empty() ? "" : loaded.rbegin()->first;
+  if (present.empty() && !loaded.empty()) require_folder(source);
   // Only the newest and those that are still there are remembered, so the list does not grow for ever.
   std::erase_if(loaded, [&](const auto& file) {
     const std::string& name = file.first;

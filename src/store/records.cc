@@ -81,6 +81,7 @@ void visit_fields(TargetRecord& target, const Visit& visit) {
   visit("expired", target.expired);
   visit("place", target.place);
   visit("error", target.error);
+  visit("differences", target.differences);
 }
 
 template <typename Scalar>

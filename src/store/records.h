@@ -147,6 +147,8 @@ struct TargetRecord {
   /// A digest of the table or directory in which `position` was reached; empty if unknown.
   std::string place;
   std::string error;
+  /// How many of its rows `verify` last found to differ. No delivery mends them, unless it loads the target anew.
+  uint64_t differences = 0;
 };
 
 /// Throws, naming `where`, if the bytes fail their checksum.

@@ -1,5 +1,8 @@
 #include "targets/target.h"
 
+#include <filesystem>
+
+#include "sources/file/file_system.h"
 #include "targets/modes/mode.h"
 
 namespace anydelta {
@@ -39,6 +42,14 @@ Position Position::of_fields(const Names& fields) {
     return at;
   }
   return at;
+}
+
+std::string TargetSettings::place_digest() const {
+  if (connection && !connection->problem.empty()) return {};
+  if (connection) return to_hex(hash128(pack_strings({mask(connection->url, connection->secrets()), place})));
+  // However the way to the project file is spelled.
+  return to_hex(
+      hash128(is_remote(place) ? place : std::filesystem::weakly_canonical(std::filesystem::absolute(place)).string()));
 }
 
 void Position::require_feed(const std::string& expected) const {

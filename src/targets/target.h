@@ -34,6 +34,8 @@ struct TargetSettings {
 
   /// The settings that give a target's rows their meaning. A target that was loaded under others needs `resend`.
   std::string meaning() const;
+  /// Changes when its rows would go to another table or directory; empty if the connection is not known.
+  std::string place_digest() const;
   /// The name that the target gives a column.
   std::string renamed(const std::string& column) const;
   /// For messages: the setting that gives `place`.
