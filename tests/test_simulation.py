@@ -16,7 +16,11 @@ PLANTED_BUGS = sorted(
     {name for path in (ROOT / "src").rglob("*.cc") for name in re.findall(r'is_planted\("(.+?)"\)', path.read_text())}
 )
 FIRST_SEED_OF_RETRIES = 1_000_000
-SHOWN_BY_RETRIES = ("existing manifest taken for durable", "visible SQLite commit taken for durable")
+SHOWN_BY_RETRIES = (
+    "existing folder taken for durable",
+    "existing manifest taken for durable",
+    "visible SQLite commit taken for durable",
+)
 
 
 def simulate(first, count, bug=""):

@@ -60,8 +60,7 @@ void Project::record_failed_start(const std::string& path, const Names& feeds, c
     };
     if (feeds.empty() || std::ranges::any_of(feeds, means)) record_failure(store, feed.name, error.what());
   }
-} catch (
-    const anydelta::Error&) {  // NOLINT(bugprone-empty-catch): with no store to be found, there is nowhere to record it
+} catch (const anydelta::Error&) {  // NOLINT(bugprone-empty-catch): there is no store to record it in
 }
 
 Outcome Project::run(const std::string& feed, const RunOptions& options) const {

@@ -123,21 +123,6 @@ std::vector<Request> FeedView::requests_before(int64_t before, int64_t limit) co
   return catalog_ ? catalog_->requests_before(feed_.name, before, limit) : std::vector<Request>();
 }
 
-int64_t FeedView::last_started_before(Micros time) const {
-  int64_t found = 0;
-  for (int64_t low = 1, high = feed_.active_request; low <= high;) {
-    const int64_t middle = low + ((high - low) / 2);
-    const std::vector<Request> nearest = requests_before(middle + 1, 1);
-    if (!nearest.empty() && nearest.front().started >= time) {
-      high = nearest.front().number - 1;
-    } else {
-      if (!nearest.empty()) found = nearest.front().number;
-      low = middle + 1;
-    }
-  }
-  return found;
-}
-
 Micros FeedView::time_for_keep() const {
   const Micros now = store_.clock();
   const std::vector<Request> earlier = requests_before(feed_.active_request, 2);

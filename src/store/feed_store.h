@@ -39,8 +39,6 @@ class FeedView {
   /// At most `limit` of those before `before`, newest first.
   std::vector<Request> requests_before(int64_t before, int64_t limit) const;
   std::optional<Request> request(int64_t number) const;
-  /// The number of the last activated request that started before `time`; 0 if none.
-  int64_t last_started_before(Micros time) const;
   /// The time by which `keep` counts. If the clock has leapt ahead of the request before the active one, that request's
   /// time stands in for it until a further run bears the clock out, so that one run under a wrong clock drops nothing.
   Micros time_for_keep() const;

@@ -82,6 +82,8 @@ class Life {
   }
 
   void play_retries() {
+    // The first steps of all make the store's folder.
+    attempt("run --no-deliver", Fault::kill, dice_.below(4));
     for (int round = 0; round < 8; ++round) {
       attempt("run --no-deliver", Fault::none);
       attempt("deliver", round < 2 ? Fault::none : dice_.pick<Fault>({Fault::kill, Fault::lost_acknowledgement}));

@@ -18,8 +18,6 @@ TEST(RequestLog, ThinsOutWhatExpiredLongAgoAndNeverHidesTheGap) {
   EXPECT_EQ(writer.requests(0).size(), 2 + 10'500);
   EXPECT_EQ(writer.log_since(2500).size(), 10'500);
   EXPECT_THROW(writer.log_since(2000), Error);
-  for (const auto& [second, last] : {std::pair(900, 0), {2400, 2000}, {2502, 2501}, {7000, 6999}, {20'000, 13'000}})
-    EXPECT_EQ(writer.last_started_before(second * kSecond), last);
 }
 
 }  // namespace
