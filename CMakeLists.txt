@@ -54,22 +54,26 @@ function(add_folder folder)
   set(all_objects ${all_objects} $<TARGET_OBJECTS:${objects}> PARENT_SCOPE)
 endfunction()
 
-# Every row passes through the first list, changed rows through the second, and none through the third. Of an inline
-# function the linker keeps the first copy, so this order also gives every caller the fastest one. The compiler limits
-# inlining by the growth of a whole unit, which in a large one would starve the inner loops.
+# Every row passes through the first list, changed rows through the second, few through the third and none through the
+# last. Of an inline function the linker keeps the first copy, so this order also gives every caller the fastest one.
+# The compiler limits inlining by the growth of a whole unit, which in a large one would starve the inner loops.
 foreach(folder rows compare store base sources/file)
   add_folder(${folder} --param=inline-unit-growth=120)
 endforeach()
 foreach(folder sources sql methods output targets delivery)
   add_folder(${folder} -O2)
 endforeach()
-foreach(folder net config engine setup api server)
+foreach(folder setup api server)
   add_folder(${folder} -O1)
+endforeach()
+foreach(folder net config engine)
+  add_folder(${folder} -Og)
 endforeach()
 target_sources(engine PRIVATE ${all_objects})
 add_folder(cli -O1)
 # Each of these holds a large header library, and is compiled apart so that its folder's edits do not wait for it.
-set_source_files_properties(src/base/setting.cc src/server/listener.cc src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(src/base/setting.cc PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(src/server/listener.cc src/cli/main.cc PROPERTIES COMPILE_OPTIONS -Og)
 
 add_executable(anydelta ${all_objects})
 target_link_libraries(anydelta PRIVATE engine)

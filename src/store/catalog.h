@@ -32,7 +32,7 @@ class Catalog {
   std::vector<Request> requests_after(const std::string& feed, int64_t after, int64_t limit) const;
   /// At most `limit` of those before `before`, newest first.
   std::vector<Request> requests_before(const std::string& feed, int64_t before, int64_t limit) const;
-  /// Forgets the requests in (after, through], but for every thousandth, which still dates the others.
+  /// Forgets the requests in (after, through], but for every thousandth, which stays as a landmark.
   void thin_out(const std::string& feed, int64_t after, int64_t through);
   void forget_requests(const std::string& feed);
   std::optional<Request> last_request(const std::string& feed) const;
