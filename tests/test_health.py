@@ -77,6 +77,7 @@ def test_an_outage_of_a_pattern_stays_until_each_feed_has_made_up_for_it(project
     with outage(project):
         project.cli("run", status=3)
     assert all(verdict == "failing" and "erp.db" in why for verdict, why in verdicts(project).values())
+    assert [line["status"] for line in project.json("status")] == ["red", "red"]
     project.cli("run", "erp_a")
     assert health(project) == {"erp_a": "ok", "erp_b": "failing"}
     assert [line["feed"] for line in project.json("run", "--failed")] == ["erp_b"]

@@ -137,9 +137,15 @@ Exit status_command(const Arguments& arguments) {
   if (!max_age && !arguments.max_age.empty()) throw_usage("--max-age takes a number with a unit, such as 90m or 26h");
   Exit exit = Exit::done;
   Names stale;
-  TextTable table = TextTable::for_report(
-      {{"name"}, {"health"}, {"request", kNumber}, {"rows", kNumber}, {"age"}, {"waiting", kNumber}, {"why"}},
-      {"rows", "request", "waiting", "age", "name"}, true);
+  TextTable table = TextTable::for_report({{"name"},
+                                           {"status"},
+                                           {"request", kNumber},
+                                           {"rows", kNumber},
+                                           {"age"},
+                                           {"waiting", kNumber},
+                                           {"health"},
+                                           {"why"}},
+                                          {"rows", "request", "waiting", "age", "status", "name"}, true);
   const auto report = [&](const std::string& feed, const api::FeedStatus& status, const std::string& target,
                           const api::Condition& condition) {
     const bool is_stale = max_age && status.health != "retired" && condition.age.value_or(INT64_MAX) > *max_age;
@@ -149,12 +155,12 @@ Exit status_command(const Arguments& arguments) {
     }
     if (arguments.json) return status_json(feed, status, target, condition, is_stale).print();
     const std::string age = condition.age.value_or(0) > 0 ? describe_duration(condition.age.value_or(0)) : "";
-    const std::string& word = target.empty() ? status.health : condition.status;
-    add_row(table,
-            {target.empty() ? feed : "  → " + target, is_stale && word != "red" && word != "failing" ? "stale" : word,
-             cat(condition.request), target.empty() ? with_commas(status.stored.rows) : "", age, cat(condition.waiting),
-             target.empty() && status.health != "ok" ? status.why : ""},
-            1);
+    add_row(
+        table,
+        {target.empty() ? feed : "  → " + target, is_stale && condition.status != "red" ? "stale" : condition.status,
+         cat(condition.request), target.empty() ? with_commas(status.stored.rows) : "", age, cat(condition.waiting),
+         target.empty() ? status.health : "", target.empty() && status.health != "ok" ? status.why : ""},
+        target.empty() ? 6 : 1);
   };
   const api::Project project = console.project();
   const std::vector<api::Feed> feeds = project.feeds();

@@ -66,7 +66,14 @@ class HealthJudge {
     };
     if (view_.feed().retired) return verdict("retired", "idle", "it was retired, and no run reads it");
     for (const auto find : {&HealthJudge::failed_attempt, &HealthJudge::failed_request, &HealthJudge::failed_target}) {
-      if (std::string why = (this->*find)(); !why.empty()) return verdict("failing", "red", std::move(why));
+      const std::string why = (this->*find)();
+      if (why.empty()) continue;
+      // Scripts that know only a feed's status must not see green either. A target has a status of its own.
+      if (find != &HealthJudge::failed_target && status.condition.error.empty()) {
+        status.condition.error = why;
+        if (status.condition.status != "staged") status.condition.status = "red";
+      }
+      return verdict("failing", "red", why);
     }
     if (facts_.condition.waiting > 0)
       return verdict("waiting", "yellow", counted(facts_.condition.waiting, "request") + " staged and not activated");
