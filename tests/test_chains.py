@@ -333,6 +333,19 @@ def test_a_follower_needs_the_key_of_its_leader(project, first, words):
     follow(project)
 
 
+@pytest.mark.parametrize(("key", "shape"), [(KEYED, "additive"), ("", "bw")])
+@pytest.mark.parametrize("measures", ['["n"]', '["n", "m", "o"]'])
+def test_a_follower_needs_the_measures_of_its_leader(project, key, shape, measures):
+    typed = key + 'types = { n = "int", m = "int", o = "int" }\nmeasures = '
+    chain(project, typed + '["n", "m"]', typed + measures, shape)
+    project.load("id,n,m,o\n1,10,1,7\n")
+    project.load("id,n,m,o\n1,11,5,7\n")
+    project.fails(3, ["same `measures`"], "run", "g")
+    chain(project, typed + '["n", "m"]', typed + '["n"]\nexclude = ["m"]', shape)
+    project.cli("run", "g")
+    assert project.rows("show", "g") == [("1", 11, 7)]
+
+
 def test_a_follower_of_additions_may_select_by_its_key(project):
     chain(project, source="where = \"id = '2'\"")
     amounts(project, 1, 2)

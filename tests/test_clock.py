@@ -1,8 +1,13 @@
 """A clock that steps either way costs at most a full read."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.conftest import only
+from tests.project import ROOT
 from tests.test_health import health
 
 
@@ -63,6 +68,15 @@ def test_one_run_in_the_future_expires_nothing_and_blocks_no_expiry(project):
     assert logged(project) == [1, 2, 3, 4]
     project.load("id\n9\n", "--as-of", "2026-06-20")
     assert logged(project) == [5]
+
+
+def test_versions_that_the_first_release_dated_ahead_do_not_drag_new_ones_along(project):
+    shutil.copytree(ROOT / "tests/stores/wrong-clock-1", project.dir, dirs_exist_ok=True)
+    project.load("id,n\n1,4\n", "--as-of", "2026-01-04")
+    with closing(sqlite3.connect(project.dir / "target.db")) as target:
+        versions = target.execute("select n, _valid_from, _valid_to from versions order by n").fetchall()
+    assert versions[-1] == ("4", "2026-01-04T00:00:00Z", None)
+    assert {stamp[:4] + stamp[-1] for _, *stamps in versions for stamp in stamps if stamp} == {"2026Z"}
 
 
 def test_a_monthly_feed_keeps_last_month_by_default(project):

@@ -268,6 +268,8 @@ void Delivery::check_position(const Position& at, DeliveryReport& report) const 
 
 void Delivery::advance(Position at, DeliveryReport& report) {
   report.position = at.request;
+  // The first release recorded no place, and left the stamps of a wrong clock as they were.
+  bool may_hold_wrong_stamps = record_.place.empty();
   record_.place = settings_.place_digest();
   std::vector<Request> requests;
   try {
@@ -290,7 +292,10 @@ void Delivery::advance(Position at, DeliveryReport& report) {
     }
     const Position next = position_of(request);
     const bool reshaped = settings_.kind->has_one_layout && next.layout.serialize() != at.layout.serialize();
-    const bool redated = settings_.mode->dates_rows && clock_came_back(view_, earlier, request);
+    const bool redated =
+        settings_.mode->dates_rows &&
+        (clock_came_back(view_, earlier, request) ||
+         (std::exchange(may_hold_wrong_stamps, false) && clock_came_back_earlier(view_, earlier, request)));
     if (request.log.changes > 0 || reshaped || redated) {
       Shipment changes = shipment_of(request, request.layout);
       changes.clock_came_back = redated;

@@ -37,6 +37,16 @@ Micros find_expired(TargetRecord& record, const FeedView& view, Micros keep, Mic
   return limit;
 }
 
+bool clock_came_back_earlier(const FeedView& view, const Request& previous, const Request& request) {
+  const Micros far_ahead = request.started + kLeap;
+  bool found = false;
+  view.scan_requests(0, [&](const Request& earlier) {
+    found = earlier.number < previous.number && earlier.started > far_ahead;
+    return !found && earlier.number < previous.number;
+  });
+  return found && previous.started <= request.started;
+}
+
 bool clock_came_back(const FeedView& view, const Request& previous, const Request& request) {
   const Micros far_ahead = request.started + kLeap;
   for (int64_t before = previous.number; previous.started > far_ahead;) {

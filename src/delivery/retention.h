@@ -15,4 +15,7 @@ Micros find_expired(TargetRecord& record, const FeedView& view, Micros keep, Mic
 /// Whether the requests just before this one are dated far ahead of it, and it goes on from those before them.
 bool clock_came_back(const FeedView& view, const Request& previous, const Request& request);
 
+/// Whether a request before `previous` is dated far ahead of both, so that the clock came back before them.
+bool clock_came_back_earlier(const FeedView& view, const Request& previous, const Request& request);
+
 }  // namespace anydelta

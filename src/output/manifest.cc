@@ -66,6 +66,8 @@ Manifest parse_manifest(std::string_view text) {
           .meaning = members["meaning"],
           .spelling = members["spelling"],
           .key = members.contains("key") ? std::optional(members["key"]) : std::nullopt,
+          .measures = members.contains("measures") ? std::optional(members["measures"]) : std::nullopt,
+          .additive = members["additive"] == "true",
           .load = members["load"],
           .image = number("image"),
           .files = number("files"),
@@ -140,6 +142,7 @@ void Manifest::write(const std::string& directory, int64_t page) const {
   line.text("spelling", spelling).text("load", load).number("image", image).number("files", files);
   line.text("recent", join(marks, " ")).number("mismatch", mismatch).text("target", target);
   if (key) line.text("key", *key);
+  if (measures) line.text("measures", *measures).flag("additive", additive);
   line.number("earlier", earlier).number("listed_after", listed_after).raw("list", entries.str());
   AtomicFile file(path_in(directory, page));
   file.write(line.str() + '\n');

@@ -34,6 +34,9 @@ struct Manifest {
   std::string spelling;
   /// The feed's key under the files' names for its columns, as `key_text` spells it. Unset if it is not known.
   std::optional<std::string> key;
+  /// The same for its measures, if the shape negates them. In the shape `additive`, rows also hold their differences.
+  std::optional<std::string> measures;
+  bool additive = false;
   /// Changes with each load of the image, or adoption, which tells readers to start afresh.
   std::string load;
   /// The request whose file holds that image; 0 if the directory was adopted. All other files hold changes.

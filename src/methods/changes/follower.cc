@@ -117,6 +117,25 @@ class Leader {
     return manifest_.files - std::ssize(list);
   }
 
+  /// A measure that the feed took for another column would be read as its difference, or with the wrong sign.
+  void require_same_measures() const {
+    const RowRules& rules = run_.feed.rules;
+    if (!manifest_.measures || (!manifest_.additive && !rules.key.empty())) return;
+    const auto kept = [&](Names measures) {
+      std::erase_if(measures, [&](const std::string& name) {
+        return name.empty() || lists_column(rules.exclude, name) ||
+               (!rules.columns.empty() && !lists_column(rules.columns, name));
+      });
+      return key_text(measures);
+    };
+    // A name may hold a comma, so the texts are compared whole first.
+    const std::string theirs = *manifest_.measures;
+    Names listed;
+    for (const std::string& name : split(theirs, ',')) listed.emplace_back(trim(name));
+    require(key_text(rules.measures) == theirs || kept(rules.measures) == kept(listed), "has ",
+            theirs.empty() ? "no measures" : "the measures " + shown(theirs), ". Give this feed the same `measures`");
+  }
+
   void require_followable(const Place& place) const {
     require(manifest_.mismatch == 0, "changed its key, types, measures, columns or file options in request ",
             manifest_.mismatch, ", so its changes may not match earlier rows");
@@ -125,6 +144,7 @@ class Leader {
     require(key.empty() || key == manifest_.key.value_or(key) || is_planted("follower's key not compared"), "has ",
             manifest_.key == "" ? "no key" : "the key " + shown(manifest_.key.value_or("")),
             ", so its changes do not fit this feed's key ", shown(key), ". Give this feed the same `key`");
+    require_same_measures();
     require(!run_.settings_edited || compares_in_full() || is_planted("follower's edit unnoticed"),
             "has so far been read under another `where`, key, choice of columns or other setting of this feed, and "
             "its changes do not bring the earlier rows again");

@@ -159,9 +159,14 @@ class DirectoryTarget final : public Target {
 
   void add_and_save(Manifest next, const Position& to, ListedFile file) const {
     next.add_file(settings_.place, to.request, to.uuid, std::move(file));
-    Names key;
-    for (const size_t i : to.layout.key) key.push_back(settings_.renamed(to.layout.columns[i].name));
-    next.key = key_text(key);
+    const auto text_of = [&](const std::vector<size_t>& columns) {
+      Names names;
+      for (const size_t i : columns) names.push_back(settings_.renamed(to.layout.columns[i].name));
+      return key_text(names);
+    };
+    next.key = text_of(to.layout.key);
+    next.additive = settings_.shape == Shape::additive;
+    if (next.additive || settings_.shape == Shape::bw) next.measures = text_of(to.layout.measures);
     save(std::move(next), to);
   }
 

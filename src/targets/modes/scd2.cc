@@ -1,4 +1,5 @@
 #include "rows/calendar.h"
+#include "rows/values.h"
 #include "targets/cluster/cluster_sql.h"
 #include "targets/registry.h"
 #include "targets/table/table_writer.h"
@@ -83,7 +84,11 @@ class Scd2Mode final : public Mode {
   /// Brings the stamps of a clock that had leapt ahead back to `time`, which keeps their order.
   static void redate(TableWriter& writer, Micros time) {
     const Table& table = writer.table;
-    const std::string stamp = stamp_literal(table.dialect(), table.settings(), time);
+    const Dialect& dialect = table.dialect();
+    // Where stamps are held as text, they are spelled as those of new rows are.
+    const bool as_text = !dialect.types.enforced && table.settings().options.date_format.empty();
+    const std::string stamp = as_text ? dialect.text(value_text(timestamp_text(time), kInstant))
+                                      : stamp_literal(dialect, table.settings(), time);
     for (const std::string& column : {table.added("_valid_from"), table.added("_valid_to")})
       writer.database.execute(
           cat("update ", table.quoted_name(), " set ", column, " = ", stamp, " where ", column, " > ", stamp));
