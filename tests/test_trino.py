@@ -130,7 +130,7 @@ def test_a_worker_killed_mid_request_makes_it_red_and_the_next_is_right(project,
     with db.server.worker():
         db.execute("create or replace view t as select orderkey, totalprice from tpch.sf100.orders")
         process = project.start("run")
-        for _ in itertools.takewhile(lambda _: not db.execute(busy), range(600)):
+        for _ in itertools.takewhile(lambda _: process.poll() is None and not db.execute(busy), range(600)):
             time.sleep(0.1)
     assert b"Trino" in process.communicate(timeout=300)[1] and process.returncode == 3
     assert [request["status"] for request in project.json("requests", "f")] == ["green", "red"]

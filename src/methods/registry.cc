@@ -4,13 +4,8 @@
 
 namespace anydelta {
 
-MethodKind snapshot_kind(), timestamp_kind(), day_kind(), counter_kind(), changes_kind(), odata_kind(),
-    change_table_kind(), checksum_kind(), pushdown_kind();
-
 std::shared_ptr<const Method> read_method(const Setting& table, const FeedOutline& feed) {
-  static const std::vector<MethodKind> kinds{snapshot_kind(),     timestamp_kind(), day_kind(),
-                                             counter_kind(),      changes_kind(),   odata_kind(),
-                                             change_table_kind(), checksum_kind(),  pushdown_kind()};
+  static const std::vector<MethodKind> kinds = method_kinds();
   Names names;
   Names known{"method", "page_size"};
   std::map<std::string, Names> takers;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "methods/change_table/change_list.h"
+#include "methods/registry.h"
 #include "sql/image_tables.h"
 
 namespace anydelta {

@@ -7,6 +7,7 @@
 #include "methods/changes/follower.h"
 #include "methods/changes/record_modes.h"
 #include "methods/file_batches.h"
+#include "methods/registry.h"
 #include "methods/state.h"
 
 namespace anydelta {

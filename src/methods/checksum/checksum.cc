@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "methods/in_database.h"
+#include "methods/registry.h"
 
 namespace anydelta {
 namespace {

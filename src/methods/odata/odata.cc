@@ -2,6 +2,7 @@
 #include <atomic>
 
 #include "methods/odata/link_state.h"
+#include "methods/registry.h"
 #include "sources/odata/entities.h"
 #include "sources/odata/odata_source.h"
 #include "sources/odata/odp.h"

@@ -1,6 +1,6 @@
 #include "methods/look_ups/look_ups.h"
-#include "methods/method.h"
 #include "methods/pointer/stamps.h"
+#include "methods/registry.h"
 #include "rows/calendar.h"
 
 // The methods `timestamp`, `day` and `counter`: their settings, and the rules under which they are exact.

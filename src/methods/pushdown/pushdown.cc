@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "methods/in_database.h"
+#include "methods/registry.h"
 #include "methods/state.h"
 #include "sql/image_tables.h"
 #include "sql/registry.h"

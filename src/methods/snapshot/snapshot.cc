@@ -1,4 +1,4 @@
-#include "methods/method.h"
+#include "methods/registry.h"
 
 // Reads every row, every time.
 
