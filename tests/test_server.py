@@ -51,12 +51,9 @@ def test_feeds_run_by_schedule_and_commands_work_beside_them(project):
         assert {event["feed"] for event in server.events("request")} == {"f"}
         assert project.json("run", "idle")[0]["inserted"] == 2
         assert project.image() == bag([("0", "a"), ("1", "a")])
-        feeds = {feed["feed"]: feed for feed in server.get("/api/feeds")["feeds"]}
-        assert [(feed["light"], feed["schedule"]) for feed in feeds.values()] == [
-            ("green", "every 1s"),
-            ("green", None),
-            ("idle", "cron 0 0 29 2 *"),
-        ]
+        # Between each commit and its delivery, f is waiting.
+        lights = [("green", "every 1s"), ("green", None), ("idle", "cron 0 0 29 2 *")]
+        eventually(lambda: [(feed["light"], feed["schedule"]) for feed in server.get("/api/feeds")["feeds"]] == lights)
         assert server.get("/healthz") == {"status": "ok"}
 
 
