@@ -2,13 +2,14 @@
 set(source ${PROJECT_SOURCE_DIR}/src)
 file(GLOB parsers CONFIGURE_DEPENDS *.cc ${source}/rows/*.cc ${source}/store/*.cc)
 list(FILTER parsers EXCLUDE REGEX "arrow_|attempts|catalog|feed_store")
-foreach(file base/clock base/error base/hash base/pipeline base/platform base/resources base/secrets base/text
+foreach(file base/clock base/disk base/error base/hash base/pipeline base/platform base/resources
+    base/secrets base/setting base/text
     net/url sources/odata/literals
     sources/file/csv sources/file/json_lines sources/file/options sources/file/parquet_text
     sources/file/record_splitter sources/file/sap_list sources/file/snappy)
   list(APPEND parsers ${source}/${file}.cc)
 endforeach()
 add_executable(fuzz ${parsers})
-target_include_directories(fuzz PRIVATE ${source})
+target_include_directories(fuzz PRIVATE ${source} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(fuzz SYSTEM PRIVATE ${DEPENDENCY_HEADERS})
 target_link_libraries(fuzz PRIVATE ${libraries})
