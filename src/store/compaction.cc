@@ -33,28 +33,39 @@ ImageParts short_ones(const ImageParts& parts) {
   return {first, parts.end()};
 }
 
+ImageParts parts_where(const Image& image, const std::function<bool(const Image::Part&)>& is_wanted) {
+  ImageParts parts;
+  for (const Image::Part& part : image.parts()) {
+    if (is_wanted(part)) parts.push_back(&part);
+  }
+  return parts;
+}
+
+/// Whether a merge would free much and copy little, as it does once a renewal has emptied these parts.
+bool are_mostly_dead(const ImageParts& parts, const Image& image) {
+  uint64_t copied = 0;
+  uint64_t dropped = 0;
+  for (const Image::Part* part : parts) {
+    copied += live_rows_in(*part, image);
+    dropped += part->segment->rows();
+  }
+  return dropped > std::max(8 * copied, image.live_rows() / 2);
+}
+
 /// Row ids count through all segments, so each one after the first that goes must go too, unless it kills nothing.
 ImageParts parts_to_merge(const Image& image, bool everything) {
-  ImageParts all;
-  ImageParts unsliced;
-  for (const Image::Part& part : image.parts()) {
-    all.push_back(&part);
-    if (!part.segment->is_slice()) unsliced.push_back(&part);
-  }
-  const bool has_slices = unsliced.size() < all.size();
-  if ((everything && all.size() > 1) || image.end() > ((has_slices ? 3 : 2) * image.live_rows()) + 1000) return all;
+  const std::vector<Image::Part>& parts = image.parts();
+  const ImageParts unsliced = parts_where(image, [](const auto& part) { return !part.segment->is_slice(); });
+  const bool has_slices = unsliced.size() < parts.size();
+  if ((everything && parts.size() > 1) || image.end() > ((has_slices ? 3 : 2) * image.live_rows()) + 1000)
+    return parts_where(image, [](const auto&) { return true; });
   if (has_slices) {
-    std::erase_if(all, [&](const auto* part) { return part->segment->is_slice() && live_rows_in(*part, image) > 0; });
-    uint64_t copied = 0;
-    uint64_t dropped = 0;
-    for (const Image::Part* part : all) {
-      copied += live_rows_in(*part, image);
-      dropped += part->segment->rows();
-    }
-    if (dropped > std::max(8 * copied, image.live_rows() / 2)) return all;
+    ImageParts replaced =
+        parts_where(image, [&](const auto& part) { return !part.segment->is_slice() || live_rows_in(part, image) == 0; });
+    if (are_mostly_dead(replaced, image)) return replaced;
   }
   // A renewal ends with a merge of its own.
-  const bool is_renewing = image.parts().size() > 2 && image.parts().end()[-2].segment->is_slice();
+  const bool is_renewing = parts.size() > 2 && parts.end()[-2].segment->is_slice();
   return unsliced.size() > kMostSegments + (is_renewing ? kSlices : 0) ? short_ones(unsliced) : ImageParts();
 }
 

@@ -77,7 +77,7 @@ void Image::scan_fingerprints(unsigned threads,
     if (next == end_) return {};
     const Part& part = part_of(next);
     const RowId first = next;
-    const size_t count = std::min<size_t>(1 << 19, part.first + part.segment->rows() - first);
+    const size_t count = std::min<size_t>(1 << 19, part.end() - first);
     next += count;
     return [&visit, &part, first, count](Pipeline::Turn&) {
       visit(part.segment->fingerprints(first - part.first, count), first);
