@@ -37,7 +37,7 @@ def test_no_promise_breaks(first):
     assert done.returncode == 0, done.stdout + done.stderr
     assert (done.stdout.count("fault: "), done.stdout.count("method ")) == (4, 8)
     assert "pairs of commands: " in done.stdout and "files meddled with: " in done.stdout
-    assert "done: erase: " in done.stdout
+    assert "done: erase: " in done.stdout and "images that end with slices: " in done.stdout
 
 
 def test_no_second_try_breaks_a_promise():

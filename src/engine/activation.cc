@@ -47,7 +47,8 @@ FeedRecord Activation::of_streams(Request& request, const Layout& start, const I
         out_, reshape(image_, feed_.layout, start, settings_.source.options.text_format(), full, out_, resources));
   }
   const Image& image = reshaped ? *reshaped : image_;
-  Comparison comparison(image, out_, resources, full && out_.durable ? due_for_renewal(image) : 0);
+  const RowId renewed_end = full && out_.durable ? due_for_renewal(image, options_.fewest_rows_for_slices) : 0;
+  Comparison comparison(image, out_, resources, renewed_end);
   streams([&](const Inbound& inbound) { comparison.consume(inbound); });
   const Delta delta = comparison.finish(request.layout, request.scope);
   const uint64_t read = request.inbound != 0 ? request.counts.read : delta.counts.read;

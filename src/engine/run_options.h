@@ -27,6 +27,8 @@ struct RunOptions {
   /// Columns that the feed's targets add, which are left out if `from` has them.
   Names added_by_targets;
   Resources resources;
+  /// A smaller image is renewed in one read.
+  uint64_t fewest_rows_for_slices = 1'000'000;
   /// In a run of several feeds: takes an outcome whose targets wait for others.
   HeldOutcomes* held = nullptr;
 };

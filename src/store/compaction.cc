@@ -60,8 +60,8 @@ ImageParts parts_to_merge(const Image& image, bool everything) {
   if ((everything && parts.size() > 1) || image.end() > ((has_slices ? 3 : 2) * image.live_rows()) + 1000)
     return parts_where(image, [](const auto&) { return true; });
   if (has_slices) {
-    ImageParts replaced =
-        parts_where(image, [&](const auto& part) { return !part.segment->is_slice() || live_rows_in(part, image) == 0; });
+    ImageParts replaced = parts_where(
+        image, [&](const auto& part) { return !part.segment->is_slice() || live_rows_in(part, image) == 0; });
     if (are_mostly_dead(replaced, image)) return replaced;
   }
   // A renewal ends with a merge of its own.

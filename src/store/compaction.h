@@ -7,11 +7,8 @@
 // long.
 namespace anydelta {
 
-/// A smaller image is renewed in one read.
-constexpr uint64_t kFewestRowsForSlices = 1'000'000;
-
 /// A full read should write the rows below this id anew. It is 0 for none, and the image's end for all.
-RowId due_for_renewal(const Image& image, uint64_t fewest_rows_for_slices = kFewestRowsForSlices);
+RowId due_for_renewal(const Image& image, uint64_t fewest_rows_for_slices);
 
 /// Slices aside.
 constexpr size_t kMostSegments = 20;

@@ -10,12 +10,6 @@ namespace {
 
 using namespace anydelta;
 
-Record record_of(Cells cells, const Schema& columns) {
-  Record row;
-  for (size_t i = 0; i < cells.size(); ++i) put(row, columns[i].name, cells[i].value_or(""));
-  return row;
-}
-
 Bag image_of(const FeedView& view) {
   const Schema& columns = view.feed().layout.columns;
   Bag image;

@@ -39,6 +39,7 @@ class Life {
  public:
   Life(uint64_t seed, const std::string& home, std::string& story, Tally& tally)
       : home_(home),
+        renews_in_slices_(seed % 2 == 1),
         dice_(seed),
         erasure_dice_(~seed),
         disk_(home + "/disk", dice_),
@@ -86,7 +87,10 @@ class Life {
     if (world_.setup().has_pointer() && again.requests.at(0).reason == "the source's columns have changed")
       again = attempt("run --no-deliver", Fault::none);
     require(again.requests.at(0).counts.changes() == 0, "promise 5: a run on unchanged data has emitted changes");
-    check_feed_files(FeedView(project_.store, "f"));
+    const FeedView view(project_.store, "f");
+    check_feed_files(view);
+    if (std::ranges::any_of(view.image().parts(), [](const auto& part) { return part.segment->is_slice(); }))
+      ++tally_["images that end with slices"];
     if (was_always_masked_) require_no_clear_mail();
   }
 
@@ -218,6 +222,7 @@ class Life {
                        .as_of = world_.now(),
                        .allow_mass_delete = true,
                        .activate = !command.ends_with("--no-activate")};
+    if (renews_in_slices_) options.fewest_rows_for_slices = 1;
     if (command.ends_with("--where")) {
       const Condition selection = draw_condition(dice_);
       judge_.learn(selection);
@@ -342,6 +347,7 @@ class Life {
   }
 
   std::string home_;
+  bool renews_in_slices_;
   Dice dice_;
   /// Apart, so that lives with no erasure are told by their own dice alone.
   Dice erasure_dice_;

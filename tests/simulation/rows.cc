@@ -4,6 +4,12 @@
 
 namespace simulation {
 
+Record record_of(anydelta::Cells cells, const anydelta::Schema& columns) {
+  Record row;
+  for (size_t i = 0; i < cells.size(); ++i) put(row, columns[i].name, cells[i].value_or(""));
+  return row;
+}
+
 std::string plain_number(std::string number) {
   if (number.find('.') != std::string::npos) number.erase(number.find_last_not_of('0') + 1);
   if (number.ends_with('.')) number.pop_back();

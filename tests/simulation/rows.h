@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "base/sqlite.h"
-#include "base/text.h"
+#include "rows/row.h"
 
 // The plain model's rows.
 namespace simulation {
@@ -33,6 +33,7 @@ inline std::string cell(const Record& row, const std::string& column) {
 
 /// Puts a cell into the row as the model has it: `email` under its first name, and a price by its value.
 void put(Record& row, const std::string& column, std::string_view value);
+Record record_of(anydelta::Cells cells, const anydelta::Schema& columns);
 /// "2.50" and "02.5" give "2.5".
 std::string plain_number(std::string number);
 Bag without(const Bag& rows, const Names& columns);

@@ -108,10 +108,8 @@ std::vector<Record> rows_in_lake(const std::string& directory) {
   const anydelta::DeltaLog log(directory);
   const anydelta::Schema columns = anydelta::held_columns(log.table().metadata);
   std::vector<Record> rows;
-  anydelta::for_each_row(*anydelta::read_table_rows(log, columns, std::nullopt), [&](anydelta::Cells cells) {
-    Record& row = rows.emplace_back();
-    for (size_t i = 0; i < cells.size(); ++i) put(row, columns[i].name, cells[i].value_or(""));
-  });
+  anydelta::for_each_row(*anydelta::read_table_rows(log, columns, std::nullopt),
+                         [&](anydelta::Cells cells) { rows.push_back(record_of(cells, columns)); });
   return rows;
 }
 
