@@ -229,6 +229,19 @@ def test_staged_rows_lose_what_a_later_read_replaces(project):
     assert [line["finished"] for line in project.json("erase", "f", "--list")] == [True, True]
 
 
+def test_rows_erased_from_a_staged_read_come_back_if_the_later_read_is_discarded(project):
+    project.file_feed('key = ["id"]\nmax_delete = 1\ndelta = { method = "counter", fields = ["n"], safety_lower = 0 }')
+    project.load("id,n\nmoves,1\na,2\nb,3\n")
+    staged = "id,n\nmoves,4\na,2\nb,9\n"
+    project.load(staged, "--no-activate")
+    project.load("id,n\nmoves,4\n", "--no-activate", "--full")
+    erase(project, "--key", "id=moves")
+    project.cli("activate", "f", status=4)
+    project.cli("activate", "f", "--discard")
+    assert "an erasure took rows" in project.load(staged)["reason"]
+    assert project.image() == bag([("moves", "4"), ("a", "2"), ("b", "9")])
+
+
 def test_a_staged_delete_is_erased_once_it_is_activated(project):
     play(project, LITE + table("h", 'mode = "history"'), DAYS[:2])
     project.load(HEADER + DAYS[2], "--no-activate")
