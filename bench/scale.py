@@ -27,21 +27,25 @@ def run_ageing(directory: Path, rows: int, repeats: int) -> None:
     job.save()
     write_day(directory, rows, 2)
     second = median(job.run_from_saved("run") for _ in range(repeats * 3)).seconds
-    times, sizes = [second], []
+    times, sizes = [second], {}
     for day in range(3, DAYS + 2):
         write_day(directory, rows, day)
-        times.append(job.run("run").seconds)
-        sizes.append(job.stored_bytes())
+        run = job.run("run")
+        times.append(run.seconds)
+        sizes[day] = (job.stored_bytes(), run.report()["read"])
     job.run("show", "f", "--output", "image.csv")
     sums = [
         duckdb(directory, f"select count(*), sum(hash(t)) from {scan(name)} t;") for name in ("image.csv", "day.csv")
     ]
     require_equal("the aged image", *sums)
+    # The table shrinks as it ages, so the fresh store must hold the rows of the same day.
+    fullest = max(sizes, key=lambda day: sizes[day][0] / sizes[day][1])
+    write_day(directory, rows, fullest)
     job = Job(directory)
     job.run("run")
     print_head(f"{rows:,} rows through {DAYS} daily runs", "Day 2", "Mean", "Worst", "Largest store ÷ a fresh one")
     figures = [f"{seconds:.2f} s ({seconds / second:.2f}×)" for seconds in (statistics.mean(times), max(times))]
-    print_row(f"{second:.2f} s", *figures, f"{max(sizes) / job.stored_bytes():.2f}")
+    print_row(f"{second:.2f} s", *figures, f"{sizes[fullest][0] / job.stored_bytes():.2f}")
 
 
 def generated(rows: int, day: int) -> str:
