@@ -21,18 +21,30 @@ ByteSource source_of(std::string_view bytes) {
   return [bytes](std::span<char> out) mutable { return take_bytes(bytes, out.size()).copy(out.data(), out.size()); };
 }
 
+/// A chunk hashes whole records one way, and some of their cells another. Either way, a row is never decoded if an
+/// earlier one had its fingerprint, so the two must agree in each cell that is used.
 Table read_all(Reader& reader) {
   Table rows;
   Row row;
   while (const auto chunk = reader.next()) {
-    std::vector<Fingerprint> fingerprints(chunk->load());
-    std::vector<bool> used(chunk->header()->columns.size(), true);
-    if (used.size() > 2) used[1] = false;
-    chunk->fingerprint(0, used, fingerprints);
-    for (size_t i = 0; i < fingerprints.size(); ++i) {
+    const size_t first = rows.size();
+    const size_t count = chunk->load();
+    for (size_t i = 0; i < count; ++i) {
       chunk->read(i, row);
       for (const Cell& cell : row.cells()) must(is_utf8(cell.value_or("")), "text is UTF-8");
       rows.emplace_back(row.cells().begin(), row.cells().end());
+    }
+    for (const size_t unused : {SIZE_MAX, size_t{1}}) {
+      std::vector<bool> used(chunk->header()->columns.size(), true);
+      if (unused < used.size()) used[unused] = false;
+      std::vector<Fingerprint> fingerprints(count);
+      chunk->fingerprint(0, used, fingerprints);
+      std::map<std::string, Table::value_type> seen;
+      for (size_t i = 0; i < count; ++i) {
+        auto cells = rows[first + i];
+        if (unused < used.size()) cells[unused].reset();
+        must(seen.emplace(to_hex(fingerprints[i]), cells).first->second == cells, "equal fingerprints mean equal rows");
+      }
     }
   }
   return rows;
