@@ -214,6 +214,15 @@ def test_a_reader_of_the_old_files_holds_it_up(project):
     assert project.json("status")[0]["health"] == "ok"
 
 
+def test_an_update_whose_past_is_gone_already_becomes_an_insert(project):
+    """As after an erasure that was cut off between two files."""
+    play(project, directory("out", 'format = "csv"'), DAYS[:2])
+    (project.dir / "out/f-0000000001.csv").unlink()
+    erase(project, "--key", "id=moves")
+    rows = csv.DictReader((project.dir / "out/f-0000000002.csv").read_text().splitlines())
+    assert {row["id"]: row["_op"] for row in rows} == {"gone": "U", "moves": "I", "other": "U"}
+
+
 def test_staged_rows_lose_what_a_later_read_replaces(project):
     project.file_feed(FEED, more=LITE + table("h", 'mode = "history"'))
     for day in DAYS:

@@ -17,6 +17,8 @@ constexpr size_t kConnectPayloadColumn = 2;
 /// `_rows`, `_request` and `_seq` end an additive row.
 constexpr size_t kAdditiveTail = 3;
 
+const char* insert_code(Shape shape) { return std::array{"I", "A", "N", "A"}.at(static_cast<size_t>(shape)); }
+
 bool is_given(const Cell& cell) { return cell && !cell->empty(); }
 
 }  // namespace
@@ -71,7 +73,7 @@ void HistoryErasure::note(const Place& place, Cells cells, const Schema& columns
       settings_.throw_needs_resend("some of its rows do not have the feed's present key, so they cannot be told apart");
     const Cell& code = cells[additive ? cells.size() - tail : 0];
     row.is_removal = code == "D" || code == "R" || code == "X" || code == "-1";
-    row.tells_of_past = additive && code != "1";
+    row.tells_of_past = code != (additive ? "1" : insert_code(settings_.shape));
   }
   if (erasure_.keys.identities().contains(*identity)) rows_[*identity].push_back(row);
 }
@@ -83,9 +85,8 @@ HistoryErasure::Verdict HistoryErasure::as_insert(const Sighting& row, const std
   }
   if (is_envelope(settings_.shape))
     return {.edits = {{.column = kBeforeColumn}, {.column = kEnvelopeCodeColumn, .value = "c"}}};
-  constexpr std::array<const char*, 4> codes{"I", "A", "N", "A"};
-  Verdict verdict{.edits = {{.column = 0, .value = codes.at(static_cast<size_t>(settings_.shape))}}};
-  if (!row.tells_of_past) return verdict;
+  Verdict verdict{.edits = {{.column = 0, .value = insert_code(settings_.shape)}}};
+  if (settings_.shape != Shape::additive || !row.tells_of_past) return verdict;
   // It holds the measures' differences.
   if (current.empty()) settings_.throw_needs_resend("it ends with a change to a row that the feed does not have");
   Row cells;
