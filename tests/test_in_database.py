@@ -398,3 +398,22 @@ def test_pushdown_counts_copies_anew_when_a_column_is_ignored(project, db):
     project.run()
     db.execute("insert into t values (1, 'c')")
     assert [project.run(*flags)["inserted"] for flags in ([], [], ["--full"])] == [1, 0, 0]
+
+
+@cases(pairs(("sqlite", "postgres"), ("pushdown", "checksum", "change_table")))
+def test_copies_that_the_source_spells_differently_all_count(project, db, method):
+    db.execute("create table t (n varchar(9))")
+    db.insert("t", ("7",), ("8",))
+    project.configure(db.feed(f'types = {{ n = "int" }}\nmax_delete = "100%"\ndelta = {{ {DELTAS[method]} }}'))
+    if method == "change_table":
+        project.cli("trigger", "install", "f")
+    project.run()
+    for spelling in ("07", "007"):
+        db.insert("t", (spelling,))
+        assert project.expect([("I", 7)])["kind"] == "delta"
+    db.execute("delete from t where n = '07'")
+    project.expect([("D", 7)])
+    db.execute("update t set n = '0007' where n = '7'")
+    project.expect([])
+    project.expect([])
+    assert project.image() == bag([(7,), (7,), (8,)])

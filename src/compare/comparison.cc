@@ -13,6 +13,12 @@ using Verdict = Matcher::Verdict;
 constexpr uint64_t kMostLooseBytes = 512 << 20;
 constexpr uint64_t kRowsPerRelease = 2 << 20;
 
+Bitmap buckets_in(const Scope& scope) {
+  Bitmap buckets(scope.bucket_count);
+  for (const uint64_t bucket : scope.buckets) buckets.set(bucket);
+  return buckets;
+}
+
 }  // namespace
 
 Comparison::Comparison(const Image& image, const DataFolder& out, const Resources& resources, RowId renewed_end)
@@ -29,6 +35,13 @@ Comparison::Comparison(const Image& image, const DataFolder& out, const Resource
       log_(out),
       claimed_(image.dead()) {
   image.fit_into(resources.memory_limit);
+}
+
+void Comparison::spare_other_buckets(const Scope& scope) {
+  const Bitmap buckets = buckets_in(scope);
+  image_.dead().for_each_clear(image_.end(), [&](RowId id) {
+    if (!buckets[bucket_of(image_.fingerprint(id), scope.bucket_count)]) claimed_.set(id);
+  });
 }
 
 void Comparison::consume(const Inbound& inbound) {
@@ -162,8 +175,7 @@ std::vector<RowId> Comparison::find_missing(const Layout& layout, const Scope& s
     std::ranges::sort(missing);
     return missing;
   }
-  Bitmap buckets(scope.bucket_count);
-  for (const uint64_t bucket : scope.buckets) buckets.set(bucket);
+  const Bitmap buckets = buckets_in(scope);
   const Predicate within = Predicate::parse(scope.where).bind(layout.columns);
   claimed_.for_each_clear(image_.end(), [&](RowId id) {
     if (scope.reach == Scope::Reach::buckets && !buckets[bucket_of(image_.fingerprint(id), scope.bucket_count)]) return;
