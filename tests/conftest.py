@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from tests.databases import Database, TrinoSchema
@@ -5,6 +7,9 @@ from tests.lake import Engines, Table
 from tests.project import Project
 from tools import servers
 from tools.trino import cluster
+
+# A shell starts a background job with SIGINT ignored. The programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

@@ -37,7 +37,9 @@ def stand_in(project, db, **answers):
     # anydelta gives these options to the products that it knows.
     db.url = url.replace(real, str(driver)) + ";BoolsAsChar=0;LFConversion=0;ByteaAsLongVarBinary=1"
     db.stanza = f'[connections.db]\nurl = "{db.url}"\n'
-    answers = {"dbms_name": "Other", "dbms_version": "7", "driver_name": "other.so"} | answers
+    # MySQL's driver must be recognised, since it reads freed memory when it is asked for the name of a type.
+    name = "libmyodbc.so" if db.product == "mysql" else "other.so"
+    answers = {"dbms_name": "Other", "dbms_version": "7", "driver_name": name} | answers
     project.env = {f"STAND_IN_INFO_{TOPICS[name][0]}": f"{TOPICS[name][1]}:{value}" for name, value in answers.items()}
     project.env["STAND_IN_LOG"] = str(log)
     log.write_text("")
