@@ -71,6 +71,15 @@ def test_a_value_that_did_not_fit_stops_the_feed_only_until_it_is_corrected(proj
     follow(project, [("U", 1, 3)])
 
 
+def test_a_row_under_a_mask_follows_one_update_after_another(project, db):
+    db.script("create table t (id int primary key, v int, secret text)", "insert into t values (1, 0, null)")
+    project.configure(db.feed(f'{LOG}\nmask = {{ secret = "hash" }}\nmask_key = "{"k" * 32}"'))
+    project.run()
+    for v in (1, 2, 3):
+        db.execute(f"update t set v = {v}")
+        follow(project, [("U", 1, v, None)])
+
+
 def test_a_request_holds_the_net_change_of_whole_transactions(project, db, table):
     assert follow(project, [])["read"] == 0
     db.script("insert into t values (4, 4, 'd'), (5, 5, 'e')", "delete from t where id in (2, 5)")

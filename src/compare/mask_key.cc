@@ -5,6 +5,7 @@
 
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 
@@ -46,12 +47,17 @@ void MaskKey::seal(std::span<Fingerprint> fingerprints) const {
   if (fingerprints.empty()) return;
   const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> cipher(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
   const std::string key = derive("anydelta fingerprints");
-  auto* const blocks = reinterpret_cast<unsigned char*>(fingerprints.data());
+  std::vector<Fingerprint> sealed(fingerprints.begin(), fingerprints.end());
+  auto* const blocks = reinterpret_cast<unsigned char*>(sealed.data());
   const auto size = static_cast<int>(fingerprints.size_bytes());
   int written = 0;
   require_openssl(cipher &&
                   EVP_EncryptInit_ex2(cipher.get(), EVP_aes_256_ecb(), as_octets(key), nullptr, nullptr) == 1 &&
                   EVP_EncryptUpdate(cipher.get(), blocks, &written, blocks, size) == 1 && written == size);
+  // Zero says that a row has no fingerprint. Enciphered, it would make all such rows look alike.
+  for (size_t i = 0; i < sealed.size(); ++i) {
+    if (fingerprints[i]) fingerprints[i] = sealed[i];
+  }
 }
 
 ValueHasher::ValueHasher(std::string_view secret) : context_(new_hmac_context(), EVP_MAC_CTX_free) {
