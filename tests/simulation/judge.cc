@@ -180,6 +180,10 @@ void Judge::inspect() {
                 erasures_.spared(oldest->second, oldest->first), "promise 2: the change log must lead to the image");
   for (const TargetSettings& target : project_.targets_of("f"))
     target.name == "relay" ? check_follower(view) : check_target(view, target);
+  // While an erasure of all keys waits for a staged request, any delivery rebuilds a history.
+  for (const ErasureRecord& erasure : feed.erasures) {
+    if (erasure.is_of_all_keys() && view.last_staged(erasure.through) != 0) expect_rebuild();
+  }
 }
 
 }  // namespace simulation
