@@ -417,3 +417,42 @@ def test_copies_that_the_source_spells_differently_all_count(project, db, method
     project.expect([])
     project.expect([])
     assert project.image() == bag([(7,), (7,), (8,)])
+
+
+@only("postgres")
+def test_checksum_notices_a_key_in_two_spellings(project, db):
+    db.script("create table t (id numeric, v text)", "insert into t values (2.5, 'a'), (3, 'c')")
+    settings = f'key = ["id"]\ndelta = {{ {DELTAS["checksum"]} }}'
+    project.configure(db.feed(settings))
+    project.run()
+    db.execute("update t set id = 3.0 where id = 3")
+    assert project.expect([])["kind"] == "delta"
+    db.execute("insert into t values (2.50, 'b')")
+    project.fails(3, ["duplicate key"], "run")
+    project.configure(db.feed(settings + '\non_duplicate = "first"'))
+    for _ in range(3):
+        project.expect([])
+
+
+@only("mysql")
+def test_change_table_takes_a_zero_date_and_null_for_one_key(project, db):
+    db.script("set sql_mode = ''", "create table t (day date unique, v text)", "insert into t values (null, 'a')")
+    settings = f'key = ["day"]\ndelta = {{ {DELTAS["change_table"]} }}'
+    project.configure(db.feed(settings, """table = "t", where = "v = 'a'" """))
+    project.cli("trigger", "install", "f")
+    project.run()
+    db.script("set sql_mode = ''", "insert into t values ('0000-00-00', 'b')")
+    assert project.expect([])["kind"] == "delta"
+
+
+@cases(pairs(("postgres",), ("pushdown", "checksum", "change_table")))
+def test_keys_that_round_to_one_float_stop_the_run(project, db, method):
+    db.script("create table t (id bigint primary key, v text)", f"insert into t values ({2**53}, 'a')")
+    project.configure(db.feed(f'types = {{ id = "float" }}\ndelta = {{ {DELTAS[method]} }}'))
+    if method == "change_table":
+        project.cli("trigger", "install", "f")
+    project.run()
+    db.execute(f"insert into t values ({2**53 + 1}, 'b')")
+    project.fails(3, ["duplicate key"], "run")
+    db.execute("delete from t where v = 'b'")
+    project.expect([])

@@ -231,6 +231,17 @@ def test_a_row_outside_where_does_not_delete_one_with_the_same_key(project, db, 
     project.expect([], "--where", "day = '20250302'")
 
 
+@only("sqlite")
+@pytest.mark.parametrize(("declared", "types", "other"), [("text", 'types = { id = "int" }', "'07'"), ("", "", "7")])
+def test_nor_does_one_whose_primary_key_is_only_spelled_differently(project, db, declared, types, other):
+    db.execute(f"create table t (id {declared} primary key, client text, day text)")
+    db.execute("insert into t values ('7', '100', '20200101'), ('8', '100', '20250301')")
+    project.configure(db.feed(f"{types}\n" + pointer("day", '["day"]'), """table = "t", where = "client = '100'" """))
+    project.run()
+    db.execute(f"insert into t values ({other}, '200', '20250302')")
+    assert project.expect([])["kind"] == "delta"
+
+
 def test_a_pointer_cannot_pick_the_first_copy(project):
     project.file_feed('on_duplicate = "first"\n' + pointer("day", '["day"]'))
     project.write("in.csv", "id,day\n1,20250301\n")

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "compare/reverse_join.h"
 #include "rows/predicate.h"
+#include "sources/source.h"
 
 namespace anydelta {
 namespace {
@@ -40,8 +41,10 @@ Comparison::Comparison(const Image& image, const DataFolder& out, const Resource
 void Comparison::spare_other_buckets(const Scope& scope) {
   const Bitmap buckets = buckets_in(scope);
   image_.dead().for_each_clear(image_.end(), [&](RowId id) {
-    if (!buckets[bucket_of(image_.fingerprint(id), scope.bucket_count)]) claimed_.set(id);
+    const Fingerprint fingerprint = image_.fingerprint(id);
+    if (fingerprint && !buckets[bucket_of(fingerprint, scope.bucket_count)]) claimed_.set(id);
   });
+  spares_rows_ = true;
 }
 
 void Comparison::consume(const Inbound& inbound) {
@@ -138,6 +141,7 @@ void Comparison::claim(InboundChunk& chunk, Matcher& matcher) {
   for (size_t row = 0; row < ids.size(); ++row) {
     if (ids[row] != kNoRow && claimed_[ids[row]]) [[unlikely]] {
       if (chunk.layout().keyed()) {
+        if (spares_rows_) throw NeedsFullRead("a key is in the source twice, perhaps in two spellings");
         Row cells;
         chunk.read(row, cells);
         throw_duplicate(chunk.layout().describe_identity(cells.cells()), chunk.header()->place(chunk.position(row)));

@@ -30,8 +30,8 @@ class Comparison {
   /// new segment replaces all others, so the read must be full.
   Comparison(const Image& image, const DataFolder& out, const Resources& resources, RowId renewed_end = 0);
 
-  /// For a read with no key. Rows that are equal here can lie in different buckets of the source, as 2.5 and 2.50 do.
-  /// So a row that is read must not pass for a stored copy from a bucket that is not.
+  /// For a read of some buckets. Rows that are equal here can lie in different buckets of the source, as 2.5 and 2.50
+  /// do. So a row that is read must not pass for a stored one from a bucket that is not.
   void spare_other_buckets(const Scope& scope);
   void consume(const Inbound& inbound);
   /// `layout` is the final one.
@@ -60,6 +60,7 @@ class Comparison {
   RowFileWriter log_;
   /// Image rows that are dead or spared, or that an inbound row has matched.
   Bitmap claimed_;
+  bool spares_rows_ = false;
   std::vector<RowId> kills_;
   std::unordered_map<uint64_t, RowId> next_copy_;
   SourcePlaces places_;

@@ -49,7 +49,7 @@ FeedRecord Activation::of_streams(Request& request, const Layout& start, const I
   const Image& image = reshaped ? *reshaped : image_;
   const RowId renewed_end = full && out_.durable ? due_for_renewal(image, options_.fewest_rows_for_slices) : 0;
   Comparison comparison(image, out_, resources, renewed_end);
-  if (request.scope.reach == Scope::Reach::buckets && !start.keyed()) comparison.spare_other_buckets(request.scope);
+  if (request.scope.reach == Scope::Reach::buckets) comparison.spare_other_buckets(request.scope);
   streams([&](const Inbound& inbound) { comparison.consume(inbound); });
   const Delta delta = comparison.finish(request.layout, request.scope);
   const uint64_t read = request.inbound != 0 ? request.counts.read : delta.counts.read;

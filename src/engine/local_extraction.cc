@@ -29,6 +29,15 @@ Names columns_still_wanted(const Layout& stored, const RowRules& rules) {
   return names;
 }
 
+/// Two long numbers may be the same float. Only a full read sees both, and so notices.
+bool rounds_key(const RowRules& rules, const Schema& source) {
+  const Schema typed = rules.typed({.columns = source});
+  return std::ranges::any_of(rules.key, [&](const std::string& name) {
+    const auto at = find_column(source, name);
+    return at && source[*at].type.is_exact_number() && typed[*at].type.kind == Kind::real;
+  });
+}
+
 class LocalExtraction final : public Extraction {
  public:
   explicit LocalExtraction(ExtractionJob job)
@@ -151,6 +160,8 @@ class LocalExtraction final : public Extraction {
       probe.open(std::make_shared<Header>(Header{.columns = *columns, .origin = "the source"}), {});
       probe.close(true);
       if (!probe.notes().empty()) return doubt(probe.gained_columns() ? kGainedColumn : kChangedColumns);
+      if (rounds_key(rules_, *columns))
+        return doubt("`types` makes the key a float, which may round two keys into one");
     }
     return method_.reconcile_due(state_, now_);
   }

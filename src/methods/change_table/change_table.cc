@@ -108,7 +108,7 @@ class ListedKeysRead final : public Read {
     for (size_t i = 0; i < row.size(); ++i) row[i] = blank_of(layout.columns[i]);
     for_each_row(*reader, [&](Cells cells) {
       for (size_t i = 0; i < places.size(); ++i) {
-        has_null_ = has_null_ || !cells[i];
+        if (!cells[i]) with_null_.insert(logged_[i].name);
         const Type& from = reader->header()->columns[i].type;
         if (!convert_value(cells[i], from, layout.columns[places[i]].type, format, row, places[i])) fits = false;
       }
@@ -133,10 +133,15 @@ class ListedKeysRead final : public Read {
       std::erase_if(
           joined, [&](const Column& column) { return keyless && fold_name(column.name) == fold_name(retyped.first); });
     }
+    // A date of all zeros is read as NULL, and the source takes the two for different.
+    std::erase_if(joined, [&](const Column& column) {
+      return with_null_.contains(column.name) &&
+             (column.type.kind == Kind::date || column.type.kind == Kind::timestamp);
+    });
     if (joined.empty()) return "1 = 1";
     const Names names = column_names(joined);
     const std::string entries = cat("from (select ", dialect.quote_all(names, "s."), ' ', list_->entries(), ") s");
-    if (has_null_ || keyless || !dialect.syntax.has_row_membership)
+    if (!with_null_.empty() || keyless || !dialect.syntax.has_row_membership)
       return cat("exists (select 1 ", entries, " where ", dialect.rows_equal(joined), ')');
     return cat('(', dialect.quote_all(names, "t."), ") in (select ", dialect.quote_all(names, "s."), ' ',
                list_->entries(), ')');
@@ -146,7 +151,8 @@ class ListedKeysRead final : public Read {
   SqlSource* source_ = nullptr;
   Schema logged_;
   std::unique_ptr<ChangeList> list_;
-  bool has_null_ = false;
+  /// The columns in which a listed key is NULL.
+  std::set<std::string> with_null_;
 };
 
 class ChangeTable final : public Method {

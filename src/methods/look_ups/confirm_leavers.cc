@@ -13,6 +13,18 @@
 namespace anydelta {
 namespace {
 
+/// Whether values that the source tells apart may be read as one: "04" and "4" as integers, or SQLite's 1 and '1' in a
+/// column with no type.
+bool may_merge_values(const Names& names, const ReadContext& context) {
+  const Schema columns = context.source.describe().value_or(Schema());
+  const Schema typed = context.rules.typed({.columns = columns});
+  return std::ranges::any_of(names, [&](const std::string& name) {
+    const auto at = find_column(columns, name);
+    if (!at || columns[*at].type.kind != Kind::text) return false;
+    return typed[*at].type.kind != Kind::text || (columns[*at].spelled_out && columns[*at].digits_are_numbers);
+  });
+}
+
 class ConfirmLeavers final : public ForwardingRead {
  public:
   using ForwardingRead::ForwardingRead;
@@ -26,7 +38,9 @@ class ConfirmLeavers final : public ForwardingRead {
     Names tested;
     where_.collect_columns(tested);
     if (!plan.inspection.partial || !context.feed.layout.keyed() || all_in_key(tested)) return plan;
-    if (const Names unique = context.source.catalogue_key(); !unique.empty() && all_in_key(unique)) return plan;
+    if (const Names unique = context.source.catalogue_key();
+        !unique.empty() && all_in_key(unique) && !may_merge_values(unique, context))
+      return plan;
     context_ = &context;
     look_ups_.emplace(context);
     plan.inspection.start = [this, inner = plan.inspection.start](const Chunk& chunk, const Schema& typed) {
