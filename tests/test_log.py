@@ -80,6 +80,17 @@ def test_a_row_under_a_mask_follows_one_update_after_another(project, db):
         follow(project, [("U", 1, v, None)])
 
 
+def test_an_update_brings_the_present_value_of_an_ignored_column(project, db):
+    db.execute("create table t (id int primary key, v int, memo text)")
+    db.insert("t", (1, 1, LONG))
+    project.configure(db.feed(LOG + '\nignore = ["memo"]'))
+    project.run()
+    db.execute(f"update t set memo = '{LONG[::-1]}'")
+    follow(project, [])
+    db.execute("update t set v = 2")
+    follow(project, [("U", 1, 2, LONG[::-1])])
+
+
 def test_a_request_holds_the_net_change_of_whole_transactions(project, db, table):
     assert follow(project, [])["read"] == 0
     db.script("insert into t values (4, 4, 'd'), (5, 5, 'e')", "delete from t where id in (2, 5)")

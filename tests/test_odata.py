@@ -137,6 +137,24 @@ def test_a_partial_row_for_an_unknown_key_is_mended_by_the_next_run(project, ser
     assert project.expect([("U", 9, "unseen", "2.00")])["kind"] == "full"
 
 
+def test_a_partial_row_brings_the_present_value_of_an_ignored_column(project, service, parts):
+    configure(project, service, feed='ignore = ["Name"]')
+    project.run()
+    service.partial_rows = True
+    parts.put(1, "renamed", Decimal(1))
+    project.expect([])
+    parts.put(1, "renamed", Decimal(2))
+    assert project.expect([("U", 1, "renamed", "2.00")])["kind"] == "delta"
+
+
+def test_a_key_that_an_entity_can_change_leaves_no_row_behind(project, service, parts):
+    configure(project, service, feed='key = ["Name"]')
+    project.run()
+    parts.put(1, "renamed", Decimal(1))
+    report = project.expect([("D", 1, "part 1", "1.00"), ("I", 1, "renamed", "1.00")])
+    assert "not in the service's key" in report["reason"]
+
+
 def test_an_expired_link_gives_only_the_true_difference(project, service, parts):
     configure(project, service)
     project.run()

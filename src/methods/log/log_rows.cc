@@ -31,6 +31,8 @@ class LogRows::ChangeChunk final : public Chunk {
     std::vector<size_t> places;
     /// Among the header's columns.
     std::vector<size_t> key;
+    /// Their stored values may be old, and so cannot complete a row.
+    std::vector<size_t> ignored;
     uint64_t from;
     uint64_t until;
   };
@@ -120,7 +122,8 @@ class LogRows::ChangeChunk final : public Chunk {
     // A row that fails `where` is passed over, so the one that it replaces must go first.
     const bool is_filtered = !owner_.where_.is_trivial();
     const bool is_whole = std::ranges::all_of(after_, is_value);
-    const bool can_patch = !is_whole && keeps_key && !is_filtered && std::ranges::count(after_, kUnknown) == 0;
+    const bool can_patch = !is_whole && keeps_key && !is_filtered && std::ranges::count(after_, kUnknown) == 0 &&
+                           std::ranges::all_of(plan_->ignored, [&](size_t i) { return is_value(after_[i]); });
     const bool is_sought = !owner_.is_key_strict_ || (!is_whole && !can_patch);
     if (is_filtered || is_sought) add_removal(after_);
     is_sought ? owner_.seek(after_, plan_->key) : add(is_whole ? RowMode::put : RowMode::patch, after_);
@@ -212,6 +215,7 @@ std::unique_ptr<Reader> LogRows::read(SharedLog::Blocks blocks, const Selection&
     plan.places.push_back(place - table_.columns.begin());
   }
   for (const Column& column : key_) plan.key.push_back(require_column(header.columns, column.name, "`key`"));
+  plan.ignored = indices_of(rules_.ignore, header.columns);
   header.columns.push_back({.name = std::string(kModeColumn)});
   plan.header = std::make_shared<Header>(std::move(header));
   return std::make_unique<ChangeReader>(*this, std::move(plan), std::move(blocks));

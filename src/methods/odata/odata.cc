@@ -22,6 +22,12 @@ void drop_unless_gone(Service& service, const std::string& subscription) try {
   if (!error.is_gone()) throw;
 }
 
+/// Whether an entity can get another value of the feed's key. ODP's own key is no business key.
+bool may_change(const Names& key, const EntitySet& set) {
+  return !set.is_odp() && !set.key.empty() &&
+         std::ranges::any_of(key, [&](const std::string& name) { return !lists_column(set.key, name); });
+}
+
 class ChangeReader final : public Inspector {
  public:
   ChangeReader(const ReadContext& context, const Schema& typed, std::atomic<bool>& saw_delete)
@@ -85,12 +91,14 @@ class LinkRead final : public Read {
     if (reason.empty() && state_.filtered_by.empty() &&
         source_->subscribes_more_widely(context.everything, context.rules.key))
       reason = "the subscription filters by more than the key, which can hide deletes, so a new one replaces it";
+    if (reason.empty() && may_change(context.rules.key, source_->entity_set()))
+      reason = "`key` has a column that is not in the service's key, and a delta would not tell its former value";
     if (context.preview) return full_read("a dry run follows no delta link, so it compares all rows");
 
     Names deciding;
     Predicate::parse(context.rules.where).collect_columns(deciding);
     full_ = !reason.empty();
-    source_->track(full_ ? "" : link_, deciding, context.rules.key);
+    source_->track(full_ ? "" : link_, deciding, context.rules.ignore, context.rules.key);
     ReadPlan plan = full_read(reason);
     if (!full_) {
       plan = {.reason = "the service tracks changes",

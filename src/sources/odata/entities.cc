@@ -25,8 +25,11 @@ EntityDecoder::EntityDecoder(const EntitySet& set, std::vector<Property> propert
   clear_entity();
 }
 
-void EntityDecoder::complete_rows_with(const Names& properties, Completer completer) {
-  for (const std::string& name : properties) {
+void EntityDecoder::complete_rows_with(const Names& deciding, const Names& ignored, Completer completer) {
+  for (const std::string& name : ignored) {
+    if (const auto column = find_column(header_->columns, name)) ignored_.push_back(*column);
+  }
+  for (const std::string& name : deciding) {
     const auto column = find_column(header_->columns, name);
     if (column && !contains(key_, *column)) deciding_.push_back(*column);
   }
@@ -170,8 +173,8 @@ void EntityDecoder::end_change(PackedRows& rows) {
   if (set_.is_odp()) change = odp_change();
   const auto is_whole = [&] { return std::ranges::count(row_.cells().first(properties_.size()), kAbsent) == 0; };
   if (change == EntityChange::whole && !is_whole()) {
-    const bool fetch = std::ranges::any_of(deciding_, is_given) && !key_.empty() && std::ranges::all_of(key_, is_given);
-    if (fetch) complete();
+    const bool is_needed = std::ranges::any_of(deciding_, is_given) || !std::ranges::all_of(ignored_, is_given);
+    if (is_needed && !key_.empty() && std::ranges::all_of(key_, is_given)) complete();
     if (!is_whole()) change = EntityChange::partial;
   }
   if (readings.size() > 1) {

@@ -32,8 +32,9 @@ class EntityDecoder {
   EntityDecoder(const EntitySet& set, std::vector<Property> properties, bool delta, bool v2);
 
   const HeaderPtr& header() const { return header_; }
-  /// A partial row that carries one of these properties is fetched whole: it may have just come to meet `where`.
-  void complete_rows_with(const Names& properties, Completer completer);
+  /// A partial row is fetched whole if it carries a `deciding` property, since it may have just come to meet `where`,
+  /// or if it lacks an `ignored` one, whose stored value may be old.
+  void complete_rows_with(const Names& deciding, const Names& ignored, Completer completer);
   /// Of current rows, it leaves out those whose key the page before has brought.
   PackedRows decode(Page& page);
 
@@ -64,6 +65,7 @@ class EntityDecoder {
   /// Empty unless all of the declared key is read.
   std::vector<size_t> key_;
   std::vector<size_t> deciding_;
+  std::vector<size_t> ignored_;
   Completer completer_;
 
   uint64_t position_ = 0;

@@ -55,7 +55,7 @@ class ODataSource::PageReader final : public Reader {
         decoder_(source.set_, source.properties_for(selection), delta_, source.v2_) {
     if (tracking_ && source.set_.is_odp()) odp_.emplace(service_, source.set_, tracking_->link);
     if (delta_) {
-      decoder_.complete_rows_with(tracking_.value().deciding,
+      decoder_.complete_rows_with(tracking_.value().deciding, tracking_.value().ignored,
                                   [this](const std::string& key, const auto& member) { fetch_entity(key, member); });
     }
     page_ = delta_ ? follow_delta_link() : start(selection);
@@ -228,9 +228,9 @@ std::unique_ptr<Reader> ODataSource::read(const Selection& selection) {
   return std::make_unique<PageReader>(*this, selection, std::exchange(tracking_, std::nullopt));
 }
 
-void ODataSource::track(const std::string& link, Names deciding, Names key) {
+void ODataSource::track(const std::string& link, Names deciding, Names ignored, Names key) {
   next_link_.clear();
-  tracking_ = {.link = link, .deciding = std::move(deciding), .key = std::move(key)};
+  tracking_ = {.link = link, .deciding = std::move(deciding), .ignored = std::move(ignored), .key = std::move(key)};
 }
 
 std::string ODataSource::identity() const {

@@ -26,8 +26,9 @@ class ODataSource final : public Source {
   Names notes() const override { return notes_; }
 
   /// Makes the next read subscribe to changes, or with a `link` read the changes since. The rows of a delta end in
-  /// `kChangeColumn`. `deciding` are the columns of the feed's `where`, and `key` is the feed's key.
-  void track(const std::string& link, Names deciding, Names key);
+  /// `kChangeColumn`. `deciding` are the columns of the feed's `where`, `ignored` those of its `ignore`, and `key` is
+  /// its key.
+  void track(const std::string& link, Names deciding, Names ignored, Names key);
   /// Whether a subscription leaves out a part of the `$filter` that a plain read sends.
   bool subscribes_more_widely(const Selection& selection, const Names& key) const;
   /// After a tracked read: the link for the changes after it; empty if the service gave none.
@@ -43,6 +44,7 @@ class ODataSource final : public Source {
   struct Tracking {
     std::string link;
     Names deciding;
+    Names ignored;
     Names key;
   };
 
