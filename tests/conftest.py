@@ -14,6 +14,13 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="add the tests that need Trino")
+    parser.addoption("--mixes", default="0:4", metavar="FIRST:COUNT", help="the seeds of test_mixes.py")
+
+
+def pytest_generate_tests(metafunc):
+    if "mix_seed" in metafunc.fixturenames:
+        first, count = map(int, metafunc.config.getoption("--mixes").split(":"))
+        metafunc.parametrize("mix_seed", range(first, first + count))
 
 
 def pytest_collection_modifyitems(config, items):
