@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import signal
+import zlib
 
 import pyarrow as pa
 import pyarrow.csv
@@ -391,3 +392,45 @@ def test_a_file_stays_done_however_the_project_file_is_named(project):
     project.write("d-1.csv", "v\na\n")
     project.run()
     assert project.run("--config", project.dir / "anydelta.toml")["inserted"] == 0
+
+
+def test_a_gzip_member_may_start_anywhere_and_zeros_may_follow(project):
+    """The second member's header has every optional field, and lies across the end of the first read."""
+    rest = gzip.compress(b"2,b\n")
+    header = rest[:3] + b"\x1e" + rest[4:10] + b"\x02\x00xyname\0comment\0"
+    second = header + (zlib.crc32(header) & 0xFFFF).to_bytes(2, "little") + rest[10:]
+    first = gzip.compress(b"id,v\n1,a\n")
+    project.file_feed(name="in.csv.gz")
+    for cut in range(len(header) + 4):
+        project.write("in.csv.gz", first.ljust((256 << 10) - cut, b"\0") + second + bytes(100))
+        assert project.rows("show", "f", "--source") == [("1", "a"), ("2", "b")]
+
+
+@pytest.mark.parametrize("escape", ["", ", escape = '\\'"])
+def test_under_trim_a_quote_opens_after_blanks(project, escape):
+    project.file_feed(source="trim = true" + escape)
+    project.load('"id", "a, b"\n"1",  "Ann, ""A""\nB" \n 2, 5" nail\n')
+    assert project.json("show", "f") == [{"id": "1", "a, b": 'Ann, "A"\nB'}, {"id": "2", "a, b": '5" nail'}]
+
+
+def test_the_folder_of_the_project_is_no_pattern(project):
+    config = project.write("sales[eu]/anydelta.toml", '[feeds.f]\nsource = { file = "*/in.csv" }')
+    project.write("sales[eu]/y=1/in.csv", "id\nright\n")
+    project.write("salese/y=1/in.csv", "id\nwrong\n")
+    assert project.rows("show", "f", "--source", "--config", config) == [("right", "1")]
+
+
+def test_a_part_whose_link_leads_nowhere_is_no_delete(project):
+    project.file_feed(name="in/*.csv")
+    project.write("in/a.csv", "id\n1\n")
+    (project.dir / "in/b.csv").symlink_to("unmounted/b.csv")
+    project.fails(3, ["b.csv is a link to a file that is not there"], "run")
+
+
+def test_a_column_that_was_away_when_it_got_its_type_comes_back_with_it(project):
+    project.file_feed()
+    project.load("id,n\n1,05\n")
+    project.file_feed('key = ["id"]\ntypes = { n = "int" }')
+    project.load("id\n1\n")
+    project.load("id,n\n1,05\n")
+    assert project.image() == bag([("1", 5)])

@@ -97,6 +97,7 @@ CELLS = [
     (dt.datetime(2025, 3, 1, 8, 30, 1, 250000), "yyyy-mm-dd hh:mm:ss.000", "2025-03-01T08:30:01.25"),
     (dt.time(8, 30), "h:mm AM/PM", "08:30:00"),
     (dt.timedelta(hours=36, minutes=5), "[h]:mm:ss", "36:05:00"),
+    (12.5, "US$ 0.00", "12.5"),
     (-3, "dd.mm.yyyy", "-3"),
     (CellRichText("plain ", TextBlock(InlineFont(b=True), "bold")), "General", "plain bold"),
 ]

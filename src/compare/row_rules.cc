@@ -96,13 +96,4 @@ size_t require_source_column(const Header& header, std::string_view name, std::s
               header.advice);
 }
 
-std::vector<size_t> indices_of(const Names& names, const Schema& columns) {
-  std::vector<size_t> indices;
-  for (const std::string& name : names) {
-    const auto index = find_column(columns, name);
-    if (index && !contains(indices, *index)) indices.push_back(*index);
-  }
-  return indices;
-}
-
 }  // namespace anydelta

@@ -69,8 +69,6 @@ struct RowRules {
 
 constexpr size_t kNoColumn = SIZE_MAX;
 
-/// Where the named columns stand, each once. Names that match none are passed over.
-std::vector<size_t> indices_of(const Names& names, const Schema& columns);
 /// Throws, naming the setting and the nearest column, if the source has none of that name.
 size_t require_source_column(const Header& header, std::string_view name, std::string_view setting);
 

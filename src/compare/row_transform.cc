@@ -236,7 +236,13 @@ void RowTransform::plan(const RowRules& rules, const Predicate& unbound_where, c
   Names tested;
   unbound_where.collect_columns(tested);
   rules.require_unmasked(tested, "`where` cannot test it. Filter in a `query`, or on another column");
+  Header testable = *header;
   for (const std::string& name : tested) {
+    if (header->open_ended && !find_column(header->columns, name)) {
+      if (!find_column(testable.columns, name)) testable.columns.push_back({.name = name});
+      where_tests_only_the_key = false;
+      continue;
+    }
     const size_t i = where_columns.emplace_back(require_source_column(*header, name, "where"));
     needed[i] = used[i] = true;
     where_tests_a_measure |= kept[i] && lists_column(rules.measures, name);
@@ -247,7 +253,7 @@ void RowTransform::plan(const RowRules& rules, const Predicate& unbound_where, c
   }
   trimmed = evened_columns(rules.ignore_blanks, typed, tested);
   capitalised = evened_columns(rules.ignore_case, typed, tested);
-  where = unbound_where.bind(typed);
+  where = unbound_where.bind(rules.typed(testable));
   seed = seed_of(*this, rules);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "rows/predicate.h"
 
 namespace anydelta {
 
@@ -25,10 +26,14 @@ std::vector<size_t> SchemaEvolution::adopt(const Header& header, const std::vect
     source_of.resize(layout.columns.size(), kNoColumn);
     source_of[index] = i;
   }
+  if (header.open_ended && is_first_header()) type_members_to_come(layout, header);
   check_column_count(layout.columns.size(), cat("with the columns that it had before, ", header.origin));
   check_distinct_names(layout.columns, header.origin);
   assign_roles(layout, header);
 
+  for (const Column& column : header.columns) {
+    if (is_first_header() || !find_column(seen_, column.name)) seen_.push_back(column);
+  }
   present_.resize(source_of.size());
   for (size_t i = 0; i < source_of.size(); ++i) present_[i] = present_[i] || source_of[i] != kNoColumn;
   layout_ = std::make_shared<Layout>(std::move(layout));
@@ -88,9 +93,11 @@ void SchemaEvolution::require_a_known_column(const Layout& layout, const Header&
 
 /// A name that was never a column is a typing mistake; one that the source has dropped is not.
 void SchemaEvolution::require_named_columns(const Header& header) const {
+  Header whole = header;
+  whole.columns = seen_;
   const auto require_known = [&](std::string_view name, std::string_view setting) {
     if (lists_column(rules_.optional_settings, setting) || lists_column(rules_.source_columns, name)) return;
-    if (!find_column(layout_->columns, name)) require_source_column(header, name, setting);
+    if (!find_column(layout_->columns, name)) require_source_column(whole, name, setting);
   };
   for (const std::string& name : rules_.columns) require_known(name, "columns");
   for (const std::string& name : rules_.ignore) require_known(name, "ignore");
@@ -98,6 +105,14 @@ void SchemaEvolution::require_named_columns(const Header& header) const {
   for (const auto& [name, type] : rules_.types) require_known(name, "types");
   for (const std::string& name : rules_.exclude) {
     if (stored_.columns.empty() || types_edited_) require_known(name, "exclude");
+  }
+  // A member that `where` tests may be missing for a while. But beside a new one, it may have been renamed.
+  Names tested;
+  Predicate::parse(rules_.where).collect_columns(tested);
+  for (const std::string& name : tested) {
+    if (!find_column(stored_.columns, name) || layout_->columns.size() > stored_.columns.size() ||
+        !find_column(layout_->columns, name))
+      require_source_column(whole, name, "where");
   }
 }
 
@@ -116,18 +131,36 @@ size_t SchemaEvolution::place_column(Layout& layout, const Column& column, const
     gained_columns_ = true;
   }
   if (known.mask != column.mask) change_mask(known, column);
-  if (column.untyped) return *index;
+  change_type(known, column, header);
+  return *index;
+}
+
+void SchemaEvolution::change_type(Column& known, const Column& column, const Header& header) {
+  if (column.untyped) return;
   const auto wide = std::exchange(known.untyped, false) ? column.type : widest(known.type, column.type);
-  if (wide == known.type) return *index;
+  if (wide == known.type) return;
   const std::string change = cat("the column ", shown(known.name), " changed from ", type_name(known.type), " to ",
                                  type_name(wide.value_or(column.type)));
-  if (!wide && !(types_edited_ && is_first_header())) {
+  // The column may have been away when `types` was edited.
+  const auto is_declared = [&](const auto& entry) { return fold_name(entry.first) == fold_name(column.name); };
+  if (!wide && !(is_first_header() && (types_edited_ || std::ranges::any_of(rules_.types, is_declared))))
     throw_fault(header.origin, ": ", change, ". Say in `types` which type it shall have");
-  }
   note_change(change);
   known.type = wide.value_or(column.type);
   if (!wide) known.blank_is_text = column.blank_is_text;
-  return *index;
+}
+
+/// Stored rows are converted before any row flows, so that cannot wait for a member's first line. All members are text.
+void SchemaEvolution::type_members_to_come(Layout& layout, const Header& header) {
+  Header to_come;
+  for (const Column& column : layout.columns) {
+    if (!find_column(header.columns, column.name)) to_come.columns.push_back({.name = column.name});
+  }
+  for (const Column& typed : rules_.typed(to_come)) {
+    const Column member = rules_.masked(typed);
+    if (types_edited_ || typed.type.kind != Kind::text || !member.mask.empty())
+      change_type(layout.columns[find_column(layout.columns, member.name).value()], member, header);
+  }
 }
 
 void SchemaEvolution::change_mask(Column& known, const Column& column) {

@@ -31,6 +31,8 @@ class SchemaEvolution {
   void require_a_known_column(const Layout& layout, const Header& header) const;
   void require_named_columns(const Header& header) const;
   size_t place_column(Layout& layout, const Column& column, const Header& header);
+  void change_type(Column& known, const Column& column, const Header& header);
+  void type_members_to_come(Layout& layout, const Header& header);
   void change_mask(Column& known, const Column& column);
   void assign_roles(Layout& layout, const Header& header);
   void note_change(const std::string& change, const std::string& other_step = {});
@@ -41,6 +43,8 @@ class SchemaEvolution {
   LayoutPtr layout_;
   /// The layout's columns that a header of this read has had.
   std::vector<bool> present_;
+  /// The columns of all headers of this read, whether they are kept or not.
+  Schema seen_;
   Names notes_;
   bool gained_columns_ = false;
   bool changed_masks_ = false;

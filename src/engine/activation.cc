@@ -51,6 +51,8 @@ FeedRecord Activation::of_streams(Request& request, const Layout& start, const I
   Comparison comparison(image, out_, resources, renewed_end);
   if (request.scope.reach == Scope::Reach::buckets) comparison.spare_other_buckets(request.scope);
   streams([&](const Inbound& inbound) { comparison.consume(inbound); });
+  assert_that(feed_.layout.columns.empty() || request.layout.continues(start),
+              "the key and the types are settled before rows flow");
   const Delta delta = comparison.finish(request.layout, request.scope);
   const uint64_t read = request.inbound != 0 ? request.counts.read : delta.counts.read;
   request.counts = delta.counts;

@@ -158,9 +158,9 @@ Truth evaluate(const Predicate& predicate, Cells cells) {
     case Test::negation:
       return static_cast<Truth>(2 - static_cast<int>(evaluate(predicate.parts.front(), cells)));
     case Test::is_null:
-      return cells[predicate.index] ? Truth::no : Truth::yes;
+      return predicate.index < cells.size() && cells[predicate.index] ? Truth::no : Truth::yes;
     default:
-      const Cell& cell = cells[predicate.index];
+      const Cell cell = predicate.index < cells.size() ? cells[predicate.index] : Cell();
       if (!cell) return Truth::unknown;
       return holds(predicate, *cell) ? Truth::yes : Truth::no;
   }

@@ -34,7 +34,7 @@ struct Predicate {
   void collect_columns(Names& out) const;
   /// Resolves the columns, and turns each literal into canonical text of its column's type.
   Predicate bind(const Schema& schema) const;
-  /// Only on the result of `bind`.
+  /// Only on the result of `bind`. Columns past the last cell are NULL.
   bool accepts(Cells cells) const;
 };
 

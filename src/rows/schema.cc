@@ -101,6 +101,15 @@ std::optional<size_t> find_column(const Schema& schema, std::string_view name) {
   return std::nullopt;
 }
 
+std::vector<size_t> indices_of(const Names& names, const Schema& columns) {
+  std::vector<size_t> indices;
+  for (const std::string& name : names) {
+    const auto index = find_column(columns, name);
+    if (index && std::ranges::count(indices, *index) == 0) indices.push_back(*index);
+  }
+  return indices;
+}
+
 size_t require_column(const Schema& schema, std::string_view name, std::string_view who) {
   if (const auto index = find_column(schema, name)) return *index;
   for (size_t i = 0; i < schema.size(); ++i) {

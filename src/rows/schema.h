@@ -89,6 +89,8 @@ struct UniqueKey {
 /// Column names match whatever their letter case or padding; this is the form in which they compare.
 std::string fold_name(std::string_view name);
 std::optional<size_t> find_column(const Schema& schema, std::string_view name);
+/// Where the named columns stand, each once. Names that match none are passed over.
+std::vector<size_t> indices_of(const Names& names, const Schema& columns);
 /// Also finds a column by a former name. Throws a message that starts with `who`, such as "key", and names the nearest.
 size_t require_column(const Schema& schema, std::string_view name, std::string_view who);
 bool lists_column(const Names& names, std::string_view name);

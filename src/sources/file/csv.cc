@@ -19,6 +19,8 @@ struct CsvDialect {
   char escape = 0;
   std::optional<std::string> null;
   bool trim;
+  /// Blanks may stand before a cell's opening quote.
+  bool is_padded = false;
   /// Cells per record. Those past the header's named columns must be empty.
   size_t width = 0;
   std::string title_hint = "If a title stands above the header, set `skip_rows`";
@@ -37,6 +39,7 @@ bool split_cells(std::string_view record, const CsvDialect& dialect, std::vector
   const char* const end = record.end();
   ByteFinder delimiters(record.begin(), end, dialect.delimiter);
   for (const char* at = record.begin();; ++at) {
+    while (dialect.is_padded && at < end && *at == ' ') ++at;
     const char* const start = at;
     if (dialect.quote != 0 && at < end && *at == dialect.quote) {
       // The splitter has seen the closing quote.
@@ -258,11 +261,12 @@ class CsvReader final : public Reader {
     }
     if (!options.has("skip_rows")) look_for_title(name, delimiter, advice);
     dialect_.delimiter = delimiter ? *delimiter : find_delimiter(name, options.format == FileFormat::tsv);
-    splitter_.set_quoting(dialect_.quote, dialect_.delimiter, dialect_.escape);
+    dialect_.is_padded = dialect_.trim && dialect_.delimiter != ' ';
+    splitter_.set_quoting(dialect_.quote, dialect_.delimiter, dialect_.escape, dialect_.is_padded);
     Header header{.format = options.text_format(), .origin = name, .unit = "line"};
     header.advice = dialect_.title_hint;
     read_header(header, options, advice);
-    header.spelling = cat("csv", dialect_.delimiter, dialect_.quote, dialect_.trim ? 't' : 'f', dialect_.width,
+    header.spelling = cat("csv", dialect_.delimiter, dialect_.quote, dialect_.trim ? 'p' : 'f', dialect_.width,
                           dialect_.escape != 0 ? "e" : "", dialect_.null ? "=" + *dialect_.null : "");
     header_ = std::make_shared<Header>(std::move(header));
   }
@@ -297,7 +301,7 @@ class CsvReader final : public Reader {
       quoted = quoted != toggles;
       const size_t which = quoted ? std::string_view::npos : kDelimiters.find(text.front());
       if (which != std::string_view::npos) ++counts.at(which);
-      may_open = toggles || which != std::string_view::npos;
+      may_open = toggles || which != std::string_view::npos || (may_open && dialect_.trim && text.front() == ' ');
     }
     text.remove_prefix(std::min(text.find_first_not_of("\r\n"), text.size()));
     return counts;
@@ -380,10 +384,10 @@ class CsvReader final : public Reader {
     const std::string place = header.place(block.line(0));
     require_utf8(block[0], header.origin, block.line(0));
     Names titles;
-    if (!split_texts(
-            block[0],
-            {.delimiter = dialect_.delimiter, .quote = dialect_.quote, .escape = dialect_.escape, .trim = true},
-            titles)) {
+    CsvDialect of_titles = dialect_;
+    of_titles.null.reset();
+    of_titles.trim = true;
+    if (!split_texts(block[0], of_titles, titles)) {
       throw_fault(place, ": text follows a closing quote in the header ", shown(block[0]), ". ", dialect_.title_hint);
     }
     if (titles.size() > 2 * kMaxColumns) check_column_count(titles.size(), place);

@@ -78,11 +78,20 @@ class FilesReader final : public Reader {
         copy_(std::move(copy)) {
     for (const FileStatus& file : files_) total_bytes_ += file.size;
     open();
+    // A part in JSON Lines may be empty, and then says nothing of the columns.
+    if (first_header_->open_ended && first_header_->columns.empty()) first_chunk_ = next_chunk();
+    if (first_chunk_) first_header_ = first_chunk_->header();
   }
 
   HeaderPtr header() override { return first_header_; }
+  std::unique_ptr<Chunk> next() override { return first_chunk_ ? std::move(first_chunk_) : next_chunk(); }
 
-  std::unique_ptr<Chunk> next() override {
+  double share_done() const override {
+    return total_bytes_ > 0 ? static_cast<double>(bytes_done_) / static_cast<double>(total_bytes_) : -1;
+  }
+
+ private:
+  std::unique_ptr<Chunk> next_chunk() {
     while (current_ < files_.size()) {
       if (auto chunk = reader_->next()) {
         const double share = reader_->share_done();
@@ -101,11 +110,6 @@ class FilesReader final : public Reader {
     return nullptr;
   }
 
-  double share_done() const override {
-    return total_bytes_ > 0 ? static_cast<double>(bytes_done_) / static_cast<double>(total_bytes_) : -1;
-  }
-
- private:
   void open() {
     const FileStatus& file = files_[current_];
     FileOptions options = options_;
@@ -154,6 +158,7 @@ class FilesReader final : public Reader {
   std::atomic<int64_t> bytes_done_ = 0;
   std::unique_ptr<Reader> reader_;
   HeaderPtr first_header_;
+  std::unique_ptr<Chunk> first_chunk_;
 };
 
 class FileSource final : public Source {
@@ -191,7 +196,8 @@ class FileSource final : public Source {
     if (const auto wanted = settings_.options.folder_columns)
       return {.start = *wanted ? pattern.size() - settings_.file.size() : SIZE_MAX};
     if (settings_.pick != Pick::all || files.front().path == pattern) return {};
-    FolderChoice choice{.start = pattern.rfind('/', pattern.find_first_of("*?[")) + 1};
+    const size_t wildcard = pattern.find_first_of("*?[", pattern.size() - settings_.file.size());
+    FolderChoice choice{.start = pattern.rfind('/', wildcard) + 1};
     if (known_.empty()) return choice;
     // A feed that has read without one goes on so, since each of its rows would change.
     Names named = known_;
@@ -286,7 +292,10 @@ std::vector<FileStatus> ready_files(const SourceSettings& settings) {
   };
   if (!settings.ready.empty() && !marker_per_file) wait_for(marker_of({}), settings);
   const std::string pattern = resolve_path(settings.directory, settings.file);
-  std::vector<FileStatus> files = find_files(pattern);
+  // The project's own folder is no pattern, whatever its name.
+  const bool must_escape = is_glob(settings.directory) && !file_status(pattern);
+  std::vector<FileStatus> files =
+      find_files(must_escape ? resolve_path(escape_glob(settings.directory), settings.file) : pattern);
   std::erase_if(files, [&](const FileStatus& file) { return is_left_by_a_writer(file.path, pattern); });
   Names markers;
   for (const FileStatus& file : files) markers.push_back(settings.ready.empty() ? "" : marker_of(file));
@@ -300,7 +309,7 @@ std::vector<FileStatus> ready_files(const SourceSettings& settings) {
     return files;
   }
   if (files.empty()) {
-    throw_fault(is_glob(pattern) ? "no file matches " : "there is no file ", pattern,
+    throw_fault(is_glob(settings.file) ? "no file matches " : "there is no file ", pattern,
                 path_exists(pattern) ? ", only a directory. Name its files with a pattern such as DIRECTORY/*.csv"
                                      : ". Check the path");
   }

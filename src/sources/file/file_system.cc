@@ -96,7 +96,11 @@ std::vector<FileStatus> find_local_files(const std::string& pattern) {
   std::vector<FileStatus> files;
   for (size_t depth = 0; depth <= kMostFolderDepth; ++depth) {
     for (const std::string& path : matching_paths(at_depth(pattern, depth))) {
-      if (auto status = file_status(path)) files.push_back(std::move(*status));
+      if (auto status = file_status(path)) {
+        files.push_back(std::move(*status));
+      } else if (std::filesystem::is_symlink(path) && !std::filesystem::exists(path)) {
+        throw_fault(path, " is a link to a file that is not there. Restore that file, or remove the link");
+      }
     }
     if (any_depth == std::string::npos || matching_paths(at_depth(pattern.substr(0, any_depth + 3), depth + 1)).empty())
       return files;

@@ -15,6 +15,7 @@ class Inflation {
   Inflation(ByteSource packed, std::string context) : packed_(std::move(packed)), context_(std::move(context)) {
     isal_inflate_init(&state_);
     state_.crc_flag = ISAL_GZIP;
+    isal_gzip_header_init(&header_);
   }
 
   size_t read(std::span<char> out) {
@@ -23,7 +24,11 @@ class Inflation {
       if (state_.avail_in == 0 && !ended_) take_input();
       if (state_.block_state == ISAL_BLOCK_FINISH) {
         if (ended_) break;
-        start_next_member();
+        if (!start_next_member()) continue;
+      }
+      if (state_.wrapper_flag == 0) {
+        read_header();
+        continue;
       }
       state_.next_out = reinterpret_cast<uint8_t*>(out.data());
       state_.avail_out = room;
@@ -42,12 +47,25 @@ class Inflation {
     ended_ = state_.avail_in == 0;
   }
 
-  /// Keeps the input, and the choice of format.
-  void start_next_member() { isal_inflate_reset(&state_); }
+  /// False if the input has only zeros left, with which a tape or an archive may pad a file.
+  bool start_next_member() {
+    for (; state_.avail_in > 0 && *state_.next_in == 0; --state_.avail_in) ++state_.next_in;
+    if (state_.avail_in == 0) return false;
+    isal_inflate_reset(&state_);  // It keeps the input, and the choice of format.
+    isal_gzip_header_init(&header_);
+    return true;
+  }
+
+  /// `isal_inflate` would read it too, but forgets its flags between two pieces of input.
+  void read_header() {
+    const int code = isal_read_gzip_header(&state_, &header_);
+    if (code != ISAL_DECOMP_OK && (code != ISAL_END_INPUT || ended_)) throw_fault(context_, ". Export it again");
+  }
 
   ByteSource packed_;
   std::string context_;
   inflate_state state_{};
+  isal_gzip_header header_{};
   std::array<char, 256 << 10> input_{};
   bool ended_ = false;
 };

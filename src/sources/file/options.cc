@@ -119,7 +119,7 @@ void FileOptions::set(std::string_view name, const std::string& value) {
     date_format = value;
     if (!is_date_pattern(value))
       throw_usage("`date_format` is ", shown(value),
-                  R"(, but needs YYYY, MM and DD and knows only hh, mm and ss besides, as in "DD/MM/YYYY")");
+                  R"(, but needs YYYY, MM and DD and knows only hh, mm and ss besides, as in "DD/MM/YYYY hh:mm")");
   }
   if (name == "trim") trim = parse_flag(name, value);
   given.emplace_back(name);

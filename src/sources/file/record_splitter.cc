@@ -10,8 +10,13 @@
 namespace anydelta {
 namespace {
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+// A fuzzer would spend its time on getting large buffers.
+constexpr size_t kBlockBytes = 1 << 12;
+#else
 // Small enough to stay in the cache between reading, splitting and hashing.
 constexpr size_t kBlockBytes = 1 << 20;
+#endif
 constexpr size_t kPadding = 64;
 
 const char* find(const char* begin, const char* end, char wanted) {
@@ -99,8 +104,9 @@ void RecordSplitter::skip_title(int64_t lines) {
     throw_fault(name_, ": nothing is left after the first ", counted(lines, "line"), ". Lower `skip_rows`");
 }
 
-void RecordSplitter::set_quoting(char quote, char delimiter, char escape) {
+void RecordSplitter::set_quoting(char quote, char delimiter, char escape, bool opens_after_blanks) {
   quote_ = quote;
+  opens_after_blanks_ = opens_after_blanks;
   delimiter_ = delimiter;
   escape_ = escape;
 }
@@ -130,7 +136,9 @@ inline const char* RecordSplitter::end_of_record(const char* start, ByteFinder& 
   const char* const end = rest_.end();
   const char* stop = line_ends.from(start);
   while (quote < stop) {
-    const bool opens = quote == start || quote[-1] == delimiter_;
+    const char* cell = quote;
+    while (opens_after_blanks_ && cell > start && cell[-1] == ' ') --cell;
+    const bool opens = cell == start || cell[-1] == delimiter_;
     const char* after = opens ? skip_quoted(quote, end, lines) : quote + 1;
     if (after == nullptr) return nullptr;
     if (after > stop) stop = line_ends.from(after);
@@ -152,7 +160,7 @@ const char* RecordSplitter::end_of_escaped_record(const char* start, const char*
     const bool toggles = !escaped && quote_ != 0 && *at == quote_ && (quoted || may_open);
     quoted = quoted != toggles;
     if (toggles && quoted) quote = at;
-    may_open = toggles || (!escaped && *at == delimiter_);
+    may_open = toggles || (!escaped && (*at == delimiter_ || (may_open && opens_after_blanks_ && *at == ' ')));
   }
   return quoted ? nullptr : end;
 }
@@ -191,7 +199,7 @@ void RecordSplitter::split(RecordBlock& out, size_t most) {
 
 bool RecordSplitter::next(RecordBlock& out, size_t most) {
   out.records.clear();
-  out.records.reserve(std::min<size_t>(most, 16'384));
+  out.records.reserve(std::min(most, kBlockBytes / 64));
   while (!peek().empty()) {
     const size_t buffered = rest_.size();
     split(out, most);

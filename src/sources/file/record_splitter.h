@@ -44,7 +44,7 @@ class RecordSplitter {
   void skip_title(int64_t lines);
   /// A line end inside a quoted cell does not end a record. A quote opens only at the start of a cell. An `escape`
   /// other than 0 takes its meaning from the character after it.
-  void set_quoting(char quote, char delimiter, char escape);
+  void set_quoting(char quote, char delimiter, char escape, bool opens_after_blanks);
   /// All that is not consumed yet.
   ByteSource rest() &&;
   /// False at the end. `most` limits the number of records.
@@ -67,6 +67,7 @@ class RecordSplitter {
   uint64_t line_ = 1;
   char line_end_ = '\n';
   char quote_ = 0;
+  bool opens_after_blanks_ = false;
   char delimiter_ = 0;
   char escape_ = 0;
 };

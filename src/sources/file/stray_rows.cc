@@ -150,6 +150,8 @@ size_t count_titles(SampledRows top) {
     const bool names_most = names + 1 >= fullest || 4 * names >= 3 * fullest;
     const bool starts_sparsely = count_filled(top.front()) <= std::max<size_t>(2, names / 2);
     if (names <= widest_title || !names_most || !starts_sparsely || !may_be_header(header, body.front())) continue;
+    // A table's index column often has no name.
+    if (cell_at(top.front(), 0).empty() && count_filled(top.front()) + 1 >= fullest) return 0;
     // A header with a gap, above a table of words, looks like a title above a header.
     const auto has_figure = [](const SampledRow& row) { return std::ranges::any_of(row.cells, is_figure); };
     if (extent_of(top.front()) >= extent_of(header) && !has_figure(top.front()) &&
@@ -165,6 +167,8 @@ size_t count_titles(SampledRows top) {
 
 bool starts_with_units(SampledRows head) {
   if (head.size() < 2 || std::ranges::any_of(head.front().cells, is_figure)) return false;
+  // A key such as A100 may stand above keys that are all digits.
+  if (std::ranges::any_of(cell_at(head.front(), 0), is_digit)) return false;
   const SampledRows body = head.subspan(1);
   size_t signs = 0;
   size_t words_over_figures = 0;

@@ -26,13 +26,9 @@ EntityDecoder::EntityDecoder(const EntitySet& set, std::vector<Property> propert
 }
 
 void EntityDecoder::complete_rows_with(const Names& deciding, const Names& ignored, Completer completer) {
-  for (const std::string& name : ignored) {
-    if (const auto column = find_column(header_->columns, name)) ignored_.push_back(*column);
-  }
-  for (const std::string& name : deciding) {
-    const auto column = find_column(header_->columns, name);
-    if (column && !contains(key_, *column)) deciding_.push_back(*column);
-  }
+  ignored_ = indices_of(ignored, header_->columns);
+  deciding_ = indices_of(deciding, header_->columns);
+  std::erase_if(deciding_, [&](size_t column) { return contains(key_, column); });
   completer_ = std::move(completer);
 }
 

@@ -45,6 +45,7 @@ NumberLook look_of_code(std::string_view code) {
   // Some writers keep the German name of the format "General".
   if (text == "standard") return NumberLook::plain;
   std::string letters;
+  const auto follows_mark = [&](size_t at) { return text.find_last_of(".,0\"", at - 1) == at - 1; };
   for (size_t i = 0; i < text.size() && (text[i] != ';' || letters.empty()); ++i) {
     const char c = text[i];
     if (c == '"' || c == '[') {
@@ -53,7 +54,7 @@ NumberLook look_of_code(std::string_view code) {
       i = end;
     } else if (c == '\\' || c == '_' || c == '*') {
       ++i;
-    } else if (c == '#' || c == '?' || (c == '0' && !letters.ends_with('s'))) {
+    } else if (c == '#' || c == '?' || (c == '0' && !(letters.ends_with('s') && follows_mark(i)))) {
       return NumberLook::plain;
     } else if (std::string_view("ymdhs").find(c) != std::string_view::npos) {
       letters += c;
