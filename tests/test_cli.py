@@ -192,3 +192,16 @@ def test_an_interrupted_diff_leaves_no_working_files(project):
     assert process.wait() == -signal.SIGTERM
     process.stdin.close()
     assert [path.name for path in scratch.iterdir()] == ["keep"]
+
+
+def test_output_overwrites_no_file_that_a_glob_or_a_feed_reads(project):
+    project.file_feed(name="i*.csv")
+    project.load("id\n1\n")
+    for command in (("diff", "i*.csv", "i*.csv"), ("show", "f"), ("changes", "f")):
+        project.fails(2, ["would overwrite the input"], *command, "--output", "in.csv")
+    assert (project.dir / "in.csv").read_text() == "id\n1\n"
+
+
+def test_a_date_format_that_has_the_month_for_minutes_is_refused(project):
+    project.write("in.csv", "at\n01.03.2025 08:05\n")
+    project.fails(2, ["hh:mm"], "diff", "in.csv", "in.csv", "--date-format", "DD.MM.YYYY HH:MM")

@@ -97,7 +97,9 @@ void Output::open(const std::string& path, const Names& inputs) {
   namespace fs = std::filesystem;
   std::error_code absent;
   for (const std::string& input : inputs) {
-    if (fs::equivalent(input, path, absent))
+    if (fs::equivalent(input, path, absent) ||
+        (fs::exists(path, absent) && matches_pattern(fs::absolute(input, absent).lexically_normal().string(),
+                                                     fs::absolute(path, absent).lexically_normal().string())))
       throw_usage("--output would overwrite the input ", input, ". Name another file");
   }
   if (is_remote(path) || !fs::exists(fs::symlink_status(path, absent)) ||

@@ -1,3 +1,4 @@
+#include "base/disk.h"
 #include "cli/explanation.h"
 #include "cli/output.h"
 
@@ -55,6 +56,14 @@ void print_changes(const api::Changes& changes, const Arguments& arguments, Outp
   for (const std::string& note : advice->notes) console.say("note: " + note);
 }
 
+/// The feeds' sources, which are paths if they are files.
+Names inputs_of(const api::Project& project, const Arguments& arguments) {
+  Names inputs;
+  for (const api::Feed& feed : arguments.output.empty() ? std::vector<api::Feed>() : project.feeds())
+    inputs.push_back(resolve_path(parent_directory(arguments.config), feed.info().source));
+  return inputs;
+}
+
 }  // namespace
 
 Exit diff_command(const Arguments& arguments) try {
@@ -78,7 +87,7 @@ Exit changes_command(const Arguments& arguments) {
   const std::string& feed = arguments.names.at(0);
   const api::Changes changes =
       arguments.since ? project.changes_since(feed, *arguments.since) : project.changes(feed, arguments.request);
-  Output output(arguments, console);
+  Output output(arguments, console, inputs_of(project, arguments));
   const bool for_people = output.is_table() || output.is_report() || arguments.explain;
   print_changes(changes, arguments, output, console, for_people);
   const bool never_ran = changes.columns().empty() && changes.requests().empty();
@@ -89,7 +98,7 @@ Exit changes_command(const Arguments& arguments) {
 Exit show_command(const Arguments& arguments) {
   Console console(arguments);
   const api::Project project = console.project();
-  Output output(arguments, console);
+  Output output(arguments, console, inputs_of(project, arguments));
   const std::string& name = arguments.names.at(0);
   if (arguments.source) {
     const auto feeds = project.find_feeds(arguments.names);

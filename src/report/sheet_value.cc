@@ -50,7 +50,9 @@ std::optional<SheetNumber> moment_number(std::string_view value, const Type& typ
 
 /// Such as `_x000A_`.
 bool starts_with_escape(std::string_view text) {
-  return text.size() >= 7 && text.starts_with("_x") && text[6] == '_' && from_hex(text.substr(2, 4));
+  // The escape of the next character may supply the last underscore.
+  return text.size() >= 7 && text.starts_with("_x") && from_hex(text.substr(2, 4)) &&
+         (text[6] == '_' || text[6] == '\xEF' || static_cast<unsigned char>(text[6]) < ' ');
 }
 
 }  // namespace

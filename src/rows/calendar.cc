@@ -11,6 +11,8 @@ namespace {
 
 /// Year, month, day, hour, minute, second.
 using Fields = std::array<int, 6>;
+constexpr int kNoSecond = -1;
+constexpr Fields kNoFields{0, 0, 0, 0, 0, kNoSecond};
 
 struct Token {
   std::string_view text;
@@ -93,11 +95,11 @@ bool take_clock(std::string_view& text, Fields& fields) {
 
 /// Takes the fraction of a second, if any, and returns the time of day.
 std::optional<int64_t> finish_clock(std::string_view& text, const Fields& fields) {
-  int64_t nanos = ((fields[3] * int64_t{3600}) + (fields[4] * int64_t{60}) + fields[5]) * kNanosPerSecond;
+  int64_t nanos = ((fields[3] * int64_t{3600}) + (fields[4] * int64_t{60}) + std::max(fields[5], 0)) * kNanosPerSecond;
   if (take(text, '.') || take(text, ',')) {
     if (text.empty() || !is_digit(text.front())) return std::nullopt;
     for (int64_t unit = kNanosPerSecond / 10; !text.empty() && is_digit(text.front()); unit /= 10) {
-      if (unit == 0 && text.front() != '0') return std::nullopt;
+      if ((unit == 0 || fields[5] == kNoSecond) && text.front() != '0') return std::nullopt;
       nanos += unit * (text.front() - '0');
       text.remove_prefix(1);
     }
@@ -149,7 +151,7 @@ bool contradicts(std::string_view pattern, std::string_view text) {
 
 std::optional<Moment> parse_moment(std::string_view text, std::string_view pattern) {
   if (text == "0") return Moment{.initial = true};
-  Fields fields{};
+  Fields fields = kNoFields;
   const std::string_view whole = text;
   if (pattern.empty() ? !take_date(text, fields) : !take_by_pattern(text, pattern, fields)) {
     const auto usual = pattern.empty() ? std::nullopt : parse_moment(whole);
@@ -186,7 +188,7 @@ std::optional<Moment> parse_canonical_moment(std::string_view text) {
 }
 
 std::optional<int64_t> parse_time_of_day(std::string_view text) {
-  Fields fields{};
+  Fields fields = kNoFields;
   if (!take_clock(text, fields)) return std::nullopt;
   const auto nanos = finish_clock(text, fields);
   return text.empty() ? nanos : std::nullopt;
@@ -196,14 +198,15 @@ bool is_date_pattern(std::string_view pattern) {
   Fields seen{};
   while (!pattern.empty()) {
     if (const auto field = take_token(pattern)) {
-      seen.at(*field) = 1;
+      ++seen.at(*field);
     } else if (pattern.front() == '%') {
       return false;
     } else {
       pattern.remove_prefix(1);
     }
   }
-  return seen[0] + seen[1] + seen[2] == 3;
+  // In HH:MM the month stands where minutes are meant.
+  return seen[0] > 0 && seen[1] > 0 && seen[2] > 0 && (seen[1] == 1 || seen[3] == 0);
 }
 
 void append_date(std::string& out, int64_t days) {

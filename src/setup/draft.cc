@@ -128,15 +128,34 @@ class Drafter {
   Names take_advice(const std::string& path) {
     Names reasons;
     if (options_.format == FileFormat::parquet || options_.format == FileFormat::jsonl) return reasons;
+    Names declined;
     while (true) {
       std::vector<Advice> advice = survey_files({.file = path, .options = options_});
-      std::erase_if(advice, [&](const Advice& one) { return options_.has(one.option); });
+      std::erase_if(advice,
+                    [&](const Advice& one) { return options_.has(one.option) || lists_column(declined, one.option); });
       if (advice.empty()) return reasons;
       // The rest may only follow from the first, as odd names do from a title.
       const Advice& first = advice.front();
+      if (const auto other = file_that_would_lose_rows(path, first)) {
+        declined.push_back(first.option);
+        reasons.push_back(cat(first.finding, ". `", first.option, "` is not set, since it would drop rows of ", *other,
+                              " too. Export the files alike, or leave that row out with `where`"));
+        continue;
+      }
       options_.set(first.option, request_.file_options[first.option] = first.value);
       reasons.push_back(cat(first.finding, ", so `", first.option, "` is set. Check that this is right"));
     }
+  }
+
+  /// An option that skips rows holds for each file of a glob.
+  std::optional<std::string> file_that_would_lose_rows(const std::string& path, const Advice& advice) const {
+    if (!advice.option.starts_with("skip_") || !is_glob(path)) return std::nullopt;
+    const auto is_same = [&](const Advice& own) { return own.option == advice.option && own.value == advice.value; };
+    for (const FileStatus& file : ready_files({.file = path})) {
+      if (std::ranges::none_of(survey_files({.file = escape_glob(file.path), .options = options_}), is_same))
+        return file.path;
+    }
+    return std::nullopt;
   }
 
   bool is_sap_list(const std::string& path) const try {

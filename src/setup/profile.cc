@@ -67,7 +67,10 @@ void note_number(ColumnProfile::AsNumber& seen, std::string_view text, NumberFor
 
 void note_moment(ColumnProfile::AsMoment& seen, std::string_view text, const std::string& pattern) {
   const auto moment = parse_moment(text, pattern);
-  seen.fits = moment.has_value();
+  // In a code such as 20250301-0001, the end is no time zone.
+  const bool has_clock = moment && (moment->nanos != 0 || text.find("00:00") != std::string_view::npos ||
+                                    text.find("000000") != std::string_view::npos);
+  seen.fits = moment && (has_clock || !moment->offset);
   if (!moment) return;
   seen.has_time |= moment->nanos != 0 || moment->offset.has_value() || text.size() > 10;
   seen.earliest = std::min(seen.earliest, moment->micros());
@@ -79,9 +82,7 @@ void note_moment(ColumnProfile::AsMoment& seen, std::string_view text, const std
 
 std::array<NumberFormat, kNumberSpellings> number_spellings(const FileOptions& options) {
   const NumberFormat given = options.text_format().number;
-  if (options.decimal || options.thousands || options.format == FileFormat::sap_list ||
-      options.format == FileFormat::xlsx)
-    return {given, given, given};
+  if (options.decimal || options.thousands || options.format == FileFormat::xlsx) return {given, given, given};
   return {given, {.decimal = ',', .thousands = '.'}, {.decimal = '.', .thousands = ','}};
 }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "rows/calendar.h"
 #include "setup/column_names.h"
 #include "setup/profile.h"
 #include "sources/file/file_system.h"
+#include "sources/file/folder_columns.h"
 #include "sql/registry.h"
 #include "sql/source_log.h"
 
@@ -64,7 +66,7 @@ class Proposer {
   /// Such as 1.250, which may be a thousand times as much. Another column's spelling is no proof.
   bool reads_two_ways(const ColumnProfile& seen) const {
     const auto ways = number_spellings(source_.options);
-    return seen.has_marks && ways[0].decimal != ways[1].decimal && seen.as_number[1].fits && seen.as_number[2].fits;
+    return seen.has_marks && ways[1].decimal != ways[2].decimal && seen.as_number[1].fits && seen.as_number[2].fits;
   }
 
   void note_ambiguity(const ColumnProfile& seen, std::string_view settings) {
@@ -116,6 +118,7 @@ class Proposer {
     const ColumnProfile& seen = profile_.columns[i];
     if (seen.column.type.kind != Kind::text)
       return seen.column.type.kind == Kind::date || seen.column.type.kind == Kind::timestamp;
+    if (seen.only_digits && seen.as_number.front().whole_digits == 1 && !seen.leading_zeros) return false;
     // Eight digits may as well be a document number, so they need a telling name.
     return seen.as_moment.at(date_way_).fits && (hints_[i] >= Hint::created || (seen.filled > 0 && !seen.only_digits));
   }
@@ -302,6 +305,18 @@ class Proposer {
   size_t date_way_ = 0;
 };
 
+/// Whether folders such as plant=1000 tell the files apart. One with a date may as well name a full export.
+bool are_partitions(const FileStatus& one, const FileStatus& other) {
+  const auto undated = [](const FileStatus& file) {
+    Names values;
+    for (const FolderColumn& column : FolderChoice{.start = 0}.columns_of(file.path)) {
+      if (!parse_moment(column.value.value_or(""))) values.push_back(column.value.value_or(""));
+    }
+    return values;
+  };
+  return undated(one) != undated(other);
+}
+
 }  // namespace
 
 bool can_follow_log(const ConnectionSettings& connection, const std::vector<TableName>& tables) try {
@@ -324,7 +339,7 @@ Proposal propose(const std::string& feed, const SourceSettings& source) {
 
 std::optional<Proposal> propose_for_exports(const std::string& feed, const SourceSettings& source) {
   const std::vector<FileStatus> files = find_files(source.file);
-  if (files.size() < 2) return std::nullopt;
+  if (files.size() < 2 || are_partitions(files.end()[-2], files.back())) return std::nullopt;
   const auto only = [&](const FileStatus& file) {
     return SourceSettings{.file = escape_glob(file.path), .options = source.options};
   };
