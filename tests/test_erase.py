@@ -385,3 +385,30 @@ def test_a_target_that_comes_back_is_told_of_the_erasure_that_it_missed(project)
     erase(project, *KEYS)
     assert files_holding(project.dir, *PAST) == []
     assert "erasure" not in project.cli("deliver").stderr
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_history_from_before_the_key_keeps_the_current_version(project, shape):
+    history = LITE + table("h", f'mode = "history"\nshape = "{shape}"')
+    play(project, history, ["a,Old,1\n", "a,New,2\n"], FEED.replace('["id"]', "[]"))
+    play(project, history, ["a,New,2\n"])
+    erase(project, "--key", "id=a")
+    assert lite(project, "select id, city, amount from h") == [("a", "New", "2.00")]
+
+
+def test_a_value_that_an_update_replaced_under_an_earlier_key_is_erased(project):
+    history = LITE + table("h", 'mode = "history"') + directory("out")
+    play(project, history, ["a,Alphaville,1\n", "a,New,1\n"])
+    play(project, history, ["a,New,1\n"], FEED.replace('["id"]', '["city"]'))
+    erase(project, "--key", "city=Alphaville")
+    assert lite(project, "select city from h") == [("New",)]
+    assert files_holding(project.dir, "Alphaville") == []
+
+
+def test_json_lines_have_a_decimal_point_whatever_the_mark(project):
+    files = directory("out", 'format = "jsonl"\ndecimal = ","')
+    play(
+        project, files, ["a,Alphaville,1.50\nb,New,2\n", "b,New,2\n"], 'key = ["amount"]\n' + FEED.split("\n")[2] + "\n"
+    )
+    erase(project, "--key", "amount=1.5")
+    assert files_holding(project.dir, "Alphaville") == []

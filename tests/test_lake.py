@@ -389,3 +389,48 @@ def test_turning_deletion_vectors_off_clears_those_that_exist(project, lake):
 def test_settings_that_do_not_fit_are_refused(project, target, words):
     lake_feed(project, KEYED, target)
     project.fails(2, [words], "run")
+
+
+def test_erasing_finds_a_key_as_it_was_spelled_under_its_earlier_type(project, lake):
+    history = delta_target(more='mode = "history"')
+    lake_feed(project, 'key = ["id"]', history)
+    load(project, "id,v", [("017", "secret"), ("2", "b")])
+    lake_feed(project, 'key = ["id"]\ntypes = { id = "int" }', history)
+    load(project, "id,v", [("2", "b")])
+    project.cli("erase", "f", "--key", "id=17")
+    assert [row[:3] for row in lake().rows()] == [("I", "2", "b")]
+
+
+def test_erasing_leaves_no_folder_with_the_name_of_a_value(project):
+    lake_feed(project, KEYED)
+    load(project, "id,v", [(1, "alice"), (2, "b")])
+    lake_feed(project, KEYED, delta_target(more='partition_by = ["v"]'))
+    load(project, "id,v", [(2, "b")])
+    project.cli("erase", "f", "--key", "id=1")
+    assert [path.name for path in project.dir.glob("lake/v=*")] == ["v=b"]
+
+
+def test_a_mirror_that_missed_an_erasure_warns_of_its_versions(project):
+    lake_feed(project, KEYED)
+    for rows in ([(1, "secret"), (2, "b")], [(2, "b")]):
+        load(project, "id,v", rows)
+    lake_feed(project, KEYED, "\n")
+    project.cli("erase", "f", "--key", "id=1")
+    lake_feed(project, KEYED)
+    assert "still holds that past" in project.cli("run").stderr
+
+
+def test_a_column_that_the_owner_added_first_is_taken_over(project, lake):
+    lake_feed(project, KEYED)
+    load(project, "id,v", [(1, "a"), (2, "b")])
+    lake().do("table().alter.add_columns([__import__('deltalake').Field('c', 'long')])")
+    load(project, "id,v,c", [(1, "a", "x"), (2, "b", "")])
+    assert lake().rows() == bag([(1, "a", "x"), (2, "b", "")])
+
+
+def test_a_measure_that_cannot_be_negated_is_named(project):
+    settings = 'key = ["id"]\nmeasures = ["n"]\ntypes = { n = "int" }'
+    lake_feed(project, settings, delta_target(more='mode = "history"\nshape = "bw"'))
+    load(project, "id,n", [(1, -(2**63))])
+    project.write("in.csv", "id,n\n1,0\n")
+    project.fails(5, [f'cannot hold "{2**63}"', "decimal"], "run")

@@ -234,6 +234,17 @@ def test_optimize_vacuum_and_checkpoints_of_another_engine_do_no_harm(project, l
     assert table.do("table().metadata().configuration['delta.logRetentionDuration']") == "interval 0 seconds"
 
 
+def test_verify_says_what_mends_the_copies_that_an_optimize_has_left(project, lake):
+    lake_feed(project, KEYED)
+    for last in "abc":
+        load(project, "id,v", [(1, "a"), (2, "b"), (3, last)])
+    lake().do("table().optimize.compact()")
+    told = project.cli("verify", status=5)
+    assert "The next run of the feed mends that" in told.stdout + told.stderr
+    project.cli("run")
+    project.cli("verify")
+
+
 def test_a_checkpoint_in_parts_is_read_with_or_without_its_note(project, lake):
     lake_feed(project, KEYED)
     for rows in DAYS[:2]:

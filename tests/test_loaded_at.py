@@ -81,3 +81,13 @@ def test_other_kinds_of_target_refuse_it(project, place, words):
     cluster = '[connections.c]\nurl = "trino://127.0.0.1:1/lake/raw"\n'
     project.file_feed(more=f'{cluster}[targets.t]\nfeed = "f"\n{place}\n{STAMPED}')
     project.fails(2, ["loaded_at", words], "run")
+
+
+@only("sqlite")
+def test_stamps_that_are_text_sort_in_the_order_of_time(project, db):
+    project.file_feed(FEED, more=db.stanza + target("history", STAMPED))
+    project.load("id,n\n1,0\n")
+    db.execute("update history set _loaded_at = '2999-01-01T00:00:00.999998Z'")
+    for n in (1, 2, 3):
+        project.load(f"id,n\n1,{n}\n")
+    assert db.execute("select n from history order by _loaded_at desc, n").fetchall() == [(3,), (2,), (1,), (0,)]

@@ -1,6 +1,7 @@
 #include "delivery/delivery.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "delivery/retention.h"
@@ -42,6 +43,29 @@ TargetRecord record_of(const FeedView& view, const TargetSettings& settings) {
     throw;
   } catch (const Error&) {
     return blank;
+  }
+}
+
+/// A delete of a row that a later request brings back would cascade into the owner's own tables.
+void spare_rows_that_return(std::vector<Shipment>& requests) {
+  const auto is_back = std::make_shared<std::map<std::string, bool>>();
+  const auto identity_of = [](const Layout& layout, const Change& change) {
+    std::string identity;
+    layout.append_identity(identity, change.latest());
+    return identity;
+  };
+  for (Shipment& request : requests) {
+    const Layout& layout = request.position.layout;
+    request.play([&](const Change& change) {
+      const bool deletes = change.operation == Operation::remove;
+      if (const std::string identity = identity_of(layout, change); deletes || is_back->contains(identity))
+        (*is_back)[identity] = !deletes;
+    });
+    request.play = [=, all = request.play](const auto& emit) {
+      all([&](const Change& change) {
+        if (change.operation != Operation::remove || !is_back->at(identity_of(layout, change))) emit(change);
+      });
+    };
   }
 }
 
@@ -408,6 +432,10 @@ DeliveryReport Delivery::resend(std::optional<int64_t> since) {
 void Delivery::repeat(const Position& at, const std::vector<Request>& requests, DeliveryReport& report) {
   std::vector<Shipment> again;
   for (const Request& request : requests) {
+    if (settings_.mode->is_log && std::ranges::count(request.adopted_targets, settings_.name) > 0) {
+      throw_fault("it was adopted at request ", request.number, ", and has only the later changes. Use --since ",
+                  request.number, " or later");
+    }
     if (request.number > at.request || request.log.changes == 0) continue;
     const Layout& layout = settings_.kind->has_one_layout ? at.layout : request.layout;
     if (!layout.continues(request.layout))
@@ -421,6 +449,7 @@ void Delivery::repeat(const Position& at, const std::vector<Request>& requests, 
     again.push_back(shipment_of(request, layout));
     report.changes += request.log.changes;
   }
+  if (!settings_.mode->is_log) spare_rows_that_return(again);
   target().repeat(at, again);
   for (const Shipment& shipment : again) note_nulled(*shipment.nulled, report);
   advance(at, report);
@@ -435,7 +464,12 @@ void Delivery::expire() {
 
 void Delivery::expire(Micros now) {
   const Micros limit = find_expired(record_, view_, settings_.keep.value_or(0), now, store_.clock());
-  if (record_.expired > 0 && target().position()) target().expire(record_.expired, limit);
+  const auto at = record_.expired > 0 ? target().position() : std::nullopt;
+  if (!at) return;
+  // `cleanup` comes with no delivery before it, and the place may be another feed's by now.
+  DeliveryReport unused;
+  check_position(*at, unused);
+  target().expire(record_.expired, limit);
 }
 
 }  // namespace anydelta

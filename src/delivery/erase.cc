@@ -46,7 +46,8 @@ void Delivery::carry_out_erasures(DeliveryReport& report) {
     if (erasure.is_of_all_keys() && erasure.needs_targets()) first = erasure.number;
   }
   for (const ErasureRecord& erasure : erasures) {
-    if (has_missed(record_, erasure) && settings_.mode->keeps_past && !report.loaded) {
+    if (has_missed(record_, erasure) &&
+        (settings_.kind->has_versions || (settings_.mode->keeps_past && !report.loaded))) {
       report.notes.push_back(cat("warning: it was not in the project file during erasure ", erasure.number,
                                  ", so it still holds that past. Give `anydelta erase` the same keys again"));
     }

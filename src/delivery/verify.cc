@@ -177,10 +177,9 @@ Delivery::Findings Delivery::compare_with_image(bool repair, const Resources& re
   }
   findings.differences += delta.counts.changes() - excused.size();
   if (!repair || findings.differences == 0) return findings;
-  if (!mode.keeps_past) {
-    ship([&](Target& into, const Shipment& rows) { into.load(at, rows); }, image_shipment(), report);
-  } else if (delta.counts.changes() > 0) {
-    // A rebuild would lose the D rows or the older versions.
+  const auto is_mended = [&] { return findings.repaired = compare_with_image(false, resources).differences == 0; };
+  // A rebuild would lose the D rows, the older versions, and the values of the owner's own columns.
+  if (delta.counts.changes() > 0 && (mode.keeps_past || (!mode.holds_sums && layout.keyed() && !settings_.cluster))) {
     const auto mends = [&](const auto& emit) {
       LogReader differences(data_folder, delta.log, layout.columns);
       while (const Change* change = differences.next()) {
@@ -188,10 +187,11 @@ Delivery::Findings Delivery::compare_with_image(bool repair, const Resources& re
       }
     };
     apply(*at, {.position = *at, .time = store_.clock(), .play = mends, .origin = "the repair"}, report);
-  } else {
-    return findings;
+    if (is_mended()) return findings;
   }
-  findings.repaired = compare_with_image(false, resources).differences == 0;
+  if (mode.keeps_past) return findings;
+  ship([&](Target& into, const Shipment& rows) { into.load(at, rows); }, image_shipment(), report);
+  is_mended();
   return findings;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "output/debezium.h"
 #include "rows/json.h"
@@ -88,7 +89,6 @@ HistoryErasure::Verdict HistoryErasure::as_insert(const Sighting& row, const std
   Verdict verdict{.edits = {{.column = 0, .value = insert_code(settings_.shape)}}};
   if (settings_.shape != Shape::additive || !row.tells_of_past) return verdict;
   // It holds the measures' differences.
-  if (current.empty()) settings_.throw_needs_resend("it ends with a change to a row that the feed does not have");
   Row cells;
   unpack_row(current, layout_.columns, cells);
   const size_t count = row.width - kAdditiveTail;
@@ -102,16 +102,22 @@ HistoryErasure::Verdict HistoryErasure::as_insert(const Sighting& row, const std
 
 std::map<HistoryErasure::Place, HistoryErasure::Verdict> HistoryErasure::verdicts() const {
   StringMap current;
-  if (settings_.shape == Shape::additive && !rows_.empty()) {
+  if (!rows_.empty()) {
     erasure_.current_rows(
         [&](Cells cells) { append_cells(current[erasure_.keys.find(cells, layout_.columns).value()], cells); });
   }
   std::map<Place, Verdict> found;
   for (const auto& [identity, rows] : rows_) {
-    const Sighting& last = *std::ranges::max_element(rows, {}, &Sighting::place);
-    if (rows.size() == 1 && !last.is_removal && !last.tells_of_past) continue;
+    // Under an earlier key, or none, a key's rows may end with a version that has gone, or with the removal of one.
+    const Sighting* kept = nullptr;
+    if (current.contains(identity)) {
+      kept = &*std::ranges::max_element(
+          rows, {}, [](const Sighting& row) { return std::tuple(row.place.first, !row.is_removal, row.place.second); });
+      if (kept->is_removal) settings_.throw_needs_resend("it ends with the removal of a row that the feed has");
+      if (rows.size() == 1 && !kept->tells_of_past) continue;
+    }
     for (const Sighting& row : rows)
-      found[row.place] = &row != &last || last.is_removal ? Verdict{.drops = true} : as_insert(row, current[identity]);
+      found[row.place] = &row == kept ? as_insert(row, current[identity]) : Verdict{.drops = true};
   }
   return found;
 }

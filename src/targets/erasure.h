@@ -21,8 +21,8 @@ struct Erasure {
   std::function<void(const std::function<void(Cells)>&)> current_rows;
 };
 
-/// Decides what becomes of each row of a history, in any shape. Of an erased key only the last row stays, and only if
-/// it holds the current version. That row becomes an insert, so a replay and a sum give what they gave before.
+/// Decides what becomes of each row of a history, in any shape. Of an erased key one row stays, if the image has that
+/// key: the one that wrote the current version. It becomes an insert, so a replay and a sum give what they gave before.
 ///
 /// Rows are given with the shape's columns in their order. Of the feed's own, only the key has to be filled.
 class HistoryErasure {
@@ -42,7 +42,9 @@ class HistoryErasure {
 
   /// `layout` is that of the target's position.
   HistoryErasure(const TargetSettings& settings, const Erasure& erasure, const Layout& layout)
-      : settings_(settings), erasure_(erasure), layout_(layout) {}
+      : settings_(settings), erasure_(erasure), layout_(layout) {
+    if (settings.options.format == FileFormat::jsonl) format_.number = {};
+  }
 
   /// Call for every row, in any order.
   void note(const Place& place, Cells cells, const Schema& columns);

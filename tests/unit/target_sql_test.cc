@@ -82,6 +82,9 @@ class RecordingDatabase final : public Database {
   }
   void load(const std::string& table, const Schema& columns, const RowProducer& rows) override {
     held_ = columns;
+    for (Column& column : held_) {
+      if (column.type.kind == Kind::decimal && dialect().types.decimal == "text") column.type = {};
+    }
     std::string line = cat("-- into ", table, ':');
     rows([&](Cells cells) {
       Names values;

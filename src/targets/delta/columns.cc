@@ -216,6 +216,8 @@ ColumnPlan plan_later_columns(const TargetSettings& settings, const DeltaOptions
       // No file has a column of such a name. Readers fill in NULL, but not empty text.
       in_files[i].name = kAbsent;
       rewrites |= in_files[i].blank_is_text = design[i].blank_is_text;
+      // The owner may have added it beforehand, with another type or with values.
+      if (const auto added = find_column(in_table, column.name)) is_used[*added] = rewrites = true;
       continue;
     }
     const auto at = find_column(in_table, settings.renamed(*origin));

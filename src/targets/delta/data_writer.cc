@@ -49,7 +49,8 @@ DataWriter::Partition& DataWriter::partition_of(Cells row) {
     const Column& column = stored_.columns[i];
     const Cell& value = row[i];
     if (const std::string reason = value ? partition_misfit(column.name, *value) : ""; !reason.empty())
-      throw_fault("column ", shown(column.name), ": ", reason);
+      throw_fault("column ", shown(column.name), ": ", reason,
+                  ". Or correct the source, and rebuild the table with `anydelta resend`");
     partition.values[column.name] = partition_text(value, column.type);
     partition.folder += partition_folder(column.name, partition.values[column.name]) + '/';
   }

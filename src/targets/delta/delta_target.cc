@@ -49,6 +49,14 @@ void DeltaTarget::require_intact() const {
   if (stored_position(table())) require_no_foreign_write(log_, settings_);
 }
 
+bool DeltaTarget::has_stray_copies() const try {
+  return stored_position(table()) && !require_no_foreign_write(log_, settings_).paths.empty();
+} catch (const TransientError&) {
+  throw;
+} catch (const Error&) {
+  return false;  // Any other write shows in the rows.
+}
+
 void DeltaTarget::require_to_take(const Layout* earlier, const Layout& later) const {
   const Shipment nothing{.position = {.layout = later}};
   const auto at = stored_position(table());
@@ -247,6 +255,10 @@ std::unique_ptr<Reader> DeltaTarget::read_current() {
   if (settings_.mode->is_log) {
     require_intact();
     return nullptr;
+  }
+  if (has_stray_copies()) {
+    throw_fault("another engine's OPTIMIZE has overlooked deletion vectors, and left rows twice. The next run of the ",
+                "feed mends that");
   }
   const Schema columns = held_columns(table().metadata);
   const std::string current(settings_.mode->current.first);

@@ -52,6 +52,7 @@ class DeltaTarget final : public Target {
   void write(const Write& work);
   bool try_write(const Write& work);
   void keep_up();
+  bool has_stray_copies() const;
   void remove_versions_older_than(Micros keep, Micros time);
 
   TargetSettings settings_;

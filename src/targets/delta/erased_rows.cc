@@ -1,5 +1,7 @@
 #include "targets/delta/erased_rows.h"
 
+#include <algorithm>
+
 namespace anydelta {
 namespace {
 
@@ -33,8 +35,14 @@ uint64_t remove_earlier_history(const TargetSettings& settings, const Layout& la
   // An envelope hides its key in JSON, and has no `_seq`.
   const bool is_wrapped = settings.shape == Shape::debezium;
   const size_t request = columns.size() - (is_wrapped ? 1 : 2);
-  const FoundRows found =
-      is_wrapped ? find_up_to(columns[request], cat(INT64_MAX), edit) : find_erased_keys(erasure.keys, 1, edit);
+  // A column stays text when the feed's gets a type, and its older rows keep their spelling.
+  const Layout& given = erasure.keys.layout();
+  const auto has_one_spelling = [&](size_t i) {
+    return columns.at(1 + i).type.kind != Kind::text || given.columns[i].type.kind == Kind::text;
+  };
+  const FoundRows found = !is_wrapped && std::ranges::all_of(given.key, has_one_spelling)
+                              ? find_erased_keys(erasure.keys, 1, edit)
+                              : find_up_to(columns[request], cat(INT64_MAX), edit);
   int64_t seen = 0;
   const auto place_of = [&](const Row& row) -> HistoryErasure::Place {
     const auto number = [&](size_t i) { return parse_integer(row[i].value_or("")).value_or(0); };

@@ -144,7 +144,12 @@ ValueBounds encode_reals(parquet::ColumnWriter& writer, std::string_view packed)
 void encode_column(parquet::ColumnWriter& writer, std::string_view packed, const Type& type, ValueBounds& of_reals) {
   switch (type.kind) {
     case Kind::integer:
-      encode_cells<parquet::Int64Writer>(writer, packed, [](auto text, size_t) { return parse_integer(text).value(); });
+      encode_cells<parquet::Int64Writer>(writer, packed, [](auto text, size_t) {
+        // A shape negates and subtracts measures.
+        if (const auto number = parse_integer(text)) return *number;
+        throw_fault("Delta's type long cannot hold ", shown(text),
+                    ". Make the measure a decimal of 20 digits in `types`, and give the target a new `directory`");
+      });
       break;
     case Kind::decimal:
       encode_decimals(writer, packed, type);

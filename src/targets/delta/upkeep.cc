@@ -63,6 +63,17 @@ void remove_with_empty_folders(const DeltaLog& log, const std::string& path) {
     folder = parent_directory(folder);
 }
 
+/// Other engines leave them, and so does a write that was given up.
+void remove_empty_partitions(const std::filesystem::path& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (!entry.is_directory() || entry.is_symlink() || entry.path().filename().string().find('=') == std::string::npos)
+      continue;
+    remove_empty_partitions(entry.path());
+    std::error_code not_empty;
+    std::filesystem::remove(entry.path(), not_empty);
+  }
+}
+
 }  // namespace
 
 std::vector<Names> plan_compaction(const DataFiles& files, const DeltaLimits& limits, bool thorough) {
@@ -121,6 +132,7 @@ void remove_all_but_newest_version(DeltaLog& log) {
     if (!needed.contains(file.path) && (known.contains(file.path) || is_orphan))
       remove_with_empty_folders(log, file.path);
   }
+  if (!is_remote(log.root())) remove_empty_partitions(log.root());
   log.write_checkpoint();
   log.remove_before(log.table().number);
 }

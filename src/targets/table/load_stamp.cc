@@ -14,6 +14,9 @@ std::optional<Micros> fetch_instant(Database& database, const std::string& sql) 
   return moment ? std::optional(moment->micros()) : std::nullopt;
 }
 
+/// As text a stamp drops its trailing zeros, and would then sort after later ones.
+Micros with_all_digits(Micros stamp) { return stamp % 10 == 0 ? stamp + 1 : stamp; }
+
 std::string name_stamp_index() { return "anydelta_at_" + to_hex(bytes_of(random_id())); }
 
 }  // namespace
@@ -72,10 +75,10 @@ void LoadStamp::index() {
 void LoadStamp::take(bool table_is_new) {
   if (!is_wanted()) return;
   const std::string& clock = dialect_.sessions.clock_query;
-  stamp_ = now_ = (clock.empty() ? std::nullopt : fetch_instant(database_, clock)).value_or(system_time());
-  if (table_is_new) return;
+  stamp_ = now_ =
+      with_all_digits((clock.empty() ? std::nullopt : fetch_instant(database_, clock)).value_or(system_time()));
   const std::string newest = cat("select max(", dialect_.quote(column_.name), ") from ", dialect_.quote(table_));
-  stamp_ = std::max(now_, fetch_instant(database_, newest).value_or(0) + 1);
+  if (!table_is_new) stamp_ = with_all_digits(std::max(now_, fetch_instant(database_, newest).value_or(0) + 1));
 }
 
 void LoadStamp::forget_leap() {

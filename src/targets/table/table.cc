@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sql/registry.h"
+#include "targets/unfit.h"
 
 namespace anydelta {
 namespace {
@@ -26,6 +27,20 @@ std::string summand_misfit(std::string_view value) {
 }
 
 }  // namespace
+
+std::optional<RefusedData> try_step(Database& database, const std::string& savepoint,
+                                    const std::function<void()>& step) {
+  std::optional<RefusedData> refusal;
+  database.execute("savepoint " + savepoint);
+  try {
+    step();
+  } catch (const RefusedData& refused) {
+    refusal = refused;
+    database.execute("rollback to savepoint " + savepoint);
+  }
+  database.execute("release savepoint " + savepoint);
+  return refusal;
+}
 
 bool keeps_exactly(const Type& held, const Type& wanted, const Dialect& dialect) {
   const bool fixed_point = wanted.kind == Kind::integer || wanted.kind == Kind::boolean || wanted.precision > 0;
@@ -160,8 +175,15 @@ void Table::prepare(const std::optional<Layout>& earlier, bool adopting) {
     return;
   }
   const Schema actual = inspect();
-  for (const Column& column : columns_) {
+  const Schema written = earlier ? settings_.mode->design(settings_, *earlier).columns : Schema();
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const Column& column = columns_[i];
     if (find_column(actual, column.name)) continue;
+    // A later request may have renamed it, in a step that the database could not take back.
+    if (find_column(written, design_.columns[i].name)) {
+      throw UnfitRow(cat("the table no longer has the column ", shown(column.name), ". Bring it back with its values. ",
+                         settings_.resend_step()));
+    }
     if (adopting) {
       throw_fault("the table has no column ", shown(column.name),
                   ", so its rows cannot be adopted. Add and fill it, or map it with `rename`");
@@ -240,20 +262,23 @@ void Table::follow_types(const Table& earlier, const Schema& actual) {
     }
     if (held_as_text && dialect_.types.enforced) {
       columns_[i].type = {};
-    } else if (columns_[i].type != earlier.columns_[*at].type) {
-      // A table that its owner made may be wider already, and must lose no digits.
-      if (dialect_.types.enforced) columns_[i].type = widest(held.type, columns_[i].type).value_or(columns_[i].type);
-      if (held.type != columns_[i].type || !dialect_.types.enforced) widen(i, earlier.columns_[*at].type);
+    } else if (!widen(i, earlier.columns_[*at].type, held.type) && steward().knows_rules()) {
+      // The owner may have narrowed it. Other products might describe even a column of ours as another type.
+      require_exact_column(columns_[i], actual);
     }
   }
 }
 
-void Table::widen(size_t column, const Type& earlier) {
-  const Column wide{.name = columns_[column].name, .type = columns_[column].type};
-  limits_[column] = {};
+bool Table::widen(size_t column, const Type& earlier, const Type& held) {
+  Type& type = columns_[column].type;
+  if (type == earlier) return false;
+  // A table that its owner made may be wider already, and must lose no digits.
+  if (dialect_.types.enforced) type = widest(held, type).value_or(type);
   // Where types are not enforced, only an integer column must change: it would turn decimals into doubles.
-  if (dialect_.types.enforced || earlier.kind == Kind::integer)
-    retype({.column = wide, .indexed = contains(design_.matched, column)});
+  if (dialect_.types.enforced ? held == type : earlier.kind != Kind::integer) return false;
+  limits_[column] = {};
+  retype({.column = {.name = columns_[column].name, .type = type}, .indexed = contains(design_.matched, column)});
+  return true;
 }
 
 /// A union takes its collation from the table's column, so this asks how that column compares without writing to it.
@@ -286,14 +311,23 @@ void Table::fill_new_columns(const Layout& earlier) {
   const Mode& mode = *settings_.mode;
   const TableDesign before = mode.design(settings_, earlier);
   for (size_t i = 0; i < columns_.size(); ++i) {
-    if (!columns_[i].blank_is_text || is_computed(i) || find_column(before.columns, design_.columns[i].name)) continue;
+    if (is_computed(i) || find_column(before.columns, design_.columns[i].name)) continue;
+    const std::string name = quoted(i);
+    // A column that the owner has added beforehand may hold defaults. If its rules refuse NULL, it must keep them.
+    if (limits_[i].held && !mode.is_log) {
+      try_step(database_, "anydelta_blank", [&] {
+        database_.execute(cat("update ", updated_name(), " set ", name, " = ",
+                              columns_[i].blank_is_text ? "''" : "null", stamp_.assignment(), " where ", name,
+                              " is not null"));
+      });
+    }
+    if (!columns_[i].blank_is_text) continue;
     if (!dialect_.limits.holds_empty_values) {
       if (settings_.on_unfit == OnUnfit::null) continue;
       throw_fault("the new column ", shown(columns_[i].name), " is empty text in the rows that are there, which ",
                   dialect_.name,
                   R"( cannot hold. Set on_unfit = "null" to leave it NULL, or resend once every row has a value)");
     }
-    const std::string name = quoted(i);
     database_.execute(cat("update ", updated_name(), " set ", name, " = ''", stamp_.assignment(), " where ", name,
                           " is null",
                           mode.past_is_blank ? cat(" and ", added(mode.current.first), ' ', mode.current.second) : ""));

@@ -99,7 +99,8 @@ class Table {
   void retype(const TableSteward::Retyping& change);
   void drop_leftovers(const Position& earlier, const Position& later);
   void follow_types(const Table& earlier, const Schema& actual);
-  void widen(size_t column, const Type& earlier);
+  /// Returns whether it has altered the column.
+  bool widen(size_t column, const Type& earlier, const Type& held);
   void require_bytewise_matching();
   void require_exact_column(const Column& column, const Schema& actual) const;
 
@@ -122,6 +123,9 @@ class Table {
   bool lacks_index_ = false;
 };
 
+/// Undoes the step if the database refuses its data, and returns the refusal.
+std::optional<RefusedData> try_step(Database& database, const std::string& savepoint,
+                                    const std::function<void()>& step);
 bool holds_any_row(Database& database, const std::string& quoted_table);
 /// Whether a column of type `held` keeps each value of `wanted` as it is. One that is too large is an error there
 /// anyway.

@@ -6,6 +6,7 @@
 #include "base/planted_bug.h"
 #include "sql/registry.h"
 #include "targets/registry.h"
+#include "targets/table/adopted_keys.h"
 #include "targets/table/layout_rows.h"
 #include "targets/table/renamed_columns.h"
 #include "targets/table/row_erasure.h"
@@ -151,7 +152,10 @@ class TableTarget final : public SqlTarget {
 
   void adopt(const Position& at) override {
     const auto prepare = [](Table& table) { table.prepare(std::nullopt, true); };
-    write(std::nullopt, at, Start::without_position, prepare, [](TableWriter& writer) { writer.table.index_if_new(); });
+    write(std::nullopt, at, Start::without_position, prepare, [](TableWriter& writer) {
+      require_findable_keys(writer);
+      writer.table.index_if_new();
+    });
   }
 
   void repeat(const Position& at, const std::vector<Shipment>& requests) override {

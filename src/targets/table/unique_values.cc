@@ -5,21 +5,6 @@
 namespace anydelta {
 namespace {
 
-/// Undoes the step if the database refuses its data, and returns the refusal.
-std::optional<RefusedData> try_step(Database& database, const std::string& savepoint,
-                                    const std::function<void()>& step) {
-  std::optional<RefusedData> refusal;
-  database.execute("savepoint " + savepoint);
-  try {
-    step();
-  } catch (const RefusedData& refused) {
-    refusal = refused;
-    database.execute("rollback to savepoint " + savepoint);
-  }
-  database.execute("release savepoint " + savepoint);
-  return refusal;
-}
-
 /// Whether a unique key reads a value that the database computes, perhaps from any column.
 bool has_computed_unique_value(const Table& table) {
   return std::ranges::any_of(table.rules().unique, [&](const auto& rule) {

@@ -100,6 +100,8 @@ select count(*) from (select "K" k from "S"."T" where 1 = 0 union all select 'a'
 create local temporary column table ...
 begin
 insert into "S"."anydelta_positions" ("table_name", "feed", "request", "uuid", "meaning", "layout") values ('T', 'f', 2, 'uuid2', 'b346afe229fdcc22', 'HEX:60de4713dbfac77f')
+select * from "S"."T" where 1 = 0
+select column_name from sys.table_co...
 commit
 drop table "#anydelta_RANDOM"
 

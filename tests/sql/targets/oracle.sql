@@ -98,6 +98,8 @@ select count(*) from (select to_nchar("K") k from "S"."T" where 1 = 0 union all 
 create global temporary table "anyde...
 begin
 insert into "S"."anydelta_positions" ("table_name", "feed", "request", "uuid", "meaning", "layout") values ('T', 'f', 2, 'uuid2', 'b346afe229fdcc22', 'HEX:c1e505b4f1dbadaa')
+select * from "S"."T" where 1 = 0
+select column_name from all_tab_cols...
 commit
 drop table "anydelta_RANDOM"
 

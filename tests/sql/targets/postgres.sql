@@ -157,6 +157,7 @@ select attname::text, format_type(at...
 select * from (select "K" from "S"."T") c where 1 = 0
 select count(*) from (select "K" k from "S"."T" where 1 = 0 union all select 'a') u where k = 'A' or k = 'a '
 with tree (id) as (select '"S"."T"':...
+select * from "S"."T" where 1 = 0
 commit
 
 -- mode = 'mirror': load again

@@ -93,7 +93,10 @@ select * from "S"."T" where 1 = 0
 select name, type from pragma_table...
 select * from (select "K" from "S"."T") c where 1 = 0
 select count(*) from (select "K" k from "S"."T" where 1 = 0 union all select 'a') u where k = 'A' or k = 'a '
--- refused: the table's column "N" is decimal(21,2), and would alter values of type decimal(21,2). Change the column, or give the feed's that type in `types`
+
+with c as (select * from pragma_tab...
+select * from "S"."T" where 1 = 0
+commit
 
 -- mode = 'mirror': load again
 begin
@@ -103,7 +106,11 @@ select * from "S"."T" where 1 = 0
 select name, type from pragma_table...
 select * from (select "K" from "S"."...
 select count(*) from (select "K" k f...
--- refused: the table's column "N" i...
+
+with c as (select * from pragma_tab...
+delete from "S"."T" where 1 = 1
+-- into "S"."T": (a,1,x)
+commit
 
 -- mode = 'mirror': load under another layout
 begin
