@@ -254,3 +254,79 @@ def test_a_run_in_a_shell_puts_a_feed_back_on_its_schedule(project):
         project.load("id\n1\n", "--as-of", (datetime.now(UTC) - timedelta(minutes=50)).strftime("%FT%TZ"))
         assert server.get("/api/feeds/f")["health"] == "ok"
         eventually(lambda: due() < 1000)
+
+
+@pytest.mark.parametrize("partial", [("run", "f", "--where", "id = '9'"), ("rollback", "f", "--to", 1)])
+def test_only_a_run_makes_a_stale_feed_fresh(project, partial):
+    project.file_feed('key = ["id"]\nevery = "1d"')
+    for content in ("id\n1\n", "id\n1\n2\n"):
+        project.load(content, "--as-of", (datetime.now(UTC) - timedelta(days=5)).isoformat())
+    project.cli(*partial)
+    assert health(project) == {"f": "waiting"}
+    project.cli("status", "--max-age", "26h", status=3)
+    with project.serve():
+        eventually(lambda: health(project) == {"f": "ok"})
+
+
+def test_deletes_that_stopped_a_staged_read_are_not_forgotten_with_it(project):
+    project.file_feed('key = ["id"]\nmax_delete = 1\ndelta = { method = "counter", fields = ["id"] }')
+    project.load("id\n1\n2\n3\n4\n")
+    project.load("id\n3\n4\n", "--full", "--no-activate")
+    project.cli("activate", "f", status=4)
+    project.cli("activate", "f", "--discard")
+    project.fails(4, ["would delete 2"], "run")
+
+
+def test_a_target_from_before_a_purge_is_not_current(project):
+    project.file_feed(more=DIRECTORY)
+    project.load("id\n1\n")
+    project.cli("retire", "f", "--purge")
+    project.cli("retire", "f", "--undo")
+    project.load("id\n2\n", "--no-deliver")
+    verdict, why = verdicts(project)["f"]
+    assert verdict == "failing" and "resend" in why
+    project.cli("resend", "out")
+    assert health(project) == {"f": "ok"}
+
+
+def test_a_pattern_that_cannot_be_looked_up_calls_its_hook(project, erp):
+    project.configure(PATTERN + """on_failure = ["sh", "-c", "echo $ANYDELTA_FEED $ANYDELTA_EXIT >> alerts"]""")
+    project.cli("run")
+    with outage(project):
+        project.cli("run", status=3)
+    sql(project, "drop table b")
+    project.cli("run", status=3)
+    assert (project.dir / "alerts").read_text() == "erp_{table} 3\nerp_b 3\n"
+
+
+def test_a_hook_is_told_the_changes_of_all_requests_of_the_run(project):
+    project.file_feed("""key = ["id"]\non_success = ["sh", "-c", "echo $ANYDELTA_INSERTED > told"]""")
+    project.load("id\n1\n2\n", "--no-activate")
+    project.load("id\n1\n2\n3\n")
+    assert (project.dir / "told").read_text() == "3\n"
+
+
+@pytest.fixture
+def two_patterns(project, erp):
+    """The names of the first cover those of the second. It even makes one that looks like the second's."""
+    with closing(sqlite3.connect(project.dir / "shop.db", isolation_level=None)) as shop:
+        shop.execute("create table erp_notes (id int primary key)")
+        first = '[connections.shop]\nurl = "sqlite:shop.db"\n[feeds."{table}"]\n'
+        project.configure(first + 'source = { connection = "shop", tables = "*", except = ["a"] }\n' + PATTERN)
+        project.cli("run")
+        yield shop
+
+
+def test_a_feed_belongs_to_the_pattern_that_made_it(project, two_patterns):
+    assert health(project) == {"erp_notes": "ok", "erp_a": "ok", "erp_b": "ok"}
+    with outage(project):
+        project.cli("run", status=3)
+    assert health(project) == {"erp_notes": "ok", "erp_a": "failing", "erp_b": "failing"}
+
+
+def test_a_feed_that_two_patterns_make_stops_no_other(project, two_patterns):
+    two_patterns.execute("create table erp_a (id int primary key)")
+    sql(project, "insert into a values (2); insert into b values (2)")
+    project.fails(2, ['two stanzas both make the feed "erp_a"'], "run")
+    assert health(project) == {"erp_notes": "ok", "erp_a": "failing", "erp_b": "ok"}
+    assert (project.image("erp_a").total(), project.image("erp_b").total()) == (1, 2)

@@ -105,6 +105,7 @@ class PatternExpander {
   FeedSettings settings_for(const TableName& table) const {
     FeedSettings settings = pattern_;
     settings.name = feed_for(table);
+    settings.pattern = pattern_.name;
     settings.source.table = table.text();
     settings.source.tables.clear();
     settings.source.except.clear();

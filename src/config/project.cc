@@ -23,6 +23,13 @@ Names usable_unique_key(Source& source, const RowRules& rules, const Names& so_f
   return chosen;
 }
 
+std::string stored_pattern_of(const Store& store, const std::string& feed) try {
+  const auto catalog = store.open_catalog();
+  return catalog ? catalog->feed(feed).value_or(FeedRecord()).pattern : "";
+} catch (const Error&) {
+  return {};  // Whoever works on the feed tells of a store that cannot be read.
+}
+
 }  // namespace
 
 std::string pattern_of_feeds(const std::string& stanza) {
@@ -96,10 +103,17 @@ FeedSettings Project::feed(const std::string& name) const {
 }
 
 const FeedSettings* Project::stanza_of(const std::string& feed) const {
-  auto found = std::ranges::find(feeds, feed, &FeedSettings::name);
-  if (found == feeds.end())
-    found = std::ranges::find_if(feeds, [&](const auto& stanza) { return stanza.covers(feed); });
-  return found == feeds.end() ? nullptr : &*found;
+  if (const auto named = std::ranges::find(feeds, feed, &FeedSettings::name); named != feeds.end()) return &*named;
+  std::vector<const FeedSettings*> covering;
+  for (const FeedSettings& stanza : feeds) {
+    if (stanza.covers(feed)) covering.push_back(&stanza);
+  }
+  if (covering.size() < 2) return covering.empty() ? nullptr : covering.front();
+  // Both "{table}" and "crm_{table}" may make crm_leads. Until a run has found out, the longer name is the likelier.
+  const std::string made_by = stored_pattern_of(store, feed);
+  return std::ranges::max(covering, {}, [&](const FeedSettings* stanza) {
+    return std::pair(stanza->name == made_by, pattern_of_feeds(stanza->name).size());
+  });
 }
 
 std::vector<TargetSettings> Project::targets_of(const std::string& feed) const {

@@ -33,7 +33,8 @@ struct FeedSettings {
   Names on_failure;
   Schedule schedule;
   bool uses_variables = false;
-  /// What the look-up of its pattern has to tell.
+  /// For a feed that a look-up has found: the name of its pattern's stanza, and what the look-up has to tell.
+  std::string pattern;
   Names warnings;
   /// Null unless it is one of a run's several feeds.
   std::shared_ptr<RunShare> share;

@@ -31,10 +31,13 @@ api::Condition feed_condition(const FeedView& view, Micros now) {
   view.scan_requests(condition.request - 1, [&](const Request& request) {
     condition.status = status_name(request.status);
     condition.error = request.error;
-    if (request.status == Status::green) condition.age = age_of(request, now);
     if (request.status == Status::staged) ++condition.waiting;
     return true;
   });
+  const auto active = view.request(condition.request);
+  if (!active) return condition;
+  const auto is_green_run = [](const Request& request) { return request.status == Status::green && request.is_run(); };
+  condition.age = age_of(active->is_run() ? *active : view.newest_request(is_green_run).value_or(*active), now);
   return condition;
 }
 
@@ -111,16 +114,11 @@ class HealthJudge {
   /// makes up only for the failures of its own kind.
   std::optional<Request> deciding_request() const {
     std::set<Request::Kind> made_up_for;
-    for (auto page = view_.requests_before(INT64_MAX, 2); !page.empty();
-         page = view_.requests_before(page.back().number, 64)) {
-      for (const Request& request : page) {
-        if (request.status == Status::running && !was_killed(request)) continue;
-        const bool partial = request.kind == Request::Kind::repair || request.kind == Request::Kind::rollback;
-        if (partial && request.status == Status::green) made_up_for.insert(request.kind);
-        if (!made_up_for.contains(request.kind)) return request;
-      }
-    }
-    return std::nullopt;
+    return view_.newest_request([&](const Request& request) {
+      if (request.status == Status::running && !was_killed(request)) return false;
+      if (!request.is_run() && request.status == Status::green) made_up_for.insert(request.kind);
+      return !made_up_for.contains(request.kind);
+    });
   }
 
   std::string failed_request() const {

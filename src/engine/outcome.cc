@@ -45,12 +45,18 @@ void run_hook(const Project& project, const FeedSettings& settings, FeedOutcome&
   const Names& command = outcome.exit == Exit::done ? settings.on_success : settings.on_failure;
   if (command.empty() || outcome.requests.empty()) return;
   const Request& request = outcome.requests.back();
+  Counts counts;
+  for (const Request& each : outcome.requests) {
+    counts.inserted += each.counts.inserted;
+    counts.updated += each.counts.updated;
+    counts.deleted += each.counts.deleted;
+  }
   const Environment facts{{"ANYDELTA_FEED", settings.name},
                           {"ANYDELTA_REQUEST", cat(request.number)},
                           {"ANYDELTA_STATUS", request.status == Request::Status::red ? "red" : "green"},
-                          {"ANYDELTA_INSERTED", cat(request.counts.inserted)},
-                          {"ANYDELTA_UPDATED", cat(request.counts.updated)},
-                          {"ANYDELTA_DELETED", cat(request.counts.deleted)},
+                          {"ANYDELTA_INSERTED", cat(counts.inserted)},
+                          {"ANYDELTA_UPDATED", cat(counts.updated)},
+                          {"ANYDELTA_DELETED", cat(counts.deleted)},
                           {"ANYDELTA_ERROR", outcome.first_error()},
                           {"ANYDELTA_EXIT", cat(static_cast<int>(outcome.exit))}};
   try {

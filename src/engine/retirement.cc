@@ -57,6 +57,12 @@ void resume_feed(const Project& project, const FeedSettings& settings) {
   FeedRecord feed = writer.feed();
   if (!feed.retired) throw_usage("the feed ", shown(feed.name), " is not retired");
   record_failure(project.store, feed.name, "it has not run since it was retired. Run the feed");
+  for (const TargetSettings& target : project.targets_of(feed.name)) {
+    auto record = writer.target(target.name);
+    if (!record || record->position <= feed.active_request) continue;
+    record->error = "it holds rows from before the feed was purged. " + target.resend_step();
+    writer.FeedView::save(*record);
+  }
   feed.retired = false;
   writer.commit(feed, {});
 }

@@ -45,7 +45,8 @@ std::optional<Micros> Scheduler::first_due(const FeedSettings& feed) const {
   if (options_.default_every || feed.schedule.is_continuous) return now;
   if (!feed.schedule.is_set()) return std::nullopt;
   const auto catalog = project_.store.open_catalog();
-  const auto last = catalog ? catalog->last_request(feed.name) : std::nullopt;
+  auto last = catalog ? catalog->last_request(feed.name) : std::nullopt;
+  if (last && !last->is_run()) last = FeedView(project_.store, feed.name).newest_request(&Request::is_run);
   if (!last) return feed.schedule.cron ? feed.schedule.due_after(now, 0) : now;
   if (last->status == Request::Status::running) return now;
   return feed.schedule.due_after(std::min(last->started, now), 0);
@@ -112,7 +113,8 @@ void Scheduler::notice_mended_feeds() try {
     if (entry.standing.failures == 0 || entry.standing.busy) continue;
     if (!catalog) catalog = project_.store.open_catalog();
     const auto last = catalog ? catalog->last_request(name) : std::nullopt;
-    if (!last || last->status != Request::Status::green || !attempts_on(project_.store, name).failure.empty()) continue;
+    if (!last || last->status != Request::Status::green || !last->is_run()) continue;
+    if (!attempts_on(project_.store, name).failure.empty()) continue;
     entry.standing = {.due = entry.settings.schedule.due_after(std::min(last->started, system_time()), 0)};
     if (entry.settings.schedule.is_continuous) entry.ask_at = system_time();
   }
@@ -195,7 +197,10 @@ void Scheduler::work_on(Entry& entry, std::unique_lock<std::mutex>& lock) {
   // A target that is down is no reason to read the source less often.
   const auto exit = static_cast<Exit>(outcome.exit_status);
   const bool failed = exit != Exit::done && exit != Exit::target && exit != Exit::busy;
-  if (standing.due && !is_quiet && (!submitted || standing.failures > 0)) {
+  const bool has_run = std::ranges::any_of(outcome.requests, [](const api::Request& request) {
+    return request.kind != "rollback" && request.kind != "repair";
+  });
+  if (standing.due && !is_quiet && (!submitted || (standing.failures > 0 && has_run))) {
     standing.failures = failed ? standing.failures + 1 : 0;
     standing.due = entry.settings.schedule.due_after(failed ? system_time() : started, standing.failures);
   }

@@ -79,7 +79,7 @@ class FeedSearch {
   }
 
   /// The stored feeds whose table is in `except`, and is not in their record yet, each with that table.
-  const StringMap& unrecorded_tables() const { return unrecorded_; }
+  const std::vector<FeedRecord>& unrecorded_tables() const { return unrecorded_; }
 
  private:
   [[noreturn]] static void throw_left_out(const std::string& feed) {
@@ -92,8 +92,14 @@ class FeedSearch {
   }
 
   void add(const FeedSettings& stanza, FeedSettings feed) {
-    if (!found_.insert(feed.name).second)
-      throw_usage("two stanzas both make the feed ", shown(feed.name), ". Name them apart");
+    if (!found_.insert(feed.name).second) {
+      passed_over_.insert(feed.name);
+      if (wanted_.take(stanza, feed.name) || std::ranges::count(selected_, feed.name, &FeedSettings::name) > 0) {
+        fail(feed.name, Error(Exit::usage, cat("two stanzas both make the feed ", shown(feed.name),
+                                               ". Name them apart, or list one of the tables in `except`")));
+      }
+      return;
+    }
     all_.push_back(feed);
     if (wanted_.take(stanza, feed.name)) selected_.push_back(std::move(feed));
   }
@@ -148,7 +154,10 @@ class FeedSearch {
     const auto may_make_it = [&](const FeedSettings* pattern) { return pattern->covers(feed.name); };
     if (found_.contains(feed.name) || !looked_up_.contains(stanza) || std::ranges::any_of(unreachable_, may_make_it))
       return;
-    if (feed.table.empty() && left_out_.contains(feed.name)) feed.table = unrecorded_[feed.name] = left_out_[feed.name];
+    if (feed.table.empty() && left_out_.contains(feed.name)) {
+      feed.table = left_out_[feed.name];
+      unrecorded_.push_back(feed);
+    }
     if (!wanted_.take(*stanza, feed.name)) return;
     const std::string retire = cat("end the feed with `anydelta retire ", printable(feed.name), '`');
     if (!stanza->leaves_out(feed)) {
@@ -178,27 +187,28 @@ class FeedSearch {
   std::set<std::string> found_;
   std::set<std::string> passed_over_;
   StringMap left_out_;
-  StringMap unrecorded_;
+  std::vector<FeedRecord> unrecorded_;
   std::set<const FeedSettings*> looked_up_;
   std::vector<const FeedSettings*> unreachable_;
   std::vector<FeedSettings> all_;
   std::vector<FeedSettings> selected_;
 };
 
-void enrol_if_possible(const Store& store, const StringMap& tables_by_feed) try {
-  if (!tables_by_feed.empty()) store.enrol(tables_by_feed);
+void enrol_if_possible(const Store& store, const std::vector<FeedRecord>& found) try {
+  if (!found.empty()) store.enrol(found);
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): each feed's own writer meets the fault, and tells it
 }
 
 }  // namespace
 
 void enrol_feeds(const Project& project, const std::vector<FeedSettings>& feeds) {
-  StringMap tables;
+  std::vector<FeedRecord> found;
   for (const FeedSettings& feed : feeds) {
-    const bool of_pattern = project.stanza_of(feed.name)->is_pattern();
-    if (of_pattern || feeds.size() > 1) tables[feed.name] = of_pattern ? feed.source.table : "";
+    const bool of_pattern = !feed.pattern.empty();
+    if (of_pattern || feeds.size() > 1)
+      found.push_back({.name = feed.name, .table = of_pattern ? feed.source.table : "", .pattern = feed.pattern});
   }
-  enrol_if_possible(project.store, tables);
+  enrol_if_possible(project.store, found);
 }
 
 std::vector<FeedSettings> select_feeds(const Project& project, const Names& names, const OutcomeReport& report) {
@@ -214,7 +224,11 @@ std::vector<FeedSettings> select_for_schedule(const Project& project, const Name
     const auto look_up = look_ups.find(failure.feed);
     look_up != look_ups.end() ? look_up->second.fail(failure.error)
                               : record_failure(project.store, failure.feed, failure.error);
-    report(failure);
+    FeedSettings settings = *project.stanza_of(failure.feed);
+    settings.name = failure.feed;
+    FeedOutcome outcome = failed_outcome(failure.feed, Error(static_cast<Exit>(failure.exit_status), failure.error));
+    run_hook(project, settings, outcome);
+    report(report_of(outcome));
   };
   FeedSearch search(project, names, record);
   std::vector<FeedSettings> feeds = search.find();

@@ -104,16 +104,18 @@ void Store::make_id() const {
   disk->sync_directory(folder);
 }
 
-void Store::enrol(const StringMap& tables_by_feed) const {
+void Store::enrol(const std::vector<FeedRecord>& found) const {
   const auto catalog = open_or_create_catalog(*this);
   catalog->transaction([&] {
     Names new_folders;
-    for (const auto& [name, table] : tables_by_feed) {
+    for (const FeedRecord& wanted : found) {
+      const std::string& name = wanted.name;
       const auto known = catalog->feed(name);
-      if (known && known->table == table) continue;
+      if (known && known->table == wanted.table && known->pattern == wanted.pattern) continue;
       if (!known && new_folders.empty()) require_feed_not_lost(*this, *catalog, name);
       FeedRecord feed = known.value_or(FeedRecord{.name = name, .id = random_id()});
-      feed.table = table;
+      feed.table = wanted.table;
+      feed.pattern = wanted.pattern;
       catalog->save(feed);
       if (!known) new_folders.push_back(DataFolder::stem(feed.id));
     }
@@ -177,6 +179,13 @@ std::vector<Request> FeedView::requests(int64_t after) const {
 
 std::vector<Request> FeedView::requests_before(int64_t before, int64_t limit) const {
   return catalog_ ? catalog_->requests_before(feed_.name, before, limit) : std::vector<Request>();
+}
+
+std::optional<Request> FeedView::newest_request(const std::function<bool(const Request&)>& is_wanted) const {
+  for (auto page = requests_before(INT64_MAX, 2); !page.empty(); page = requests_before(page.back().number, 64)) {
+    if (const auto found = std::ranges::find_if(page, is_wanted); found != page.end()) return *found;
+  }
+  return std::nullopt;
 }
 
 int64_t FeedView::last_staged(int64_t through) const {
@@ -312,6 +321,7 @@ void FeedWriter::purge() {
   assert_that(feed_.retired, "only a retired feed is purged");
   FeedRecord empty{.name = feed_.name, .id = feed_.id, .retired = true};
   empty.erasures = feed_.erasures;
+  empty.pattern = feed_.pattern;
   catalog_->transaction([&] {
     catalog_->save(empty);
     catalog_->forget_requests(empty.name);

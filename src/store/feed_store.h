@@ -21,9 +21,9 @@ struct Store {
   /// Tells it from all stores but its copies, wherever it is moved. Empty until `make_id` has been called.
   std::string id() const;
   void make_id() const;
-  /// Gives each feed a record if it has none, and notes its table, all in one transaction. It spares each new feed's
-  /// writer a commit and a search of the whole store.
-  void enrol(const StringMap& tables_by_feed) const;
+  /// Gives each feed a record if it has none, and notes its `table` and `pattern`, all in one transaction. It spares
+  /// each new feed's writer a commit and a search of the whole store.
+  void enrol(const std::vector<FeedRecord>& found) const;
 };
 
 /// One feed as it stood when it was opened. Its files are spared while this object lives.
@@ -46,6 +46,7 @@ class FeedView {
   void scan_requests(int64_t after, const std::function<bool(Request&)>& visit) const;
   /// At most `limit` of those before `before`, newest first.
   std::vector<Request> requests_before(int64_t before, int64_t limit) const;
+  std::optional<Request> newest_request(const std::function<bool(const Request&)>& is_wanted) const;
   std::optional<Request> request(int64_t number) const;
   /// The feed's state as a green request left it. That request must be within reach of a rollback.
   FeedState state_after(int64_t number) const;

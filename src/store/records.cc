@@ -25,6 +25,7 @@ void visit_fields(FeedRecord& feed, const Visit& visit) {
   visit("erasures", feed.erasures);
   visit("erased_through", feed.erased_through);
   visit("table", feed.table);
+  visit("pattern", feed.pattern);
 }
 
 template <typename Visit>

@@ -57,8 +57,10 @@ struct FeedRecord {
   std::vector<ErasureRecord> erasures;
   /// An erasure has changed the log of this request, so a reader that stands before it cannot go on.
   int64_t erased_through = 0;
-  /// For a feed of a pattern: the table that it was last found to stand for. Empty if that is not known.
+  /// For a feed of a pattern: the table that it was last found to stand for, and the name of that pattern's stanza.
+  /// Each is empty if it is not known.
   std::string table;
+  std::string pattern;
 
   bool has_unfinished_erasure() const;
   /// With this request active, but for the rows.
@@ -118,6 +120,9 @@ struct Request {
   enum class Status : uint8_t { running, staged, green, red };
   /// `unplanned` if it failed before its read was planned.
   enum class Kind : uint8_t { unplanned, full, delta, repair, baseline, rollback };
+
+  /// Only a run says whether the feed has what its source has.
+  bool is_run() const { return kind != Kind::repair && kind != Kind::rollback; }
 
   int64_t number = 0;
   std::string uuid;
