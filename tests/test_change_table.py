@@ -159,3 +159,40 @@ def test_a_purge_of_pointers_that_were_never_seen_loses_nothing(project, db):
     db.script("update t set v = 'b'", "insert into pointers values (2, 2)")
     project.expect([("U", 1, "b"), ("U", 2, "b")])
     assert project.expect([])["kind"] == "delta"
+
+
+POINTERS = 'key = ["id"]\ndelta = { method = "change_table", table = "pointers", sequence = "n", safety_lower = 0 }'
+
+
+@only("sqlite")
+@pytest.mark.parametrize("declared", ["", "text"])
+def test_a_sequence_that_does_not_sort_as_it_rises_loses_no_change(project, db, declared):
+    db.script("create table t (id int, v int)", f"create table pointers (n {declared}, id int)")
+    db.script("insert into t values (1, 0), (2, 0)", "insert into pointers values (100, 2), (999, 2)")
+    project.configure(db.feed(POINTERS))
+    project.run()
+    db.script("update t set v = 1 where id = 1", "insert into pointers values (1000, 1)")
+    assert "does not sort" in project.expect([("U", 1, 1)])["reason"]
+
+
+@every_database
+def test_a_purge_that_leaves_an_old_entry_loses_no_change(project, db):
+    db.script("create table t (id int, v int)", "create table pointers (n int, id int)")
+    db.script("insert into t values (1, 0), (2, 0)", "insert into pointers values (1, 2), (5, 2)")
+    project.configure(db.feed(POINTERS))
+    project.run()
+    db.script(
+        "update t set v = 1 where id = 1", "delete from pointers where n > 1", "insert into pointers values (7, 2)"
+    )
+    assert "purged" in project.expect([("U", 1, 1)])["reason"]
+
+
+@only("postgres")
+@pytest.mark.parametrize(("declared", "kind"), [("text", "full"), ("char(3)", "delta")])
+def test_a_padded_key_that_is_listed_as_plain_text_loses_no_delete(project, db, declared, kind):
+    db.script("create table t (id char(3))", f"create table pointers (n int, id {declared})")
+    db.script("insert into t values ('a'), ('b')", "insert into pointers values (1, 'b')")
+    project.configure(db.feed(POINTERS))
+    project.run()
+    db.script("delete from t where id = 'a'", "insert into pointers values (2, 'a')")
+    assert project.expect([("D", "a  ")])["kind"] == kind

@@ -239,3 +239,13 @@ def test_where_cannot_test_an_addition(project):
     project.file_feed(PLAN + CHANGES, 'where = "n < 100"')
     project.write("in.csv", "RECORDMODE,id,n\nN,1,90\nA,1,60\n")
     project.fails(3, ["line 3", "difference"], "run")
+
+
+@pytest.mark.parametrize("grown", ["A,1,100\nA,1,5\nA,2,200\n", "A,1,5\nA,1,100\nA,2,200\n"])
+def test_old_additions_among_new_ones_do_not_count_twice(project, grown):
+    project.file_feed(PLAN + CHANGES)
+    project.load("RECORDMODE,id,n\nA,1,100\nA,2,200\n")
+    project.write("in.csv", "RECORDMODE,id,n\n" + grown)
+    project.fails(2, ["would count twice", "--allow-repeats"], "run")
+    project.load("RECORDMODE,id,n\nA,2,200\nA,1,100\nA,1,5\n")
+    assert project.image() == bag([("1", "105.0"), ("2", "200.0")])

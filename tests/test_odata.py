@@ -152,7 +152,7 @@ def test_a_key_that_an_entity_can_change_leaves_no_row_behind(project, service, 
     project.run()
     parts.put(1, "renamed", Decimal(1))
     report = project.expect([("D", 1, "part 1", "1.00"), ("I", 1, "renamed", "1.00")])
-    assert "not in the service's key" in report["reason"]
+    assert "not the service's own key" in report["reason"]
 
 
 def test_an_expired_link_gives_only_the_true_difference(project, service, parts):
@@ -394,3 +394,31 @@ def test_a_masked_value_that_does_not_fit_is_withheld_but_its_column_is_named(pr
     parts.put(8, "part 8", "secret")
     configure(project, service, feed='mask = { Price = "null" }')
     assert "secret" not in project.fails(3, ['column "Price": *** does not fit'], "run")
+
+
+@pytest.fixture
+def texts():
+    """The feed's key is only a part of the service's."""
+    table = Table("Parts", ["No", "Lang"], No='Int32"', Lang='String"', Text='String"')
+    for number in range(4):
+        for language in "DE":
+            table.put(number, language, "old")
+    return table
+
+
+def test_a_change_to_another_entity_with_the_same_key_deletes_no_row(project, texts):
+    with (service := V4(texts)).running():
+        configure(project, service, feed='key = ["No"]', source=", where = \"Lang = 'E'\"")
+        project.run()
+        texts.put(1, "D", "new")
+        texts.delete(2, "D")
+        assert "not the service's own key" in project.expect([])["reason"]
+
+
+def test_a_row_that_slips_between_pages_is_not_taken_for_another_with_its_key(project, texts):
+    with (service := V4(texts)).running():
+        service.filters = False
+        configure(project, service, "snapshot", 'key = ["No"]', source=", where = \"Lang = 'E'\"")
+        project.run()
+        once(service, lambda request: "nextEntity" in request.options, lambda answer: texts.delete(0, "D") or answer())
+        project.expect([])

@@ -183,3 +183,17 @@ def test_a_stopped_delta_is_approved_from_its_staged_rows(project, sac):
         ("D", "public.Plan", "A000000", "203101")
     ]
     assert [request["deleted"] for request in project.json("approve", "f")] == [1, 0]
+
+
+@pytest.mark.parametrize("doubt", ["repair", "measures"])
+def test_an_addition_that_cannot_be_added_is_read_whole(project, odp, doubt):
+    if doubt == "measures":
+        project.configure(odp.settings.replace('measures = ["NET"]', 'key = ["DOC"]'))
+    project.run()
+    row = odp.table.rows["0001",]
+    row["NET"] += 5
+    odp.queued = [odp.marked(row | {"NET": Decimal(5)}, "U", 0)]
+    if doubt == "repair":
+        project.run("--where", "DOC = '0001'")
+    assert doubt in project.run()["reason"]
+    assert ("0001", "125.50", *OLD[1:]) in project.image()

@@ -11,6 +11,7 @@ import pytest
 
 from tests.conftest import only
 from tests.project import bag
+from tools.served import eventually
 
 
 def pointer(method, fields, more=""):
@@ -313,3 +314,52 @@ def test_files_that_are_read_once_cannot_hold_rows_back(project):
     delta = 'key = ["id"]\ndelta = { method = "timestamp", fields = ["at"], safety_upper = "10m" }'
     project.file_feed(delta, 'pick = "each"', name="in-*.csv")
     project.fails(2, ["safety_upper", "each"], "run")
+
+
+@only("sqlite")
+@pytest.mark.parametrize(
+    ("method", "first", "later", "more"),
+    [
+        ("timestamp", "20250304 090000", "20250304 100000", ""),
+        ("timestamp", " 2025-03-04 09:00", " 2025-03-04 10:00", ""),
+        ("timestamp", "2025-03-04 09:00", "2025-03-04 10:00", 'format = "YYYYMMDD hh:mm"'),
+        ("counter", "   500", "   501", ""),
+    ],
+)
+def test_text_that_does_not_sort_as_expected_is_not_selected_by_order(project, db, method, first, later, more):
+    db.execute("create table t (id int, s text)")
+    project.configure(db.feed(pointer(method, '["s"]', more)))
+    for key, stamp in enumerate((first, later, later)):
+        db.insert("t", (key, stamp))
+        assert project.expect([("I", key, stamp)])["kind"] == ("delta" if key else "full")
+
+
+@only("postgres")
+def test_a_counter_does_not_pass_a_change_to_a_range_that_was_read_before(project, db):
+    db.script(
+        "create table t as select i id, i s from generate_series(1, 32) i",
+        "create function gate(i int) returns int stable language plpgsql as"
+        " $$begin if i = 16 then perform pg_advisory_xact_lock_shared(1); end if; return 0; end$$",
+        "select pg_advisory_lock(1)",
+    )
+    source = 'query = "select id, s, gate(id) g from t", split_by = "id"'
+    project.configure(db.feed(pointer("counter", '["s"]'), source).replace("[feeds.f]", "max_parallel = 1\n[feeds.f]"))
+    with project.start("run") as first:
+        eventually(lambda: db.rows("select 1 from pg_locks where locktype = 'advisory' and not granted"))
+        db.script("update t set s = 33 where id = 1", "insert into t select i, i from generate_series(34, 200) i")
+        db.execute("select pg_advisory_unlock(1)")
+    assert first.returncode == 0 and project.run()["kind"] == "delta"
+    assert project.image() == db.rows("select id, s, 0 from t")
+
+
+def test_a_counter_holds_back_from_its_highest_value_across_a_gap(project):
+    project.file_feed(pointer("counter", '["id"]', "safety_upper = 2"))
+    project.load("id\n1\n2\n1001\n1002\n1003\n")
+    assert project.image() == bag([("1",), ("2",), ("1001",)])
+
+
+def test_a_command_is_asked_for_all_rows_in_a_repair(project):
+    project.write("export.sh", 'echo id; [ "$ANYDELTA_KIND" != full ] || echo 1')
+    project.configure('[feeds.f]\nsource = { command = ["sh", "export.sh"] }\n' + pointer("counter", '["id"]'))
+    project.run()
+    assert project.expect([], "--where", "id = '1'")["read"] == 1

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.conftest import only
 from tests.project import bag
 
@@ -58,3 +60,40 @@ def test_a_query_must_be_one_statement(project, db):
     for query, words in [("select 1; select 2", "more than one"), ("-- nothing", "no statement")]:
         project.configure(db.feed(source=f'query = "{query}"'))
         project.fails(2, [words], "run")
+
+
+@only("sqlite")
+def test_the_order_of_a_distinct_query_adds_no_row(project, db):
+    db.script("create table t (v text, s int)", "insert into t values ('a', 1), ('A', 2), ('a', 3)")
+    project.configure(db.feed(source='query = "select distinct lower(v) w from t order by LOWER(v)"'))
+    project.expect([("I", "a")])
+    project.configure(db.feed(source='query = "select distinct lower(v) w from t order by s"'))
+    project.fails(3, ["no such column: s"], "run")
+
+
+@only("sqlite")
+def test_a_position_in_the_order_keeps_its_collation(project, db):
+    db.script("create table t (id int, v text)", "insert into t values (1, 'B'), (1, 'a')")
+    source = 'query = "select id, v from t order by 2 collate nocase"'
+    project.configure(db.feed('key = ["id"]\non_duplicate = "first"', source))
+    project.expect([("I", 1, "a")])
+
+
+def finds(project, db, declared, value, where):
+    db.script(f"create table t {declared}", f"insert into t values ({value})")
+    project.configure(db.feed(source=f'table = "t", where = "{where}"'))
+    return project.run()["inserted"] == 1
+
+
+@only("sqlite")
+@pytest.mark.parametrize("case", [("(n integer)", "''", "n is null"), ("(n any) strict", "5", "n = '5'")])
+def test_sqlite_is_not_asked_for_what_it_would_judge_otherwise(project, db, case):
+    assert finds(project, db, *case)
+
+
+@only("mysql", "mariadb")
+@pytest.mark.parametrize(
+    "case", [("(y year)", "1999", "y >= 1"), ("(s varchar(9) charset latin1)", "'a'", "s in ('a', 'Łódź')")]
+)
+def test_mysql_is_not_asked_for_what_it_would_judge_otherwise(project, db, case):
+    assert finds(project, db, *case)

@@ -257,7 +257,11 @@ class LocalExtraction final : public Extraction {
   bool is_cut_short() const { return job_.sample != nullptr && job_.sample->is_cut(); }
 
   void close_read(Request& request) {
-    if (is_cut_short()) request.scope = {.reach = Scope::Reach::nowhere};
+    if (is_cut_short()) {
+      request.scope = {.reach = Scope::Reach::nowhere};
+    } else {
+      source_->confirm_reads();
+    }
     binder_->close(request.scope.is_everywhere());
     require_all_rows_for_new_masks();
     request.layout = binder_->layout();
@@ -360,7 +364,8 @@ Selection narrowed(Selection selection, const ReadPlan& plan, const RowRules& ru
     if (!lists_column(needed, name)) selection.unwanted_columns.push_back(name);
   }
   selection.key = rules.key;
-  selection.environment["ANYDELTA_KIND"] = kind_name(plan.kind);
+  // A command cannot be told the condition of a repair, and so must give all rows.
+  selection.environment["ANYDELTA_KIND"] = plan.kind == Request::Kind::delta ? "delta" : "full";
   return selection;
 }
 

@@ -69,15 +69,17 @@ class FeedRun {
   /// All or none: a later request that stayed would move the pointer past the rows of one that was dropped.
   void discard_staged() {
     std::vector<Request> requests = staged();
+    FeedRecord feed = writer_.feed();
     std::string unresolved;
     for (Request& request : requests) {
       const bool had_failed = !request.error.empty();
+      if (had_failed) require_full_read_again(request, feed.state, "the last full read could not be activated");
       mark_red(request, Error(Exit::done, "discarded"));
       if (had_failed)
         unresolved = cat("request ", request.number, " could not be activated, and was discarded. Run the feed again");
       request.unresolved = unresolved;
     }
-    writer_.commit(writer_.feed(), requests);
+    writer_.commit(feed, requests);
     for (const Request& request : requests) report(request);
   }
 
@@ -108,6 +110,8 @@ class FeedRun {
   /// One request for each of the method's batches, until one fails.
   void extract() {
     leave_former_method();
+    if (FeedRecord feed = writer_.feed(); settings_.method->note_before_install(settings_.outline(), feed.state))
+      writer_.commit(feed, {});
     Batches batches;
     std::optional<Batch> batch;
     const auto fetch = [&] {
@@ -178,14 +182,18 @@ class FeedRun {
   }
 
   /// A delta read would not find again the deletes at which the guard has stopped a full one, and would end green.
+  bool require_full_read_again(const Request& stopped, FeedState& state, const char* reason) const {
+    if (!stopped.scope.is_everywhere() || !settings_.method->reads_partly() || state.full_read_due) return false;
+    state.require_full_read(reason);
+    return true;
+  }
+
   void save_failed(const Request& request) {
     FeedRecord feed = writer_.feed();
-    if (request.exit != Exit::guard || !request.scope.is_everywhere() || !settings_.method->reads_partly() ||
-        feed.state.full_read_due) {
-      return writer_.save(request);
-    }
-    feed.state.require_full_read("the guard stopped the last full read");
-    writer_.commit(feed, {request});
+    if (request.exit == Exit::guard &&
+        require_full_read_again(request, feed.state, "the guard stopped the last full read"))
+      return writer_.commit(feed, {request});
+    writer_.save(request);
   }
 
   FeedRecord nothing_new(Request& request) const {

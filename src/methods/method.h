@@ -110,6 +110,9 @@ class Method {
   virtual void after_failed(const Request& /*request*/, FeedState& /*state*/) const {}
   virtual FeedState after_rollback(const FeedState& /*present*/, const FeedState& then) const { return then; }
 
+  /// Notes in the state what a read may install in the source, so that `left_behind` finds it even if no request turns
+  /// green. Returns whether the state has changed.
+  virtual bool note_before_install(const FeedOutline& /*feed*/, FeedState& /*state*/) const { return false; }
   /// Removes what it has installed in the source, adjusts the feed's state and adds to `done` what has gone. It may be
   /// repeated, and the source's table may be gone. With `purge`, rows that lie only in the source go too.
   virtual void uninstall(const FeedOutline& /*feed*/, FeedRecord& /*stored*/, bool /*purge*/, Names& /*done*/) const {}

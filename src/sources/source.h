@@ -111,6 +111,8 @@ class Source {
   virtual bool may_have_skipped() const { return false; }
   /// Whether that can happen at all.
   virtual bool may_skip() const { return false; }
+  /// Called after the last read. Throws `NeedsFullRead` if the reads may not have shown what the source holds.
+  virtual void confirm_reads() {}
   /// What the reads so far have to tell the user.
   virtual Names notes() const { return {}; }
 };

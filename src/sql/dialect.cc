@@ -306,12 +306,17 @@ std::string covering_sql(const Predicate& predicate, const Schema& columns, cons
                          const Dialect& dialect) {
   const auto spell = [&](const Column& column, const Predicate& bound, bool negated) -> std::string {
     if (!verbatim && !dialect.types.enforced && column.type.kind == Kind::decimal) return {};
+    const auto is_unsure = [&](const Cell& constant) {
+      return !verbatim && dialect.syntax.tests_as_read != nullptr && !dialect.syntax.tests_as_read(column, constant);
+    };
     const std::string name = dialect.quote(column.name);
-    if (bound.test == Predicate::Test::is_null) return name + (negated ? " is not null" : " is null");
+    if (bound.test == Predicate::Test::is_null)
+      return negated ? name + " is not null" : is_unsure({}) ? "" : name + " is null";
     Names values;
     if (bound.literals.size() > dialect.limits.listed_values) return {};
     for (const auto& literal : bound.literals) {
-      if (!dialect.syntax.is_known && literal.text.find('\\') != std::string::npos) return {};
+      if (is_unsure(literal.text) || (!dialect.syntax.is_known && literal.text.find('\\') != std::string::npos))
+        return {};
       values.push_back(dialect.literal(literal.text, column.type));
     }
     if (values.size() > 1) return dialect.in_list(name, values, negated);

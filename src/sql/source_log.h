@@ -49,7 +49,7 @@ struct LoggedTable {
   /// All of them. Each row of a `LogSink` has one cell for each, in this order.
   Names columns;
   /// Changes with all that can alter rows or their spelling, or keep changes out of the log, and that the stream itself
-  /// would not report. A feed whose table has another version compares in full.
+  /// would not report, and with `unique_keys`. A feed whose table has another version compares in full.
   std::string version;
   /// Why the log does not hold all of its changes, and the statement that mends it; empty if it does. Until then each
   /// run compares in full.

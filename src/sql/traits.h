@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "rows/schema.h"
 
 namespace anydelta {
 
@@ -81,6 +82,9 @@ struct SqlSyntax {
   std::string large_grouping;
   /// A value's length, if `=` and unique indexes ignore trailing blanks and zero bytes whatever the collation.
   std::string padded_length;
+  /// Whether a test of the column against a constant, or with none for NULL, finds all rows that it finds once they are
+  /// read. Null if it always does.
+  bool (*tests_as_read)(const Column& column, std::optional<std::string_view> constant) = nullptr;
   /// Counts 0 if the text {column} of {table} heeds letter case. A union takes its collation from that column.
   std::string collation_probe =
       "select count(*) from (select {column} k from {table} where 1 = 0 union all select 'a'{from_nothing}) u "
@@ -180,6 +184,8 @@ struct SqlCatalogue {
   std::string schema_exists;
   /// Has a row if the table's storage was replaced after the snapshot was taken, which then shows none of its rows.
   std::string replaced_storage;
+  /// The same for all tables that the transaction has read.
+  std::string any_replaced_storage;
   /// The schema and name of each table that a mirror of the whole database is better without, and why.
   std::string incidental_tables;
   /// Whether `Database::tables` has all that can be read. Synonyms and the like are in no list.

@@ -112,6 +112,8 @@ class PointerTable final : public ChangeList {
     const std::string name = source_.dialect().quote(column_.name);
     const auto ends = source_.snapshot().fetch(cat("select min(", name, "), max(", name, ") from ", table_)).at(0);
     const std::string pointer = load_state<SequenceState>(state).pointer;
+    if (ends[1] && !sorts_in_order(name, ends[1].value_or("")))
+      return "the sequence is no number column, nor text of one length, and so does not sort as it rises";
     newest_ = ends[1].value_or("");
     if (!newest_.empty()) lower_limit(newest_);
     if (const std::string horizon = horizon_like(newest_);
@@ -128,6 +130,10 @@ class PointerTable final : public ChangeList {
       return "the change table was emptied, or its sequence went back";
     if (compare_values(ends[0].value_or(""), is_number() ? add_numbers(pointer, "1") : pointer, column_.type) > 0)
       return "the change table was purged past the pointer";
+    if (counts_steps(pointer) && compare_values(ends[0].value_or(""), pointer, column_.type) < 0 &&
+        count(cat("count(*) from ", table_, " where ", name, " = ",
+                  source_.dialect().literal(pointer, column_.type))) == 0)
+      return "the change table was purged, and the pointer's own entry is gone";
     lower_ = lower_limit(pointer);
     return {};
   }
@@ -147,6 +153,14 @@ class PointerTable final : public ChangeList {
 
  private:
   bool is_number() const { return column_.type.is_exact_number(); }
+
+  int64_t count(const std::string& what) const { return source_.snapshot().fetch_integers("select " + what).at(0); }
+
+  bool sorts_in_order(const std::string& name, const std::string& example) const {
+    if (is_number() || !all_digits(example)) return true;
+    return !column_.spelled_out &&
+           count(cat("count(distinct ", filled(source_.dialect().digests.length, name), ") from ", table_)) == 1;
+  }
 
   bool counts_steps(const std::string& value) const {
     return is_number() || (column_.type.kind == Kind::text && all_digits(value) && settings_.safety_is_span != true);

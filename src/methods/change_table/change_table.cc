@@ -72,6 +72,7 @@ class ListedKeysRead final : public Read {
     const std::string flaw = list_->open(context.feed.state);
     std::string reason = context.full_read_due.words;
     if (reason.empty()) reason = flaw;
+    if (reason.empty() && !settings_.sequence.empty()) reason = why_keys_are_listed_otherwise();
     Scope scope{.reach = Scope::Reach::identities};
     if (reason.empty()) reason = read_keys(context.feed.layout, scope.identities);
     if (!reason.empty()) return full_read(reason);
@@ -87,6 +88,25 @@ class ListedKeysRead final : public Read {
   void acknowledge(const Request& /*request*/) override { list_->acknowledge(); }
 
  private:
+  /// The database finds the rows of listed keys by its own equality, and the image by their bytes. Between a padded or
+  /// untyped column and plain text, those two disagree.
+  std::string why_keys_are_listed_otherwise() const {
+    const TableName table = TableName::parse(settings_.table);
+    const std::string quoted = source_->dialect().quote(table);
+    Schema listed = source_->snapshot().describe(quoted);
+    source_->snapshot().add_native_types(listed, quoted + " t", table);
+    const auto form_of = [](const Column& column) {
+      const std::string& declared = column.native.declaration;
+      return std::pair(column.spelled_out, declared.starts_with("character(") ? declared : "");
+    };
+    for (const Column& key : logged_) {
+      const Column& own = listed[require_column(listed, key.name, "the change table")];
+      if (key.type.kind == Kind::text && own.type.kind == Kind::text && form_of(key) != form_of(own))
+        return cat("the change table has another type for ", shown(key.name), " than the source");
+    }
+    return {};
+  }
+
   /// Returns why a full read is better, if it is.
   std::string read_keys(const Layout& layout, Names& identities) {
     const Dialect& dialect = source_->dialect();

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t kRememberedInputs = 2000;
 /// And how many with no additions, which matter only in that they may stand before one that has some.
 constexpr size_t kRememberedPlainInputs = 100;
+constexpr size_t kSampledRows = 64;
 
 /// Digests of earlier inputs.
 struct InputsState {
@@ -26,12 +27,17 @@ struct InputsState {
   Names plain;
   Names overtaken;
   std::string last;
+  /// Of the last input that would count again: how many rows it had, and the lowest of their hashes.
+  std::optional<int64_t> sampled_rows;
+  Names sample;
 
   void fields(const auto& field) {
     field("applied_inputs", applied);
     field("plain_inputs", plain);
     field("overtaken_inputs", overtaken);
     field("last_input", last);
+    field("sampled_rows", sampled_rows);
+    field("sample", sample);
   }
 };
 
@@ -113,11 +119,17 @@ class ChangesRead final : public Read {
     Fingerprint in_order;
     uint64_t rows = 0;
     bool cumulative = !request.layout.keyed();
+    Digests unmet(state_.sample.begin(), state_.sample.end());
+    Digests sample;
     std::string record;
     scan_spool(folder, request.inbound, request.layout.columns, [&](RowMode mode, Cells cells) {
       record.assign(1, static_cast<char>(mode));
       request.layout.append_compared(record, cells);
       const Fingerprint fingerprint = hash128(record, seed);
+      if (const auto met = unmet.find(bytes_of(fingerprint)); met != unmet.end()) unmet.erase(met);
+      if (sample.size() < kSampledRows || bytes_of(fingerprint) < *sample.rbegin())
+        sample.emplace(bytes_of(fingerprint));
+      if (sample.size() > kSampledRows) sample.erase(std::prev(sample.end()));
       whole += fingerprint;
       fresh += fingerprint;
       in_order += hash128(bytes_of(fingerprint), ++rows);
@@ -138,6 +150,9 @@ class ChangesRead final : public Read {
     }
     if (request.repeated_rows == rows) return;
     if (cumulative) {
+      if (unmet.empty()) refuse_scattered_repeat(request.repeated_rows, rows);
+      state_.sampled_rows = static_cast<int64_t>(rows);
+      state_.sample.assign(sample.begin(), sample.end());
       remember(state_.applied, whole, kRememberedInputs);
       if (fresh && fresh != whole) remember(state_.applied, fresh, kRememberedInputs);
       state_.overtaken = state_.plain;
@@ -149,6 +164,15 @@ class ChangesRead final : public Read {
       }
       remember(state_.plain, whole, kRememberedPlainInputs);
     }
+  }
+
+  /// For an input that has each sampled row. One row alone may well come again by chance.
+  void refuse_scattered_repeat(uint64_t passed_over, uint64_t rows) const {
+    const auto earlier = static_cast<uint64_t>(state_.sampled_rows.value_or(0));
+    if (context_->allow_repeats || earlier < 2 || passed_over >= earlier || rows <= earlier) return;
+    throw_usage(
+        "the rows of the last input are here again, but not before the new ones, so they would count twice. Have the "
+        "source give its old rows first, or take them out; if they are all new, add --allow-repeats");
   }
 
   const RecordModes& modes_;

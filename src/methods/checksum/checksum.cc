@@ -19,6 +19,14 @@ uint64_t number_in(const Cell& cell) {
   return *number;
 }
 
+/// The bytes that are hashed may then stand for other values, as in another character set.
+bool is_declared_otherwise(const Schema& source, const Schema& stored) {
+  return std::ranges::any_of(stored, [&](const Column& column) {
+    const auto now = column.native.declaration.empty() ? std::nullopt : find_column(source, column.name);
+    return now && source[*now].native.declaration != column.native.declaration;
+  });
+}
+
 class DigestMarker final : public Inspector {
  public:
   RowMode judge(Cells /*raw*/, Cells /*typed*/) override { return RowMode::put; }
@@ -44,6 +52,8 @@ class ChecksumRead final : public Read {
 
     std::string reason = context.full_read_due.words;
     if (reason.empty() && context.behind_staged) reason = "the request before it is only staged";
+    if (reason.empty() && is_declared_otherwise(compared, context.feed.layout.columns))
+      reason = "a column is declared in another way";
     if (reason.empty()) reason = find_moved(source, context);
     full_ = !reason.empty();
     ReadPlan plan = full_read(reason);

@@ -57,6 +57,18 @@ class FollowLog final : public Method {
     require_distinct_keys(rules, columns);
   }
 
+  bool note_before_install(const FeedOutline& feed, FeedState& state) const override {
+    if (!load_state<LogState>(state).slot.empty()) return false;
+    feed.store.make_id();
+    const LogAccess access = LogAccess::of(settings_, feed).with_default_names();
+    save_state(LogState{.connection = access.connection.name,
+                        .slot = access.names.slot,
+                        .publication = access.names.publication,
+                        .table = feed.source.table},
+               state);
+    return true;
+  }
+
   void join_run(const FeedOutline& feed) const override { LogRound::join(settings_, feed); }
 
   bool has_news(const FeedOutline& feed) const override try {
@@ -120,8 +132,9 @@ class FollowLog final : public Method {
       log->uninstall(done);
     } else {
       std::vector<TableName> kept;
-      kept.reserve(others.size());
-      for (const auto& [name, state] : others) kept.push_back(TableName::parse(state.table));
+      for (const auto& [name, state] : others) {
+        if (state.publication == access.names.publication) kept.push_back(TableName::parse(state.table));
+      }
       const std::string table = load_state<LogState>(stored.state).table;
       log->release(TableName::parse(table.empty() ? feed.source.table : table), kept);
       done.push_back(cat("the log is still read for ", counted(others.size(), "other feed"), ", such as ",
@@ -139,8 +152,8 @@ std::shared_ptr<const Method> former_log(const Method& present, const FeedOutlin
   if (state.slot.empty()) return nullptr;
   if (!feed.source.connection || feed.source.connection->name != state.connection) return nullptr;
   const auto* log = dynamic_cast<const FollowLog*>(&present);
-  if (log != nullptr && LogAccess::of(log->settings(), feed).with_default_names().names.slot == state.slot)
-    return nullptr;
+  const LogNames names = log != nullptr ? LogAccess::of(log->settings(), feed).with_default_names().names : LogNames();
+  if (names.slot == state.slot && names.publication == state.publication) return nullptr;
   return std::make_shared<FollowLog>(LogNames{.slot = state.slot, .publication = state.publication});
 }
 

@@ -62,7 +62,10 @@ class ConfirmDeletes final : public ForwardingRead {
   class Judge final : public Inspector {
    public:
     Judge(ConfirmDeletes& read, const Schema& typed, std::unique_ptr<Inspector> inner)
-        : read_(read), key_(read.look_ups_.value().key_in(typed)), inner_(std::move(inner)) {}
+        : read_(read),
+          key_(read.look_ups_.value().key_in(typed)),
+          where_(Predicate::parse(read.context_->rules.where).bind(typed)),
+          inner_(std::move(inner)) {}
 
     RowMode judge(Cells raw, Cells typed) override {
       identity_.clear();
@@ -71,7 +74,8 @@ class ConfirmDeletes final : public ForwardingRead {
       const RowMode mode = inner_ ? inner_->judge(raw, typed) : RowMode::put;
       const std::scoped_lock lock(read_.mutex_);
       read_.keys_ += hash128(identity_);
-      const bool wanted = id != kNoRow && !read_.found_[id];
+      // Another row with that key may be the one that meets `where`.
+      const bool wanted = id != kNoRow && !read_.found_[id] && where_.accepts(typed);
       if (wanted) read_.found_.set(id);
       return wanted || !read_.looking_up_ ? mode : RowMode::skip;
     }
@@ -84,6 +88,7 @@ class ConfirmDeletes final : public ForwardingRead {
    private:
     ConfirmDeletes& read_;
     std::vector<size_t> key_;
+    Predicate where_;
     std::unique_ptr<Inspector> inner_;
     std::string identity_;
     Segment::Cursor cursor_;

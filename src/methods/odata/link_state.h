@@ -17,6 +17,8 @@ struct LinkState {
   Paging paging = Paging::trusted;
   /// "key" if the subscription's `$filter` tests only the key. In format 1 it may test any column.
   std::string filtered_by;
+  /// "yes" if a repair has read rows since the link was given, which may hold some of its changes already.
+  std::string repaired;
 
   /// The id by which the service knows the subscription behind the link; empty if there is none.
   std::string subscription() const;
@@ -26,6 +28,7 @@ struct LinkState {
     field("service", service);
     field("paging", paging);
     field("filtered_by", filtered_by);
+    field("repaired", repaired);
   }
 
   friend std::string to_stored(Paging value) {

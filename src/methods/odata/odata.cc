@@ -22,10 +22,12 @@ void drop_unless_gone(Service& service, const std::string& subscription) try {
   if (!error.is_gone()) throw;
 }
 
-/// Whether an entity can get another value of the feed's key. ODP's own key is no business key.
-bool may_change(const Names& key, const EntitySet& set) {
+/// A delta tells neither the former value of another key, nor which other entities share it. ODP's own key is no
+/// business key.
+bool is_other_key(const Names& key, const EntitySet& set) {
   return !set.is_odp() && !set.key.empty() &&
-         std::ranges::any_of(key, [&](const std::string& name) { return !lists_column(set.key, name); });
+         (key.size() != set.key.size() ||
+          std::ranges::any_of(key, [&](const std::string& name) { return !lists_column(set.key, name); }));
 }
 
 class ChangeReader final : public Inspector {
@@ -48,6 +50,9 @@ class ChangeReader final : public Inspector {
         saw_delete_ = true;
         return RowMode::remove;
       case EntityChange::addition:
+        if (context_.rules.measures.empty())
+          throw NeedsFullRead("a row adds to amounts, and the feed lists no `measures`");
+        if (is_repaired_) throw NeedsFullRead("a row adds to amounts, which a repair may have brought already");
         return RowMode::add;
       case EntityChange::other_reading:
         if (is_stored(typed)) throw NeedsFullRead("an entity id with a % in it can be read in two ways");
@@ -69,6 +74,7 @@ class ChangeReader final : public Inspector {
 
   const ReadContext& context_;
   std::atomic<bool>& saw_delete_;
+  bool is_repaired_ = !load_state<LinkState>(context_.feed.state).repaired.empty();
   std::vector<size_t> key_;
 };
 
@@ -91,8 +97,8 @@ class LinkRead final : public Read {
     if (reason.empty() && state_.filtered_by.empty() &&
         source_->subscribes_more_widely(context.everything, context.rules.key))
       reason = "the subscription filters by more than the key, which can hide deletes, so a new one replaces it";
-    if (reason.empty() && may_change(context.rules.key, source_->entity_set()))
-      reason = "`key` has a column that is not in the service's key, and a delta would not tell its former value";
+    if (reason.empty() && is_other_key(context.rules.key, source_->entity_set()))
+      reason = "`key` is not the service's own key, by which a delta names its rows";
     if (context.preview) return full_read("a dry run follows no delta link, so it compares all rows");
 
     Names deciding;
@@ -161,6 +167,11 @@ class DeltaLinks final : public Method {
     rules.require_unmasked(rules.key, R"(a delta link, which is stored, may hold keys. Use method = "snapshot")");
   }
 
+  void before_repair(FeedState& state) const override {
+    auto link = load_state<LinkState>(state);
+    link.repaired = "yes";
+    save_state(link, state);
+  }
   void after_failed(const Request& request, FeedState& state) const override {
     if (state.has_read() && (request.kind == Request::Kind::full || request.kind == Request::Kind::baseline))
       state.require_full_read("a full read failed, and may have ended the earlier subscription");

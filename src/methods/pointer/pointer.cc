@@ -37,7 +37,8 @@ class Pointer final : public Method {
                   .format = text_of(table, "format"),
                   .timezone = text_of(table, "timezone"),
                   .safety_lower = usual_safety,
-                  .reconciles = table.find("reconcile_every") != nullptr},
+                  .reconciles = table.find("reconcile_every") != nullptr,
+                  .reads_in_pieces = !feed.source.split_by.empty() || feed.source.may_be_odata()},
         append_only_(feed.append_only) {
     if (axis == Axis::counter) {
       reject_if_set(table, {"format", "timezone"}, "does not go with a counter");

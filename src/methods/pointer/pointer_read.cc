@@ -20,11 +20,14 @@ struct PointerState {
   std::optional<int64_t> counter_width;
   /// The last read's upper limit, where the clock sets that.
   std::optional<int64_t> limit;
+  /// "yes" if some stamps are text that a database cannot select by its order.
+  std::string unselectable;
 
   void fields(const auto& field) {
     field("pointer", pointer);
     field("counter_width", counter_width);
     field("pointer_limit", limit);
+    field("unselectable_stamps", unselectable);
   }
 };
 
@@ -39,6 +42,7 @@ struct Sightings {
   std::set<size_t> widths;
   uint64_t unstamped = 0;
   uint64_t beyond_limit = 0;
+  bool unselectable = false;
 
   void add(const Sightings& other) {
     newest = std::max(newest, other.newest);
@@ -46,6 +50,7 @@ struct Sightings {
     widths.insert(other.widths.begin(), other.widths.end());
     unstamped += other.unstamped;
     beyond_limit += other.beyond_limit;
+    unselectable = unselectable || other.unselectable;
   }
   void keep_highest() {
     std::ranges::sort(highest);
@@ -78,11 +83,14 @@ class PointerRead final : public Read {
   }
 
   void finish(Request& request, const DataFolder& /*folder*/) override {
-    const std::optional<int64_t> newest = settings_.axis == Axis::counter ? believed_counter(seen_) : seen_.newest;
+    std::optional<int64_t> newest = settings_.axis == Axis::counter ? believed_counter(seen_) : seen_.newest;
+    // A piece that is read late has counters above those of changes to the earlier pieces.
+    if (settings_.axis == Axis::counter && settings_.reads_in_pieces) newest = std::min(newest, counter_at_start_);
     PointerState next{.pointer = newest};
     if (seen_.widths.size() == 1) next.counter_width = *seen_.widths.begin();
     if (lower_) next = {.pointer = std::max(state_.pointer, newest), .counter_width = state_.counter_width};
     if (settings_.axis != Axis::counter) next.limit = lower_ ? std::max(state_.limit, std::optional(upper_)) : upper_;
+    if (from_database_ && (seen_.unselectable || (lower_ && !state_.unselectable.empty()))) next.unselectable = "yes";
     save_state(next, request.state);
     if (seen_.unstamped > 0) {
       request.notes.push_back(cat("warning: ", counted(seen_.unstamped, "row"),
@@ -133,7 +141,8 @@ class PointerRead final : public Read {
         seen_.newest = std::max(seen_.newest, std::optional(stamp.earliest));
         if (read_.settings_.axis != Axis::counter) continue;
         seen_.highest.push_back(stamp.earliest);
-        seen_.widths.insert(raw[first_column_].value_or("").size());
+        const std::string_view text = raw[first_column_].value_or("");
+        seen_.widths.insert(is_digit(text.front()) ? text.size() : 0);
       }
       if (beyond) ++seen_.beyond_limit;
       return beyond && read_.settings_.safety_upper ? RowMode::hold : RowMode::put;
@@ -141,6 +150,7 @@ class PointerRead final : public Read {
 
     void finish() override {
       const std::scoped_lock lock(read_.mutex_);
+      seen_.unselectable = !stamps_.all_are_selectable();
       read_.seen_.add(seen_);
       read_.seen_.keep_highest();
       read_.format_ = chunk_.header()->format;
@@ -179,7 +189,7 @@ class PointerRead final : public Read {
     ReadPlan plan{.reason = cat("the pointer stands at ", describe(pointer)),
                   .selection_text = "from " + describe(lower),
                   .inspection = {.partial = true}};
-    if (const auto columns = source.describe())
+    if (const auto columns = source.describe(); columns && state_.unselectable.empty())
       plan.selection.range = stamps_from(lower, settings_, *columns, state_.counter_width.value_or(0));
     return plan;
   }
@@ -188,7 +198,8 @@ class PointerRead final : public Read {
     const int64_t safety = settings_.safety_upper.value_or(0);
     if (settings_.axis == Axis::timestamp) upper_ = context.now - safety;
     if (settings_.axis == Axis::day) upper_ = floor_divide(context.now + zone_.offset_at(context.now), kDay) - safety;
-    if (settings_.axis == Axis::counter && settings_.safety_upper) find_counter_limit(context);
+    if (settings_.axis == Axis::counter && (settings_.safety_upper || settings_.reads_in_pieces))
+      find_counter_limit(context);
   }
 
   /// The highest value with no gap below it that a later row could fall into unseen.
@@ -208,7 +219,7 @@ class PointerRead final : public Read {
     for (const StampField& field : settings_.fields) selection.only_columns.push_back(field.column);
     const auto columns = context.source.describe();
     if (columns && state_.pointer && !context.full_read_due)
-      selection.range = stamps_from(*state_.pointer, settings_, *columns, 0);
+      selection.range = stamps_from(*state_.pointer, settings_, *columns, state_.counter_width.value_or(0));
     const auto reader = context.source.read(selection);
     Row row;
     while (const auto chunk = reader->next()) {
@@ -219,7 +230,8 @@ class PointerRead final : public Read {
       }
       judge.finish();
     }
-    if (const auto top = believed_counter(seen_)) upper_ = *top - settings_.safety_upper.value_or(0);
+    counter_at_start_ = believed_counter(seen_);
+    if (seen_.newest && settings_.safety_upper) upper_ = *seen_.newest - *settings_.safety_upper;
     seen_ = {};
   }
 
@@ -246,6 +258,7 @@ class PointerRead final : public Read {
   /// Unset for a full read.
   std::optional<int64_t> lower_;
   int64_t upper_ = INT64_MAX;
+  std::optional<int64_t> counter_at_start_;
   std::mutex mutex_;
   Sightings seen_;
   TextFormat format_;

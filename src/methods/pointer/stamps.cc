@@ -18,6 +18,12 @@ bool is_sortable(std::string_view text) {
          (text.size() >= 10 && text[4] == '-' && text[7] == '-' && is_digit(text[9]));
 }
 
+/// A blank sorts below the digits, and so does the dash of ISO 8601, which a `format` does not expect.
+bool is_selectable(std::string_view text, bool has_format) {
+  if (text.size() < 8 || !all_digits(text.substr(0, 8))) return !has_format && is_digit(text.front());
+  return has_format || trim(text.substr(8)).empty() || text[8] >= '0';
+}
+
 /// Each column's own condition is a union of ranges, which an index serves. They are closed above any stamp, because
 /// a planner with no histogram takes an open range for a good part of the table.
 Predicate moment_from(const Column& column, Micros instant, Micros reading, const std::string& format) {
@@ -137,6 +143,9 @@ const std::vector<StampRange>& StampReader::read(Cells cells) {
       stamps_.push_back({.earliest = *count, .latest = *count});
     } else if (const auto stamp = read_moment(field, value, cells)) {
       stamps_.push_back(*stamp);
+      if (header_->columns[field.column].type.kind == Kind::text &&
+          !is_selectable(cells[field.column].value_or(""), !settings_->format.empty()))
+        all_are_selectable_ = false;
     }
   }
   return stamps_;

@@ -24,6 +24,8 @@ struct PointerSettings {
   int64_t safety_lower = 0;
   std::optional<int64_t> safety_upper;
   bool reconciles = false;
+  /// The source is read piece by piece, each as of a moment of its own.
+  bool reads_in_pieces = false;
 
   /// All that `fields` names.
   Names columns() const;
@@ -64,6 +66,8 @@ class StampReader {
 
   /// One for each field that is not blank. Throws, without a place, on a value that is no stamp.
   const std::vector<StampRange>& read(Cells cells);
+  /// Whether `stamps_from` would find each text that has been read, by its order.
+  bool all_are_selectable() const { return all_are_selectable_; }
 
  private:
   struct Field {
@@ -77,6 +81,7 @@ class StampReader {
   const PointerSettings* settings_;
   const Header* header_;
   bool sortable_only_;
+  bool all_are_selectable_ = true;
   Zone zone_;
   std::vector<Field> fields_;
   std::vector<StampRange> stamps_;

@@ -82,6 +82,8 @@ class PackageReader final : public ResultReader {
       blocks.close();
       file.append(blocks);
     }
+    if (has_read_replaced_storage(*database))
+      throw TransientError("a table was truncated or rewritten while the read waited for it. Run the feed again");
     file.finish();
     return file.records() > 0 ? file.id() : 0;
   }

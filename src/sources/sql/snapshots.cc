@@ -83,6 +83,11 @@ SourceSettings with_share_if_consistent(SourceSettings settings) {
   return settings;
 }
 
+bool has_read_replaced_storage(Database& database) {
+  const std::string& query = database.dialect().catalogue.any_replaced_storage;
+  return !query.empty() && !database.fetch(query).empty();
+}
+
 void require_rows_of_the_moment(Database& database, const TableName& table) {
   const std::string& query = database.dialect().catalogue.replaced_storage;
   if (query.empty() || database.fetch(database.dialect().about(table, query)).empty()) return;

@@ -20,5 +20,7 @@ void require_shared_snapshots(const Dialect& dialect);
 SourceSettings with_share_if_consistent(SourceSettings settings);
 /// Throws if the snapshot, which is older than the session's lock on the table, cannot show the rows that it had.
 void require_rows_of_the_moment(Database& database, const TableName& table);
+/// The same for any table that the session has read so far, as through a view. It may then have seemed empty.
+bool has_read_replaced_storage(Database& database);
 
 }  // namespace anydelta

@@ -120,7 +120,15 @@ std::unique_ptr<Reader> SqlSource::read(const Selection& selection) {
   for (const std::string& range : key_ranges()) queries.push_back(statement(selection, range));
   const auto none = query("1 = 0");
   for_each_row(*none, [](Cells) {});
+  // DDL that waits for this session's locks would hold up the ranges, for which this session waits.
+  end_snapshot();
+  begin_snapshot({});
   return read_packages(settings_, std::move(queries), *none->header());
+}
+
+void SqlSource::confirm_reads() {
+  if (database_ && has_read_replaced_storage(*database_))
+    throw NeedsFullRead("a table was truncated or rewritten while the read waited for it");
 }
 
 std::unique_ptr<Database> SqlSource::switch_to_writing(const std::string& owner) {

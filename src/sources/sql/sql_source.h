@@ -16,6 +16,7 @@ class SqlSource final : public Source {
   std::optional<Schema> describe() override { return columns_; }
   void keep_spelling(const Names& columns) override;
   void expect_columns(const Names& known) override;
+  void confirm_reads() override;
   Names notes() const override { return notes_; }
   std::optional<Micros> clock() override { return clock_; }
   Names catalogue_key() override { return table_ ? snapshot().primary_key(table_.value()) : Names(); }

@@ -17,12 +17,13 @@ std::string_view text_of_tokens(std::span<const SqlToken> tokens) {
   return {tokens.front().text.data(), tokens.back().text.data() + tokens.back().text.size()};
 }
 
-/// How many tokens at the end of a sort term give its direction.
+/// How many tokens at the end of a sort term give its collation and its direction.
 size_t direction_length(std::span<const SqlToken> term) {
   size_t end = term.size();
   if (end > 2 && term[end - 2].is("nulls")) end -= 2;
   if (end > 1 && is_one_of(term[end - 1], {"asc", "desc"})) --end;
   if (end > 2 && term[end - 2].is("using")) end -= 2;
+  if (end > 2 && term[end - 2].is("collate")) end -= 2;
   return term.size() - end;
 }
 
@@ -126,6 +127,13 @@ UserQuery::Ordered UserQuery::ordered(const Schema& columns) const {
   const auto uses_alias = [&](const SqlToken& token) {
     return !(&token - 1)->is(".") && column_named(token, columns) && is_alias(token);
   };
+  // Another value in the list would make more rows distinct.
+  const auto select = find_outermost({"select"});
+  const bool is_distinct = can_add && select[1].is("distinct") && !select[2].is("on");
+  const auto keeps_rows = [&](Tokens value) {
+    const auto is_same = [](const SqlToken& a, const SqlToken& b) { return lower(a.text) == lower(b.text); };
+    return !is_distinct || !std::ranges::search(Tokens(select, end_of_select_list()), value, is_same).empty();
+  };
   Names added;
   Names terms;
   for (const auto& [value, direction] : terms_) {
@@ -133,7 +141,7 @@ UserQuery::Ordered UserQuery::ordered(const Schema& columns) const {
     std::string term(text_of_tokens(value));
     if (const auto column = is_column ? column_named(value.back(), columns) : std::nullopt) {
       term = "t." + dialect_.quote(columns[*column].name);
-    } else if (can_add && std::ranges::none_of(value, uses_alias)) {
+    } else if (can_add && keeps_rows(value) && std::ranges::none_of(value, uses_alias)) {
       const std::string name = dialect_.quote(cat("_anydelta_order_", added.size()));
       added.push_back(cat(term, " as ", name));
       term = "t." + name;

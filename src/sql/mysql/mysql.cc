@@ -30,6 +30,15 @@ std::string mysql_session_setup() {
 constexpr std::string_view kSerialKey = "(`_anydelta_serial` bigint auto_increment invisible primary key)";
 
 /// What the two products share. `collation` compares bytes, trailing blanks included.
+/// Beside a year, 1 means 2001. And it is an error to compare a column with a character that its set lacks.
+bool mysql_tests_as_read(const Column& column, std::optional<std::string_view> constant) {
+  const std::string& declared = column.native.declaration;
+  if (!constant) return true;
+  if (declared.starts_with("year")) return false;
+  return declared.find("utf8mb4") != std::string::npos ||
+         std::ranges::all_of(*constant, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
+
 SqlTraits shared_mysql_traits(std::string_view collation) {
   const std::string bytewise = cat(" character set utf8mb4 collate ", collation);
   const std::string by_all_bytes = "{}, sha2(cast({} as binary), 256)";
@@ -55,7 +64,8 @@ SqlTraits shared_mysql_traits(std::string_view collation) {
       .syntax = {.quotes = "``",
                  .same_value = "t.{} <=> s.{}",
                  .text_grouping = by_all_bytes,
-                 .binary_grouping = by_all_bytes},
+                 .binary_grouping = by_all_bytes,
+                 .tests_as_read = mysql_tests_as_read},
       .statements = {.widen_column = "alter table {table} modify {column} {type}",
                      .assignment = "t.{column} = {value}",
                      .update_from = "update {stage} s straight_join {target} t on {on} set {set}",

@@ -199,7 +199,9 @@ SqlTraits postgres_traits() {
                  .has_boolean_literals = true,
                  .text_grouping = R"({}, {} collate "C", octet_length({}))",
                  .has_quick_full_join = true},
-      .statements = {.update_from = "update {target} as t set {set} from {stage} s where {on}",
+      // No publication takes in an unlogged table. One for all tables would make deletes from ours fail.
+      .statements = {.create_as = "create unlogged table {table} as {query}",
+                     .update_from = "update {target} as t set {set} from {stage} s where {on}",
                      .delete_using = "delete from {target} t using {stage} s where {on}",
                      .analyze = "analyze {table} ({columns})"},
       .sessions = {.clock_query = "select now() at time zone 'UTC'",
@@ -230,6 +232,10 @@ SqlTraits postgres_traits() {
                         "select 1 from (select to_regclass({quoted}) relid union select relid from "
                         "pg_partition_tree(to_regclass({quoted}))) t where pg_relation_filenode(relid) "
                         "is distinct from (select nullif(relfilenode, 0) from pg_class where oid = relid)",
+                    .any_replaced_storage =
+                        "select 1 from pg_locks left join pg_class c on c.oid = relation where pid = pg_backend_pid() "
+                        "and relation >= 16384 and coalesce(relkind, 'r') in ('r', 'm') "
+                        "and pg_relation_filenode(relation) is distinct from relfilenode",
                     .incidental_tables =
                         "select nspname::text, c.relname::text, 'its rows are among those of ' || p.relname "
                         "from pg_inherits join pg_class c on c.oid = inhrelid join pg_class p on p.oid = inhparent "

@@ -11,7 +11,10 @@ namespace {
 
 constexpr std::string_view kOurComment = "Made by anydelta";
 
-/// The table, and then all below it. `to_jsonb` reads the columns that only newer servers have.
+// A row's `xmin` stamps its last change, so it also shows DDL that has been undone since.
+
+/// The table, and then all below it. `to_jsonb` reads the columns that only newer servers have. Someone else's
+/// publication may also hold a table by its schema or by a table above it.
 constexpr std::string_view kRelations = R"(
 with recursive tree (id, depth, link) as (
   select to_regclass({quoted})::oid, 0, ''
@@ -23,8 +26,15 @@ select c.oid::bigint, nspname::text, relname::text, relkind::text, relpersistenc
      select from pg_index where indrelid = c.oid and indisvalid and indimmediate
      and attnum = any((indkey::int2[])[0:indnkeyatts - 1])
      and case relreplident when 'd' then indisprimary when 'i' then indisreplident end))),
-  coalesce(r.oid || ' ' || r.xmin, case when {is_foreign} then (select 'with others' from pg_publication_tables
-    where pubname = {publication} and schemaname = nspname and tablename = relname) end),
+  coalesce(r.oid || ' ' || r.xmin, case when {is_foreign} then (select concat_ws(' ',
+      array(select objid from pg_depend where refclassid = 'pg_publication'::regclass and refobjid = {id}
+        and classid <> 'pg_publication_rel'::regclass order by 1),
+      array(select concat_ws(' ', d.xmin, array(select xmin from pg_inherits where inhrelid = a.id order by inhseqno),
+          (select oid from pg_publication_rel where prrelid = a.id and prpubid = {id}))
+        from (select c.oid union select relid from pg_partition_ancestors(c.oid)) a (id)
+        left join pg_depend d on classid = 'pg_class'::regclass and objid = a.id
+          and refclassid = 'pg_namespace'::regclass order by a.id))
+    from pg_publication_tables where pubname = {publication} and schemaname = nspname and tablename = relname) end),
   coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') is not null,
   pg_has_role(relowner, 'usage'), relowner::regrole::text, concat_ws(' ', relfilenode, link)
 from tree join pg_class c on c.oid = id join pg_namespace n on n.oid = relnamespace
@@ -33,15 +43,15 @@ order by depth, c.oid)";
 
 /// Each column, with all that decides how the values of its type are spelled.
 constexpr std::string_view kColumnStamps = R"(
-select attname::text, concat_ws(' ', attnum, atttypid, atttypmod, attgenerated, case when atttypid >= 16384 then (
+select attname::text, concat_ws(' ', attnum, xmin, case when atttypid >= 16384 then (
   with recursive used (id) as (
     select atttypid union select part from used, lateral (
       select unnest(array[typelem, typbasetype]) from pg_type where oid = id
       union all select f.atttypid from pg_type t join pg_attribute f on f.attrelid = typrelid where t.oid = id
       union all select rngsubtype from pg_range where rngtypid = id) p (part))
-  select string_agg(concat_ws(' ', id, array(select enumlabel from pg_enum where enumtypid = id order by oid),
-    array(select f.attnum from pg_type t join pg_attribute f on f.attrelid = typrelid
-          where t.oid = id and not f.attisdropped order by 1)), ' ' order by id) from used) end)
+  select string_agg(concat_ws(' ', id, array(select xmin from pg_enum where enumtypid = id order by oid),
+    array(select f.xmin from pg_type t join pg_attribute f on f.attrelid = typrelid
+          where t.oid = id order by f.attnum)), ' ' order by id) from used) end)
 from pg_attribute where attrelid = {} and attnum > 0 and not attisdropped order by attnum)";
 
 constexpr std::string_view kHindered = R"(
@@ -52,9 +62,10 @@ where prpubid = {} and relreplident <> 'f' and not exists (
   and case relreplident when 'd' then indisprimary when 'i' then indisreplident end))";
 
 constexpr std::string_view kStrictKeys = R"(
-select string_agg(attname, chr(1)) from pg_index join pg_attribute on attrelid = indrelid
+select string_agg(attname, chr(1)), min(i.xmin::text) from pg_index i join pg_attribute on attrelid = indrelid
 and attnum = any((indkey::int2[])[0:indnkeyatts - 1]) where indrelid = {} and indisunique and indimmediate
-and indisvalid and indpred is null and indexprs is null group by indexrelid having bool_and(attnotnull))";
+and indisvalid and indpred is null and indexprs is null group by indexrelid having bool_and(attnotnull)
+order by indexrelid)";
 
 /// Each column's own type, the type beneath its domains, and whether a function casts that one to text.
 constexpr std::string_view kColumnTypes = R"(
@@ -194,8 +205,10 @@ LoggedTable Publication::inspect(const TableName& table) const {
   logged.to_log_old_rows = join(statements, "; ");
   // No index spans the tables that inherit.
   if (root.kind == 'p' || relations.size() == 1) {
-    for (const std::string& key : database_.fetch_column(filled(kStrictKeys, cat(root.id))))
-      logged.unique_keys.push_back(split(key, '\1'));
+    for (const auto& key : database_.fetch(filled(kStrictKeys, cat(root.id)))) {
+      logged.unique_keys.push_back(split(key[0].value_or(""), '\1'));
+      stamps.push_back(key[1].value_or(""));
+    }
   }
   logged.version = to_hex(hash128(pack_strings(stamps)));
   return logged;

@@ -16,8 +16,10 @@ SqlTriggers postgres_triggers() {
       .storage =
           "select relfilenode::text from pg_class where oid = to_regclass({quoted}) "
           "or oid in (select relid from pg_partition_tree(to_regclass({quoted}))) union all "
-          "select concat_ws(' ', attnum, attname, atttypid, enumlabel) from pg_attribute join pg_type t "
-          "on t.oid = atttypid left join pg_enum on enumtypid in (t.oid, typelem, typbasetype) "
+          "select concat_ws(' ', attnum, attname, atttypid, enumlabel) from pg_attribute a left join pg_enum "
+          "on enumtypid in (with recursive used (id) as (select a.atttypid union select part from used join pg_type t "
+          "on t.oid = id, unnest(array[typelem, typbasetype] || array(select f.atttypid from pg_attribute f "
+          "where f.attrelid = typrelid)) part) select id from used) "
           "where attrelid = to_regclass({quoted}) order by 1",
       .count_heirs =
           "select count(*) from pg_inherits join pg_class on oid = inhrelid "

@@ -36,6 +36,12 @@ Column column_of(const char* name, const char* declaration) {
   return column;
 }
 
+/// Empty text in a column of numbers is read as NULL, and a column of type `any` holds 5 apart from '5'.
+bool sqlite_tests_as_read(const Column& column, std::optional<std::string_view> constant) {
+  std::string number;
+  return constant ? !column.digits_are_numbers || !append_number(number, *constant) : column.type.kind == Kind::text;
+}
+
 class SqliteReader final : public ResultReader {
  public:
   SqliteReader(Sqlite::Statement statement, Header header) : statement_(std::move(statement)) {
@@ -245,6 +251,7 @@ SqlTraits sqlite_traits() {
                  .exact_sum = "anydelta_add({a}, {b}, {scale})",
                  .same_value = "t.{} is s.{}",
                  .grouping = "{} collate binary",
+                 .tests_as_read = sqlite_tests_as_read,
                  .refers_to_bare_tables = true},
       // A column cannot be altered, only replaced.
       .statements = {.widen_column = "alter table {table} rename column {column} to _narrow;"

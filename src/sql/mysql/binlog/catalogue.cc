@@ -116,6 +116,8 @@ void BinlogCatalogue::add_cascades(LoggedTable& logged, TableDefinition& definit
     for (ActingForeignKey& key : acting_foreign_keys(statement)) {
       if (key.parent.schema.empty()) key.parent.schema = child.schema;
       CascadeSource source{.table = key.parent, .by_delete = key.on_delete};
+      source.by_any_update =
+          key.on_delete && statement_of(key.parent, logged.flaw).find("WITH SYSTEM VERSIONING") != std::string::npos;
       const Rows columns = key.on_update ? fetch_columns(key.parent) : Rows();
       for (size_t i = 0; i < columns.size(); ++i) {
         if (lists_column(key.parent_columns, columns[i].at(0).value_or(""))) source.by_update.push_back(i);

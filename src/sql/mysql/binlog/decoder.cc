@@ -195,6 +195,7 @@ void BinlogDecoder::hand_on(const RowsEvent& rows, const MappedTable& mapped) {
 
 bool BinlogDecoder::cascades(const RowsEvent& rows, const MappedTable& mapped, const CascadeSource& source) {
   if (!rows.has_after) return source.by_delete;
+  if (rows.has_before && source.by_any_update) return true;
   if (!rows.has_before || source.by_update.empty()) return false;
   for (images_.start(rows, mapped.stored); images_.next();) {
     if (std::ranges::any_of(source.by_update, [&](size_t column) { return images_.updates(column); })) return true;

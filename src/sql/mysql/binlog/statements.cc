@@ -60,7 +60,9 @@ LoggedStatement::Effect LoggedStatement::find_effect() {
   if (verb_ == "commit" || (verb_ == "begin" && object.empty())) return none;
   if (verb_ == "rollback") return rollback;
   if (verb_ == "xa") return effect_of_xa(object);
-  if (is_among(verb_, {"", "savepoint", "release", "grant", "revoke", "flush", "analyze", "optimize"})) return none;
+  if (is_among(verb_, {"", "savepoint", "release", "grant", "revoke", "flush", "optimize"})) return none;
+  // MariaDB also analyzes an update or a delete, by running it.
+  if (verb_ == "analyze" && is_among(object, {"table", "tables", "local", "no_write_to_binlog"})) return none;
   if (verb_ == "set" && is_among(object, {"password", "default"})) return none;
   // Amazon RDS keeps its own tables in this way, every few minutes. They can have no triggers.
   if (text_.starts_with("insert into mysql.rds_") || text_.starts_with("delete from mysql.rds_")) return none;

@@ -11,6 +11,8 @@ namespace anydelta::binlog {
 struct CascadeSource {
   TableName table;
   bool by_delete = false;
+  /// With system versioning, a delete is logged as an update.
+  bool by_any_update = false;
   /// The places of the columns whose update is passed on.
   std::vector<size_t> by_update;
 };
