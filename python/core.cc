@@ -5,6 +5,10 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
 
 #include "streams.h"
 
@@ -157,24 +161,40 @@ void bind_options(nb::module_& module) {
       .def_rw("jobs", &api::RunOptions::jobs);
 }
 
+/// Without the GIL, whose holder may be waiting for its turn at the same rows.
+void write_to(int descriptor, const Rows& rows, const api::WriteOptions& options) {
+  int failure = 0;
+  const auto write = [&](std::string_view bytes) {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+      if (written < 0 && errno != EINTR) throw std::system_error(failure = errno, std::generic_category());
+      bytes.remove_prefix(std::max<ssize_t>(written, 0));
+    }
+  };
+  try {
+    rows.use([&](const api::Rows& value) { value.write(write, options); });
+  } catch (const std::exception&) {
+    if (failure == 0) throw;
+    errno = failure;
+    PyErr_SetFromErrno(PyExc_OSError);
+    throw nb::python_error();
+  }
+}
+
 void bind_rows(nb::module_& module) {
   nb::class_<Rows>(module, "Rows")
       .def("stream",
            [](const Rows& rows, const Control& control) {
              return stream_of(rows.value, rows.turns, {.stop = control.stop.get_token()});
            })
-      .def("write", [](const Rows& rows, const nb::callable& sink, const std::string& format, bool for_spreadsheet,
+      .def("write", [](const Rows& rows, int descriptor, const std::string& format, bool for_spreadsheet,
                        const std::string& title, const std::vector<std::string>& notes, const Control& control) {
         const api::WriteOptions options{.format = format,
                                         .for_spreadsheet = for_spreadsheet,
                                         .title = title,
                                         .notes = notes,
                                         .limits = control.limits()};
-        const auto write = [&](std::string_view bytes) {
-          const nb::gil_scoped_acquire gil;
-          sink(nb::bytes(bytes.data(), bytes.size()));
-        };
-        rows.use([&](const api::Rows& value) { value.write(write, options); });
+        write_to(descriptor, rows, options);
       });
   nb::class_<Changes>(module, "Changes")
       .def("counts", [](const Changes& changes) { return counts_result(changes.value.counts()); })

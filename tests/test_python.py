@@ -263,3 +263,51 @@ def test_the_examples_of_the_manual(anydelta, project, monkeypatch, capsys):
     names = {}
     exec(task.replace("/opt/etl/", ""), names)
     assert names["load_orders"]() == {"request": 1, "updated": 0}
+
+
+def frame_of(*values, dtype=object):
+    return pd.DataFrame({"id": range(len(values)), "v": pd.Series(values, dtype=dtype)})
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        (datetime.date(2024, 1, 1), datetime.datetime(2024, 1, 2, 8)),
+        (datetime.datetime(2024, 1, 1), datetime.datetime(2024, 1, 2, tzinfo=datetime.UTC)),
+        (datetime.time(8, tzinfo=datetime.UTC),),
+    ],
+)
+def test_objects_that_arrow_would_cut_are_refused(anydelta, values):
+    with pytest.raises(anydelta.SourceError, match="the column 'v' of `old`"):
+        anydelta.diff(frame_of(*values), frame_of(*values), key="id")
+
+
+def test_objects_keep_their_values(anydelta):
+    def changes(old, new):
+        return pa.table(anydelta.diff(old, new, key="id")).drop_columns("_op").to_pylist()
+
+    assert changes(frame_of(pd.Timestamp(1)), frame_of(pd.Timestamp.min)) == [{"id": 0, "v": pd.Timestamp.min}]
+    assert len(changes(frame_of(pd.Timestamp(1)), frame_of(pd.Timestamp(2)))) == 1
+    assert changes(frame_of({"a": 1}), frame_of({"a": 1}, {"b": 3})) == [{"id": 1, "v": '{"b":3}'}]
+    months = [frame_of(pd.Period(month), dtype="category") for month in ("2024-01", "2024-02")]
+    assert changes(*months) == [{"id": 0, "v": "2024-02"}]
+
+
+def test_a_relation_that_was_looked_at_still_has_all_rows(anydelta):
+    relation = duckdb.from_arrow(pa.table(OLD))
+    relation.fetchone()
+    assert len(anydelta.diff(pa.table(OLD), relation, key="id")) == 0
+
+
+def test_two_threads_share_a_result(anydelta, tmp_path):
+    """In a process of its own, since a deadlock would hold the GIL."""
+    script = """
+import anydelta, polars as pl
+from concurrent.futures import ThreadPoolExecutor
+changes = anydelta.diff(pl.DataFrame({"id": [-1]}), pl.DataFrame({"id": range(200_000)}), key="id")
+with ThreadPoolExecutor() as pool:
+    written = [pool.submit(changes.write, f"{n}.csv") for n in range(3)]
+    print({len(pl.DataFrame(changes)) for _ in written}, {task.result() for task in written})
+"""
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(PACKAGES)}, "timeout": 100}
+    assert subprocess.check_output([sys.executable, "-B", "-c", script], **options) == b"{200001} {None}\n"

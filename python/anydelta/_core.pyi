@@ -37,7 +37,7 @@ class Rows:
     def stream(self, control: Control, /) -> object: ...
     def write(
         self,
-        sink: Callable[[bytes], object],
+        descriptor: int,
         format: str,
         for_spreadsheet: bool,
         title: str,

@@ -42,7 +42,7 @@ class Rows:
         draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
             with draft.open("wb") as file:
-                interruptible(lambda c: self._rows.write(file.write, chosen, for_spreadsheet, title, notes, c))
+                interruptible(lambda c: self._rows.write(file.fileno(), chosen, for_spreadsheet, title, notes, c))
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
