@@ -114,3 +114,14 @@ def test_cleanup_spares_the_table_of_another_feed(project, db):
     configure(project, db, "", other_feed, ours.replace('table = "history"', 'table = "theirs"'))
     project.fails(3, ['loaded by the feed "g"'], "cleanup")
     assert db.rows("select count(*) from theirs") == bag([(3,)])
+
+
+@only("sqlite")
+def test_a_request_that_merged_two_keys_is_not_sent_again(project, db):
+    project.file_feed('key = ["id", "v"]', more=db.stanza + target())
+    project.load("id,v\n1,a\n1,b\n")
+    configure(project, db)
+    project.load("id,v\n1,a\n", "--no-deliver")
+    project.cli("resend", "mirror")
+    project.fails(2, ["changed in request 2"], "resend", "mirror", "--since", 1)
+    assert db.rows("select * from mirror") == bag([("1", "a")])

@@ -196,3 +196,13 @@ def test_a_padded_key_that_is_listed_as_plain_text_loses_no_delete(project, db, 
     project.run()
     db.script("delete from t where id = 'a'", "insert into pointers values (2, 'a')")
     assert project.expect([("D", "a  ")])["kind"] == kind
+
+
+@every_database
+def test_an_entry_whose_sequence_rises_in_place_is_no_purge(project, db):
+    db.script("create table t (id int, v int)", "create table pointers (n int, id int primary key)")
+    db.script("insert into t values (1, 0), (2, 0)", "insert into pointers values (1, 1), (2, 2)")
+    project.configure(db.feed(POINTERS))
+    project.run()
+    db.script("update t set v = 1 where id = 2", "update pointers set n = 3 where id = 2")
+    assert project.expect([("U", 2, 1)])["kind"] == "delta"

@@ -195,7 +195,7 @@ def test_an_interrupted_diff_leaves_no_working_files(project):
 
 
 def test_output_overwrites_no_file_that_a_glob_or_a_feed_reads(project):
-    project.file_feed(name="i*.csv")
+    project.file_feed(name="**/i*.csv")
     project.load("id\n1\n")
     for command in (("diff", "i*.csv", "i*.csv"), ("show", "f"), ("changes", "f")):
         project.fails(2, ["would overwrite the input"], *command, "--output", "in.csv")

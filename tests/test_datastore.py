@@ -249,3 +249,9 @@ def test_old_additions_among_new_ones_do_not_count_twice(project, grown):
     project.fails(2, ["would count twice", "--allow-repeats"], "run")
     project.load("RECORDMODE,id,n\nA,2,200\nA,1,100\nA,1,5\n")
     assert project.image() == bag([("1", "105.0"), ("2", "200.0")])
+
+
+def test_one_of_two_equal_rows_may_come_again(project):
+    project.file_feed('delta = { method = "changes" }')
+    project.load("event\nlogin\nlogin\n")
+    assert project.load("event\nbuy\nlogin\nview\n")["inserted"] == 3

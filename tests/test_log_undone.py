@@ -95,3 +95,15 @@ def test_an_update_that_is_analyzed_is_an_update(project, db):
     feeds = Followed(project, db, "create table t (id int primary key, v int)", "insert into t values (1, 0)")
     assert feeds.reads_log_after("analyze table t") == (0, 0, 0)
     assert feeds.compares_after("ANALYZE", "set binlog_format = MIXED", "analyze update t set v = 1") == (0, 1, 0)
+
+
+@only("postgres")
+def test_a_feed_that_was_never_green_keeps_no_slot_alive_and_drops_no_other(project, db):
+    db.script("create table t (id int primary key)", "select pg_create_logical_replication_slot('theirs', 'pgoutput')")
+    mistyped = '[feeds.{}]\nsource = {{ connection = "db", table = "none" }}\ndelta = {{ method = "log"{} }}\n'
+    project.configure(db.feed(LOG) + mistyped.format("g", "") + mistyped.format("h", ', slot = "theirs"'))
+    project.cli("run", status=3)
+    project.configure(db.feed(LOG) + '[feeds.h]\nsource = { connection = "db", table = "t" }')
+    project.cli("run")
+    project.cli("retire", "f")
+    assert db.execute(f"select slot_name::text {SLOTS}").fetchall() == [("theirs",)]

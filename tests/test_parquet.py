@@ -142,3 +142,11 @@ def test_nested_values_and_durations_compare_by_value(project):
         columns = {"s": pa.array([{"a": Decimal("1.5")}], record), "d": pa.array([ticks], pa.duration(unit))}
         save(project, {"id": [1], **columns})
         assert project.run()["updated"] == 0
+
+
+def test_text_beside_a_nested_column_must_be_json(project):
+    pq.write_table(pa.table({"id": [1, 2], "v": [[1, 2], None]}), project.dir / "old.parquet")
+    project.write("new.csv", 'id,v\n1,"[1,2]"\n2,\n')
+    assert project.json("diff", "old.parquet", "new.csv", "--key", "id") == []
+    project.write("new.csv", "id,v\n1,abc\n")
+    project.fails(3, ['"abc" does not fit'], "diff", "old.parquet", "new.csv", "--key", "id")

@@ -46,3 +46,10 @@ def test_where_and_exclude_may_name_a_member_that_a_part_lacks(project):
 def test_a_misspelt_member_in_where_is_refused(project):
     parts(project, 'key = ["id"]', '{"id": 1, "gone": 1}', source='where = "gon is null"')
     project.fails(3, ['`where` names the column "gon"', '"gone"'], "run")
+
+
+def test_a_member_that_is_gone_keeps_its_type_when_the_setting_goes(project):
+    for settings, line in (('types = { b = "int" }', ', "b": 1'), ('types = { b = "int" }', ""), ("", "")):
+        parts(project, 'key = ["id"]\n' + settings, f'{{"id": 1{line}}}')
+        notes = project.run()["notes"]
+    assert notes == []

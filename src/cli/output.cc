@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/window.h"
@@ -10,6 +11,15 @@
 
 namespace anydelta {
 namespace {
+
+Names local_files_of(const std::string& input) try {
+  if (input.find("://") != std::string::npos) return {};
+  Names paths;
+  for (const FileStatus& file : find_files(input)) paths.push_back(file.path);
+  return paths;
+} catch (const Error&) {
+  return {};  // Whoever reads it tells of that.
+}
 
 /// More would scroll past unread.
 constexpr uint64_t kTerminalRows = 200;
@@ -97,9 +107,8 @@ void Output::open(const std::string& path, const Names& inputs) {
   namespace fs = std::filesystem;
   std::error_code absent;
   for (const std::string& input : inputs) {
-    if (fs::equivalent(input, path, absent) ||
-        (fs::exists(path, absent) && matches_pattern(fs::absolute(input, absent).lexically_normal().string(),
-                                                     fs::absolute(path, absent).lexically_normal().string())))
+    const auto is_output = [&](const std::string& file) { return fs::equivalent(file, path, absent); };
+    if (fs::exists(path, absent) && std::ranges::any_of(local_files_of(input), is_output))
       throw_usage("--output would overwrite the input ", input, ". Name another file");
   }
   if (is_remote(path) || !fs::exists(fs::symlink_status(path, absent)) ||

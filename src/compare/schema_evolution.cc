@@ -158,8 +158,10 @@ void SchemaEvolution::type_members_to_come(Layout& layout, const Header& header)
   }
   for (const Column& typed : rules_.typed(to_come)) {
     const Column member = rules_.masked(typed);
-    if (types_edited_ || typed.type.kind != Kind::text || !member.mask.empty())
-      change_type(layout.columns[find_column(layout.columns, member.name).value()], member, header);
+    const size_t at = find_column(layout.columns, member.name).value();
+    const bool is_declared = typed.type.kind != Kind::text || !member.mask.empty();
+    if (is_declared || (types_edited_ && !contains(layout.dropped, at)))
+      change_type(layout.columns[at], member, header);
   }
 }
 

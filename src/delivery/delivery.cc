@@ -1,9 +1,9 @@
 #include "delivery/delivery.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
+#include "delivery/replay.h"
 #include "delivery/retention.h"
 #include "targets/modes/mode.h"
 
@@ -43,29 +43,6 @@ TargetRecord record_of(const FeedView& view, const TargetSettings& settings) {
     throw;
   } catch (const Error&) {
     return blank;
-  }
-}
-
-/// A delete of a row that a later request brings back would cascade into the owner's own tables.
-void spare_rows_that_return(std::vector<Shipment>& requests) {
-  const auto is_back = std::make_shared<std::map<std::string, bool>>();
-  const auto identity_of = [](const Layout& layout, const Change& change) {
-    std::string identity;
-    layout.append_identity(identity, change.latest());
-    return identity;
-  };
-  for (Shipment& request : requests) {
-    const Layout& layout = request.position.layout;
-    request.play([&](const Change& change) {
-      const bool deletes = change.operation == Operation::remove;
-      if (const std::string identity = identity_of(layout, change); deletes || is_back->contains(identity))
-        (*is_back)[identity] = !deletes;
-    });
-    request.play = [=, all = request.play](const auto& emit) {
-      all([&](const Change& change) {
-        if (change.operation != Operation::remove || !is_back->at(identity_of(layout, change))) emit(change);
-      });
-    };
   }
 }
 
@@ -411,6 +388,7 @@ DeliveryReport Delivery::resend(std::optional<int64_t> since) {
     throw_usage("an erasure has changed the past up to request ", erased, ". Use --since ", erased,
                 " or later, or leave it out");
   const std::vector<Request> repeated = since ? view_.log_since(*since) : std::vector<Request>();
+  if (since && !settings_.mode->is_log) require_no_merged_keys(view_.request(*since).value_or(Request()), repeated);
   return attempt([&](DeliveryReport& report) {
     auto at = target().position();
     if (!at) {

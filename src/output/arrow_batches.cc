@@ -56,13 +56,13 @@ std::optional<int64_t> ticks_of(std::string_view value, const Type& type) {
   const auto moment = parse_canonical_moment(value);
   if (!moment) return std::nullopt;
   if (type.kind == Kind::date) return moment->days;
+  // Counted from the next day, the start of the earliest one need not be in range.
+  const int64_t unit = type.scale > 6 ? 1 : 1000;
+  const int64_t later = moment->days < 0 ? 1 : 0;
   int64_t ticks = 0;
-  if (__builtin_mul_overflow(moment->days, kDay, &ticks) || __builtin_add_overflow(ticks, moment->nanos / 1000, &ticks))
+  if (__builtin_mul_overflow(moment->days + later, kNanosPerDay / unit, &ticks) ||
+      __builtin_add_overflow(ticks, (moment->nanos / unit) - (later * kNanosPerDay / unit), &ticks))
     return std::nullopt;
-  if (type.scale > 6 &&
-      (__builtin_mul_overflow(ticks, 1000, &ticks) || __builtin_add_overflow(ticks, moment->nanos % 1000, &ticks))) {
-    return std::nullopt;
-  }
   return ticks;
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "rows/calendar.h"
+#include "rows/json.h"
 
 namespace anydelta {
 namespace {
@@ -135,6 +136,15 @@ std::string_view next_step(std::string_view text, const Type& type, const TextFo
   return "Correct the value, or give the column another type in `types`";
 }
 
+bool is_one_json_value(std::string_view text) try {
+  thread_local JsonParser parser;
+  size_t members = 0;
+  parser.read_object(cat(R"({"":)", text, '}'), [&](std::string_view, const Cell&, bool) { ++members; });
+  return members == 1 && text.find_first_of("\r\n") == std::string_view::npos;
+} catch (const Error&) {
+  return false;
+}
+
 }  // namespace
 
 bool parse_value(std::string_view text, const Type& type, const TextFormat& format, Row& row, size_t column) {
@@ -156,6 +166,10 @@ bool convert_value(const Cell& value, const Type& from, const Type& to, const Te
     return true;
   }
   if (from.kind != Kind::text) return parse_value(value_text(*value, from), to, {.is_own = true}, row, column);
+  if (to.kind == Kind::json) {
+    row[column] = trim(*value).empty() ? Cell() : value;
+    return !row[column] || is_one_json_value(*value);
+  }
   std::string_view plain;
   if (to.is_exact_number()) plain = plain_number(*value, to, format.number);
   if (to.kind == Kind::date) plain = plain_date(*value, format);

@@ -29,7 +29,8 @@ void fuzz_values(std::string_view bytes) {
   if (!parse_value(bytes, type, format, row, 0)) throw_fault(explain_misfit(bytes, type, format));
   const Cell value = row[0];
   if (!value || value->empty()) return;
-  must(parse_value(value_text(*value, type), type, {}, row, 1) && row[1] == value, "canonical text reads as itself");
+  must(parse_value(value_text(*value, type), type, {.is_own = true}, row, 1) && row[1] == value,
+       "canonical text reads as itself");
   if (type.is_exact_number())
     must(add_numbers(add_numbers(*value, "-0.25"), negate_number(*value)) == "-0.25", "sums are exact");
 }

@@ -130,9 +130,7 @@ class PointerTable final : public ChangeList {
       return "the change table was emptied, or its sequence went back";
     if (compare_values(ends[0].value_or(""), is_number() ? add_numbers(pointer, "1") : pointer, column_.type) > 0)
       return "the change table was purged past the pointer";
-    if (counts_steps(pointer) && compare_values(ends[0].value_or(""), pointer, column_.type) < 0 &&
-        count(cat("count(*) from ", table_, " where ", name, " = ",
-                  source_.dialect().literal(pointer, column_.type))) == 0)
+    if (counts_steps(pointer) && compare_values(ends[0].value_or(""), pointer, column_.type) < 0 && has_lost(pointer))
       return "the change table was purged, and the pointer's own entry is gone";
     lower_ = lower_limit(pointer);
     return {};
@@ -155,6 +153,15 @@ class PointerTable final : public ChangeList {
   bool is_number() const { return column_.type.is_exact_number(); }
 
   int64_t count(const std::string& what) const { return source_.snapshot().fetch_integers("select " + what).at(0); }
+
+  /// A table with one entry for each key raises that entry's sequence in place.
+  bool has_lost(const std::string& pointer) const {
+    const Dialect& dialect = source_.dialect();
+    const std::string test = cat(dialect.quote(column_.name), " = ", dialect.literal(pointer, column_.type));
+    if (count(cat("count(*) from ", table_, " where ", test)) > 0) return false;
+    const Names key = source_.snapshot().primary_key(TableName::parse(settings_.table));
+    return key.empty() || lists_column(key, column_.name);
+  }
 
   bool sorts_in_order(const std::string& name, const std::string& example) const {
     if (is_number() || !all_digits(example)) return true;

@@ -119,8 +119,8 @@ class ChangesRead final : public Read {
     Fingerprint in_order;
     uint64_t rows = 0;
     bool cumulative = !request.layout.keyed();
-    Digests unmet(state_.sample.begin(), state_.sample.end());
-    Digests sample;
+    std::multiset<std::string, std::less<>> unmet(state_.sample.begin(), state_.sample.end());
+    std::multiset<std::string, std::less<>> sample;
     std::string record;
     scan_spool(folder, request.inbound, request.layout.columns, [&](RowMode mode, Cells cells) {
       record.assign(1, static_cast<char>(mode));

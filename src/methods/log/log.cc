@@ -58,7 +58,8 @@ class FollowLog final : public Method {
   }
 
   bool note_before_install(const FeedOutline& feed, FeedState& state) const override {
-    if (!load_state<LogState>(state).slot.empty()) return false;
+    // A slot that the user has named may be someone else's, until the feed has read it.
+    if (!settings_.names.slot.empty() || !load_state<LogState>(state).slot.empty()) return false;
     feed.store.make_id();
     const LogAccess access = LogAccess::of(settings_, feed).with_default_names();
     save_state(LogState{.connection = access.connection.name,
@@ -126,7 +127,8 @@ class FollowLog final : public Method {
   void uninstall(const FeedOutline& feed, FeedRecord& stored, bool /*purge*/, Names& done) const override {
     const LogAccess access = LogAccess::of(settings_, feed).with_default_names();
     auto others = feeds_on_slot(feed.store, access.connection.name, access.names.slot);
-    others.erase(feed.name);
+    // One that was never green needs nothing of it.
+    std::erase_if(others, [&](const auto& other) { return other.first == feed.name || other.second.identity.empty(); });
     const auto log = access.open();
     if (others.empty()) {
       log->uninstall(done);

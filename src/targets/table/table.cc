@@ -314,7 +314,7 @@ void Table::fill_new_columns(const Layout& earlier) {
     if (is_computed(i) || find_column(before.columns, design_.columns[i].name)) continue;
     const std::string name = quoted(i);
     // A column that the owner has added beforehand may hold defaults. If its rules refuse NULL, it must keep them.
-    if (limits_[i].held && !mode.is_log) {
+    if (limits_[i].held && !mode.is_log && steward().knows_rules()) {
       try_step(database_, "anydelta_blank", [&] {
         database_.execute(cat("update ", updated_name(), " set ", name, " = ",
                               columns_[i].blank_is_text ? "''" : "null", stamp_.assignment(), " where ", name,
