@@ -1,5 +1,3 @@
-from collections.abc import Callable
-
 from anydelta.calls import Progress
 from anydelta.results import Counts, Explanation, FeedStatus, Outcome
 
