@@ -400,3 +400,30 @@ def test_a_keyless_delete_that_matches_nothing_is_reported(project):
     project.write("in.csv", "_op,v\nD,a\nD,a\nD,c\n")
     assert "2 deletes matched no row" in project.cli("run").stderr
     assert project.rows("show", "f") == [("b",)]
+
+
+def relay(project, directory, follower):
+    measured = 'measures = ["n"]\ntypes = { n = "int" }\n'
+    project.file_feed(
+        'key = ["id"]\n' + measured,
+        more=f'[targets.relay]\nfeed = "f"\ndirectory = "relay"\n{directory}\n[feeds.g]\n{measured}{follower}\n'
+        'source = { file = "relay/f-*" }\ndelta = { method = "changes", mode_field = "RECORDMODE" }\n',
+    )
+
+
+def test_a_follower_finds_the_count_of_rows_under_another_name(project):
+    relay(project, 'shape = "additive"\nrename = { _rows = "ROWS" }', 'key = ["id"]\nexclude = ["ROWS"]')
+    for day in ("id,n\n1,1\n2,2\n", "id,n\n1,3\n"):
+        project.load(day)
+        project.cli("run", "g")
+    assert project.image("g") == bag([("1", 3)])
+
+
+@pytest.mark.parametrize("form", ["parquet", "jsonl"])
+@pytest.mark.parametrize("key", ['key = ["id"]', ""])
+def test_a_new_text_column_is_as_empty_in_the_follower_as_in_the_leader(project, key, form):
+    relay(project, f'shape = "bw"\nformat = "{form}"', key)
+    for day in ("id,n\n1,1\n2,2\n", "id,n,s\n1,1,a\n2,2,\n"):
+        project.load(day)
+        project.cli("run", "g")
+    assert project.image("g") == bag([("1", 1, "a"), ("2", 2, "")])

@@ -282,3 +282,25 @@ def test_the_walkthrough(db, tmp_path, monkeypatch):
     monkeypatch.setenv("PSQL_PAGER", "")
     page = (ROOT / "docs/warehouse.md").read_text()
     assert play(page, tmp_path) == page.count("\n$ ") > 0
+
+
+def test_a_table_that_is_back_after_its_feed_was_retired_is_told_of(project):
+    create(project, "a", "gone", "ended")
+    project.configure(pattern())
+    project.cli("run")
+    sql(project, "drop table gone")
+    for feed in ("erp_gone", "erp_ended"):
+        project.cli("retire", feed)
+    assert "is back" not in project.cli("run").stderr
+    create(project, "gone")
+    told = project.cli("run").stderr
+    assert 'retired feed "erp_gone" is back' in told and "erp_ended" not in told
+
+
+def test_the_target_of_a_pattern_may_rename_a_column_that_one_table_has(project):
+    create(project, "a")
+    sql(project, "create table box (xmin int)")
+    project.configure(pattern(more=COPIES + 'rename = { xmin = "x_min" }'))
+    project.cli("run")
+    with closing(sqlite3.connect(project.dir / "out.db")) as out:
+        assert out.execute("select count(x_min) from erp_box").fetchall() == [(0,)]

@@ -36,7 +36,7 @@ std::vector<FileId> reshape(const Image& image, const Layout& from, const Layout
         if (column.mask != from.columns[i].mask) continue;
         throw_fault("the stored row ", from.describe_identity(cells), ", column ", shown(column.name), ": ",
                     shown(cells[i].value_or("")), " does not fit the new type ", type_name(column.type),
-                    ". Load corrected data under the old `types` first");
+                    ". Load corrected data under the old `types` first, or as text if the source has another type now");
       }
     }
     segment.add(row.cells());

@@ -21,6 +21,7 @@ Schema RowRules::typed(const Header& header) const {
   };
   for (const Column& column : borrowed_types) give(column.name, column.type);
   for (const auto& [name, type] : types) give(name, type);
+  for (const size_t i : indices_of(blank_texts, result)) result[i].blank_is_text = result[i].type.kind == Kind::text;
   return result;
 }
 

@@ -32,6 +32,8 @@ struct RowRules {
   std::vector<std::pair<std::string, Type>> types;
   /// The types of another source that this one is compared with, for columns that `types` does not name.
   Schema borrowed_types;
+  /// See `Batch::blank_texts`.
+  Names blank_texts;
   /// Text columns that are read in capitals, and those that are read without the blanks around them.
   Names ignore_case;
   Names ignore_blanks;

@@ -114,9 +114,12 @@ DeliveryReport Delivery::attempt(const std::function<void(DeliveryReport&)>& wor
   if (view_.feed().layout.columns.empty()) return report;
   try {
     const Schema& columns = view_.feed().layout.columns;
+    // The feeds of a pattern need not all have a column.
+    const bool serves_pattern = settings_.name.ends_with('/' + settings_.feed);
     for (const auto& [from, to] : settings_.rename) {
       const std::string name = fold_name(from);
-      if (!name.starts_with('_') && name != "dflag" && name != "recordmode") require_column(columns, from, "`rename`");
+      if (!serves_pattern && !name.starts_with('_') && name != "dflag" && name != "recordmode")
+        require_column(columns, from, "`rename`");
     }
     view_.make_durable();
     work(report);
@@ -158,10 +161,11 @@ Position Delivery::start(Shipment::Content content, DeliveryReport& report) {
         cat("it had taken request ", report.position, " and has lost ", settings_.kind->position_holder);
     // The first release did not record the place, so the rows may be anyone's.
     if (record_.place.empty() && !settings_.kind->load_spares_others)
-      throw_fault(finding, ". Restore that, or empty the target and deliver again");
+      throw_fault(finding, ". Restore that as it was last, or empty the target and deliver again");
     if (record_.place.empty() || has_lost_position()) {
       if (content == Shipment::Content::resent_image) return load_image(std::nullopt, content, report);
-      throw_fault(finding, ". Restore that if you can. ", settings_.resend_step("empty the target and load it again"));
+      throw_fault(finding, ". Restore that only as it was last, since an older one would repeat changes. ",
+                  settings_.resend_step("empty the target and load it again"));
     }
   }
   if (occupied || (settings_.mode->is_log && !was_loaded)) {
@@ -272,7 +276,8 @@ void Delivery::check_position(const Position& at, DeliveryReport& report) const 
                                     ": it was restored from a backup");
     if (at.request < view_.feed().expired_through)
       settings_.throw_needs_resend(finding + ", and the change log no longer reaches that far");
-    report.notes.push_back(cat("warning: ", finding, ", and catches up"));
+    report.notes.push_back(
+        cat("warning: ", finding, ", and catches up. If its rows were not restored too, run `anydelta verify`"));
   }
 }
 

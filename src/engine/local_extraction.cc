@@ -113,6 +113,7 @@ class LocalExtraction final : public Extraction {
     declared_ = own.describe().value_or(Schema());
     if (real) rules.borrowed_types = declared_;
     rules.renamed.add(job_.batch.renamed);
+    rules.blank_texts = job_.batch.blank_texts;
     if (!settings.name.empty()) rules.past = past_of(job_.feed, rules);
     return rules;
   }

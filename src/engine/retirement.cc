@@ -37,7 +37,10 @@ Names retire_feed(const Project& project, FeedSettings settings, bool purge) {
 
   Names done;
   try {
-    if (settings.is_pattern()) settings = project.with_table(settings);
+    if (settings.is_pattern()) {
+      settings = project.with_table(settings);
+      feed.retired_as_gone = settings.pattern.empty() && !project.stanza_of(feed.name)->leaves_out(feed);
+    }
     remove_left_behind(*settings.method, settings.outline(), feed, done);
     settings.method->uninstall(settings.outline(), feed, purge, done);
   } catch (const Error& error) {
@@ -63,7 +66,7 @@ void resume_feed(const Project& project, const FeedSettings& settings) {
     record->error = "it holds rows from before the feed was purged. " + target.resend_step();
     writer.FeedView::save(*record);
   }
-  feed.retired = false;
+  feed.retired = feed.retired_as_gone = false;
   writer.commit(feed, {});
 }
 

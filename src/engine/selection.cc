@@ -66,7 +66,7 @@ class FeedSearch {
     const std::vector<FeedRecord> records = stored_feeds();
     for (const FeedRecord& stored : records) stored.retired ? pass_over(stored.name) : report_if_gone(stored);
     std::erase_if(selected_, [&](const FeedSettings& feed) { return passed_over_.contains(feed.name); });
-    for (const FeedRecord& stored : records) warn_if_abandoned(stored);
+    for (const FeedRecord& stored : records) stored.retired ? warn_if_back(stored) : warn_if_abandoned(stored);
     if (!wanted_.unmatched().empty()) {
       const std::string& name = *wanted_.unmatched().begin();
       if (left_out_.contains(name)) throw_left_out(name);
@@ -138,9 +138,16 @@ class FeedSearch {
     }
   }
 
+  void warn_if_back(const FeedRecord& retired) {
+    if (!retired.retired_as_gone || !found_.contains(retired.name) || selected_.empty()) return;
+    selected_.front().warnings.push_back(cat("the table of the retired feed ", shown(retired.name),
+                                             " is back, and is not read. Run `anydelta retire ",
+                                             printable(retired.name), " --undo`, or list the table in `except`"));
+  }
+
   /// Only a feed of the same method can tell what one that has left the project file still costs its source.
   void warn_if_abandoned(const FeedRecord& stored) {
-    if (stored.retired || project_.stanza_of(stored.name) != nullptr) return;
+    if (project_.stanza_of(stored.name) != nullptr) return;
     const auto knows = [&](const FeedSettings& feed) { return feed.method->retained_log(stored.state).has_value(); };
     const auto witness = std::ranges::find_if(selected_, knows);
     if (witness == selected_.end()) return;

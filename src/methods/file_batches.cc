@@ -10,9 +10,42 @@ namespace {
 struct FilesState {
   /// The size and time that each file had when it was read.
   StringMap loaded;
+  /// The same for the last of them that have gone since.
+  StringMap archived;
 
-  void fields(const auto& field) { field("files", loaded); }
+  void fields(const auto& field) {
+    field("files", loaded);
+    field("archived_files", archived);
+  }
 };
+
+constexpr size_t kRememberedArchived = 1000;
+
+/// After an edit of the pattern, a file is known in its new folder, and one that no longer matches holds up no other.
+void follow_pattern(StringMap& loaded, const std::string& pattern, const StringMap& present, LateFiles late) {
+  const std::string folder = pattern.substr(0, pattern.rfind('/') + 1);
+  if (is_glob(folder) || !is_glob(pattern)) return;
+  for (const auto& [name, version] : StringMap(loaded)) {
+    if (present.contains(name) || matches_pattern(pattern, name)) continue;
+    loaded.erase(name);
+    const std::string moved = folder + name.substr(name.rfind('/') + 1);
+    const bool is_same_file = present.contains(moved) && present.at(moved) == version;
+    if (is_same_file || (late == LateFiles::pass_over && matches_pattern(pattern, moved)))
+      loaded.emplace(moved, version);
+  }
+}
+
+/// Only the newest and those that are still there count as loaded, so the list does not grow for ever.
+void forget_gone(FilesState& state, const SourceSettings& source, const StringMap& present, LateFiles late) {
+  const std::string newest = state.loaded.empty() ? "" : state.loaded.rbegin()->first;
+  std::erase_if(state.loaded, [&](const auto& file) {
+    const std::string& name = file.first;
+    if (name == newest || present.contains(name) || file_status(resolve_path(source.directory, name))) return false;
+    if (late == LateFiles::read) state.archived[name] = file.second;
+    return true;
+  });
+  while (state.archived.size() > kRememberedArchived) state.archived.erase(state.archived.begin());
+}
 
 /// An empty folder means nothing new, but one that has gone is a source that has gone. S3 has no folders to tell by.
 void require_folder(const SourceSettings& source) {
@@ -52,19 +85,20 @@ std::vector<Batch> unread_files(const RunContext& run, const StringMap& present,
   const SourceSettings& source = run.feed.source;
   const auto state = std::make_shared<FilesState>(load_state<FilesState>(run.state));
   StringMap& loaded = state->loaded;
-  const std::string newest = loaded.empty() ? "" : loaded.rbegin()->first;
   if (present.empty() && !loaded.empty()) require_folder(source);
-  // Only the newest and those that are still there are remembered, so the list does not grow for ever.
-  std::erase_if(loaded, [&](const auto& file) {
-    const std::string& name = file.first;
-    return name != newest && !present.contains(name) && !file_status(resolve_path(source.directory, name));
-  });
+  follow_pattern(loaded, source.file, present, late);
+  forget_gone(*state, source, present, late);
+  const std::string newest = loaded.empty() ? "" : loaded.rbegin()->first;
+  const bool awaits_edit = run.settings_edited && late == LateFiles::pass_over && !newest.empty();
   const bool newest_again =
-      (run.asked_for_full || run.repairs) && !present.empty() && present.rbegin()->first == newest;
+      (run.asked_for_full || run.repairs || awaits_edit) && !present.empty() && present.rbegin()->first == newest;
+  if (awaits_edit && (present.empty() || present.rbegin()->first < newest))
+    run.warnings.push_back(cat("the edited settings wait for the next file, since ", printable(newest), " is gone"));
   std::vector<Batch> batches;
   for (const auto& [name, version] : present) {
     const bool known = loaded.contains(name);
     if (known && loaded[name] == version && !(newest_again && name == newest)) continue;
+    if (!known && state->archived.contains(name) && state->archived[name] == version) continue;
     if (name < newest && (known || late == LateFiles::pass_over)) {
       run.warnings.push_back(cat(printable(name), known ? " was modified" : " is new", ", but sorts before ",
                                  printable(newest),
@@ -82,6 +116,8 @@ std::vector<Batch> unread_files(const RunContext& run, const StringMap& present,
       save_state(*state, of_request);
     };
   }
+  // A file that still lacks its marker is a fault only if it holds up another.
+  while (!source.ready.empty() && !batches.empty() && present_files(batches.back().source).empty()) batches.pop_back();
   return batches;
 }
 

@@ -22,6 +22,10 @@ struct Batch {
   Names notes;
   /// What the source itself tells of its columns' earlier names.
   Renames renamed;
+  /// And of the columns that are empty text, not NULL, in rows from before they came.
+  Names blank_texts;
+  /// Its rows are in the shape `additive`, whatever the names of their last columns.
+  bool is_additive = false;
   /// Records in the request's state that the batch is read.
   std::function<void(FeedState&)> mark_done = [](FeedState&) {};
 };

@@ -49,6 +49,18 @@ std::map<int64_t, ListedFile> parse_list(const std::string& json, const std::str
   return list;
 }
 
+std::string name_set_json(const Names& names) {
+  JsonLine object;
+  for (const std::string& name : names) object.flag(name, true);
+  return object.str();
+}
+
+Names parse_name_set(const std::string& json) {
+  Names names;
+  for (const auto& [name, value] : json_members(json.empty() ? "{}" : json)) names.push_back(name);
+  return names;
+}
+
 /// By each column's name, its former names by their numbers from 1.
 std::string former_names_json(const Schema& renamed) {
   JsonLine columns;
@@ -90,6 +102,7 @@ Manifest parse_manifest(std::string_view text) {
           .measures = members.contains("measures") ? std::optional(members["measures"]) : std::nullopt,
           .additive = members["additive"] == "true",
           .renamed = parse_former_names(members["former_names"]),
+          .blank_texts = parse_name_set(members["blank_texts"]),
           .sized_decimals = members["sized_decimals"] == "true",
           .load = members["load"],
           .image = number("image"),
@@ -181,6 +194,7 @@ void Manifest::write(const std::string& directory, int64_t page) const {
   if (key) line.text("key", *key);
   if (measures) line.text("measures", *measures).flag("additive", additive);
   if (!renamed.empty()) line.raw("former_names", former_names_json(renamed));
+  if (!blank_texts.empty()) line.raw("blank_texts", name_set_json(blank_texts));
   if (erased > 0) line.number("erasures", erasures).number("erased", erased).text("erasing", erasing);
   line.flag("sized_decimals", sized_decimals);
   line.number("earlier", earlier).number("listed_after", listed_after).raw("list", entries.str());

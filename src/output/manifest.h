@@ -40,6 +40,8 @@ struct Manifest {
   bool additive = false;
   /// The columns that earlier files have under other names. Only their names are set.
   Schema renamed;
+  /// The columns that are empty text in the rows of a file that lacks them. The others are NULL there.
+  std::vector<std::string> blank_texts;
   /// In Parquet, a decimal with no size is a number. The first release wrote text, and its directories keep to that.
   bool sized_decimals = true;
   /// Changes with each load of the image, or adoption, which tells readers to start afresh.

@@ -5,6 +5,7 @@
 #include <compare>
 #include <utility>
 
+#include "base/error.h"
 #include "rows/calendar.h"
 #include "rows/json.h"
 

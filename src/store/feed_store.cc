@@ -319,7 +319,7 @@ void FeedWriter::shorten_active_state(const Request& next) {
 
 void FeedWriter::purge() {
   assert_that(feed_.retired, "only a retired feed is purged");
-  FeedRecord empty{.name = feed_.name, .id = feed_.id, .retired = true};
+  FeedRecord empty{.name = feed_.name, .id = feed_.id, .retired = true, .retired_as_gone = feed_.retired_as_gone};
   empty.erasures = feed_.erasures;
   empty.pattern = feed_.pattern;
   catalog_->transaction([&] {

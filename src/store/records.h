@@ -54,6 +54,8 @@ struct FeedRecord {
   std::string remote;
   /// No run reads it.
   bool retired = false;
+  /// Its pattern did not find its table when it was retired.
+  bool retired_as_gone = false;
   std::vector<ErasureRecord> erasures;
   /// An erasure has changed the log of this request, so a reader that stands before it cannot go on.
   int64_t erased_through = 0;

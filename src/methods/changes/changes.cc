@@ -81,7 +81,7 @@ class ChangesRead final : public Read {
     }
     return {.reason = "the source holds only changes",
             .selection_text = "all rows",
-            .inspection = modes_.inspection(context.rules),
+            .inspection = modes_.inspection(context.rules, batch_.is_additive),
             .in_sequence = true};
   }
 
@@ -150,7 +150,7 @@ class ChangesRead final : public Read {
     }
     if (request.repeated_rows == rows) return;
     if (cumulative) {
-      if (unmet.empty()) refuse_scattered_repeat(request.repeated_rows, rows);
+      if (!context_->allow_repeats) refuse_repeat_in_part(unmet.size(), request.repeated_rows, rows);
       state_.sampled_rows = static_cast<int64_t>(rows);
       state_.sample.assign(sample.begin(), sample.end());
       remember(state_.applied, whole, kRememberedInputs);
@@ -166,13 +166,19 @@ class ChangesRead final : public Read {
     }
   }
 
-  /// For an input that has each sampled row. One row alone may well come again by chance.
-  void refuse_scattered_repeat(uint64_t passed_over, uint64_t rows) const {
+  /// `unmet` counts the sampled rows that this input lacks. One row alone may well come again by chance.
+  void refuse_repeat_in_part(size_t unmet, uint64_t passed_over, uint64_t rows) const {
     const auto earlier = static_cast<uint64_t>(state_.sampled_rows.value_or(0));
-    if (context_->allow_repeats || earlier < 2 || passed_over >= earlier || rows <= earlier) return;
-    throw_usage(
-        "the rows of the last input are here again, but not before the new ones, so they would count twice. Have the "
-        "source give its old rows first, or take them out; if they are all new, add --allow-repeats");
+    if (earlier < 2 || passed_over >= earlier) return;
+    if (unmet == 0 && rows > earlier) {
+      throw_usage(
+          "the rows of the last input are here again, but not before the new ones, so they would count twice. Have the "
+          "source give its old rows first, or take them out; if they are all new, add --allow-repeats");
+    }
+    if (batch_.was_read_before && 2 * unmet < state_.sample.size()) {
+      throw_usage(printable(batch_.name), " was read before, and most of its rows would count twice. If it corrects ",
+                  "that file, first roll back to the request before; if its rows are all new, add --allow-repeats");
+    }
   }
 
   const RecordModes& modes_;

@@ -183,6 +183,8 @@ class Leader {
     Batch batch = one_file(run_.feed.source, name);
     batch.comes_once = true;
     batch.renamed = renames_;
+    batch.blank_texts = manifest_.blank_texts;
+    batch.is_additive = manifest_.additive;
     batch.is_whole_image = request == manifest_.image && !merges_ && !is_planted("image file read as changes");
     batch.source.open = [directory = directory_, load = manifest_.load, file, refusal, options = batch.source.options] {
       return open_file_copy({.path = cat(directory, '/', file.name), .size = file.bytes}, options,

@@ -17,13 +17,16 @@ Vocabulary vocabulary_of(const RecordModes& modes) {
 
 class ModeReader final : public Inspector {
  public:
-  ModeReader(const RecordModes& modes, const RowRules& rules, const Chunk& chunk)
+  ModeReader(const RecordModes& modes, const RowRules& rules, const Chunk& chunk, bool is_additive)
       : chunk_(chunk),
         vocabulary_(vocabulary_of(modes)),
         keyed_(!rules.key.empty()),
         has_measures_(!rules.measures.empty()),
         mode_column_(require_column(chunk.header()->columns, modes.field, "`mode_field`")),
-        count_column_(find_column(chunk.header()->columns, "_rows")) {}
+        count_column_(find_column(chunk.header()->columns, "_rows")) {
+    // Only the request and the number within it follow the count.
+    if (const size_t width = chunk.header()->columns.size(); is_additive && width > 3) count_column_ = width - 3;
+  }
 
   RowMode judge(Cells raw, Cells /*typed*/) override {
     const std::string code = lower(trim(raw[mode_column_].value_or("")));
@@ -77,13 +80,13 @@ class ModeReader final : public Inspector {
 
 }  // namespace
 
-Inspection RecordModes::inspection(const RowRules& rules) const {
+Inspection RecordModes::inspection(const RowRules& rules, bool is_additive) const {
   if (field.empty()) return {.partial = true};
   return {.columns = {field},
           .control_columns = control_columns(),
           .partial = true,
-          .start = [this, &rules](const Chunk& chunk, const Schema&) {
-            return std::make_unique<ModeReader>(*this, rules, chunk);
+          .start = [this, &rules, is_additive](const Chunk& chunk, const Schema&) {
+            return std::make_unique<ModeReader>(*this, rules, chunk, is_additive);
           }};
 }
 

@@ -13,7 +13,7 @@ struct RecordModes {
 
   Names control_columns() const { return {field, "_request", "_seq", "_rows"}; }
   /// This object and `rules` must outlive the result.
-  Inspection inspection(const RowRules& rules) const;
+  Inspection inspection(const RowRules& rules, bool is_additive) const;
 };
 
 }  // namespace anydelta

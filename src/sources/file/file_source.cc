@@ -302,10 +302,8 @@ std::vector<FileStatus> ready_files(const SourceSettings& settings) {
   std::ranges::sort(markers);
   std::erase_if(files, [&](const FileStatus& file) { return std::ranges::binary_search(markers, file.path); });
   if (settings.pick == Pick::each) {
-    if (marker_per_file) {
-      files.erase(std::ranges::find_if(files, [&](const FileStatus& file) { return !file_status(marker_of(file)); }),
-                  files.end());
-    }
+    // Only the last ones may still be on their way. Any other is waited for when it is read.
+    while (marker_per_file && !files.empty() && !file_status(marker_of(files.back()))) files.pop_back();
     return files;
   }
   if (files.empty()) {

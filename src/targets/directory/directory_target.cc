@@ -175,6 +175,10 @@ class DirectoryTarget final : public Target {
     std::ranges::copy_if(to.layout.columns, std::back_inserter(next.renamed), [&](const Column& column) {
       return !column.former_names.empty() && settings_.renamed(column) == column.name;
     });
+    next.blank_texts.clear();
+    for (const Column& column : to.layout.columns) {
+      if (column.blank_is_text) next.blank_texts.push_back(settings_.renamed(column));
+    }
     next.additive = settings_.shape == Shape::additive;
     if (next.additive || settings_.shape == Shape::bw) next.measures = text_of(to.layout.measures);
     save(std::move(next), to);
