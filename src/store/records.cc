@@ -22,7 +22,7 @@ void visit_fields(FeedRecord& feed, const Visit& visit) {
   visit("expired_through", feed.expired_through);
   visit("remote", feed.remote);
   visit("retired", feed.retired);
-  visit("retired_as_gone", feed.retired_as_gone);
+  visit("retired_without_table", feed.retired_as_gone);
   visit("erasures", feed.erasures);
   visit("erased_through", feed.erased_through);
   visit("table", feed.table);
