@@ -205,3 +205,8 @@ def test_output_overwrites_no_file_that_a_glob_or_a_feed_reads(project):
 def test_a_date_format_that_has_the_month_for_minutes_is_refused(project):
     project.write("in.csv", "at\n01.03.2025 08:05\n")
     project.fails(2, ["hh:mm"], "diff", "in.csv", "in.csv", "--date-format", "DD.MM.YYYY HH:MM")
+
+
+def test_a_quiet_diff_still_warns(project):
+    project.write("in.csv", "id,name,net\n1,a,10\n2,b,20\nTotal,,30\n")
+    assert "looks like a total row" in project.cli("diff", "in.csv", "in.csv", "--quiet").stderr
