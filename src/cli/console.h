@@ -46,5 +46,7 @@ class Console {
 /// Messages name the settings of the project file. This adds the flags that stand for them.
 std::string with_flags(std::string message);
 std::string describe_counts(const api::Counts& counts);
+/// Such a note is printed under --quiet too.
+inline bool is_warning(std::string_view note) { return note.starts_with("warning"); }
 
 }  // namespace anydelta

@@ -75,7 +75,7 @@ Exit diff_command(const Arguments& arguments) try {
   const api::Counts& counts = request.counts;
   print_changes(changes, arguments, output, console, true);
   for (const std::string& note : request.notes)
-    note.starts_with("warning") ? console.warn("note: " + note) : console.say("note: " + note);
+    is_warning(note) ? console.warn("note: " + note) : console.say("note: " + note);
   console.say(cat(describe_counts(counts), " (", counted(counts.read, "row"), " in the new source)"));
   return arguments.exit_code && counts.inserted + counts.updated + counts.deleted > 0 ? Exit::differences : Exit::done;
 } catch (const api::Error& error) {

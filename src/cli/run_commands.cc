@@ -67,7 +67,7 @@ class Reporter {
 
   void tell(const Names& notes) {
     for (const std::string& note : notes) {
-      if (note.starts_with("warning")) {
+      if (is_warning(note)) {
         console_.warn("  " + note);
       } else {
         console_.say("  note: " + note);

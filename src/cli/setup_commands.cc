@@ -62,7 +62,6 @@ Exit check_command(const Arguments& arguments) {
     if (finding.error.empty()) {
       const std::string line =
           cat(head, console.paint("ok", Colour::green), finding.notes.empty() ? "" : "; " + join(finding.notes, "; "));
-      const auto is_warning = [](const std::string& note) { return note.starts_with("warning"); };
       std::ranges::any_of(finding.notes, is_warning) ? console.warn(line) : console.say(line);
     } else {
       tally.fail(cat(finding.kind, ' ', finding.name), finding.error,
