@@ -64,6 +64,8 @@ void ErasureModel::check_store(const anydelta::FeedView& view, const std::set<st
 
 void ErasureModel::check(const anydelta::FeedView& view) {
   const auto& erasures = view.feed().erasures;
+  may_reload_ =
+      std::ranges::any_of(erasures, [](const auto& one) { return one.is_of_all_keys() && one.needs_targets(); });
   is_fresh_ = erasures.size() > recorded_.size();
   // A power cut may take back a record that nobody was told of.
   recorded_.resize(erasures.size(), asked_);

@@ -17,6 +17,8 @@ class ErasureModel {
   void expect(std::set<std::string> ids);
   /// Call after each command.
   void check(const anydelta::FeedView& view);
+  /// Whether the next delivery may load a directory afresh, as it does to finish an erasure of all keys.
+  bool may_reload() const { return may_reload_; }
   /// The rows of a state that an erasure may have changed, less those of erased ids.
   Bag spared(Bag rows, int64_t request) const;
   bool spares_nothing_of(int64_t request) const { return request >= through_; }
@@ -30,6 +32,7 @@ class ErasureModel {
   std::vector<std::set<std::string>> recorded_;
   std::set<std::string> ever_erased_;
   int64_t through_ = 0;
+  bool may_reload_ = false;
   /// The last command has recorded an erasure.
   bool is_fresh_ = false;
 };

@@ -322,7 +322,7 @@ class Life {
     if (!world_.setup().relay_shape.empty()) others.insert(others.end(), {"run g", "run g", "resend"});
     const std::array commands{first, dice_.pick(others)};
     const bool rebuilds = std::ranges::count(commands, "resend") > 0;
-    const bool loads = rebuilds || first == "erase" || relay_is_unloaded();
+    const bool loads = rebuilds || first == "erase" || judge_.erasures().may_reload() || relay_is_unloaded();
     if (rebuilds) judge_.expect_rebuild();
     const int64_t step = dice_.below(usual_steps(first) + 1);
     std::vector<std::pair<std::string, FeedOutcome>> ended;
