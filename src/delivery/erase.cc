@@ -14,6 +14,15 @@ bool has_missed(const TargetRecord& target, const ErasureRecord& erasure) {
          target.delivered > 0 && target.delivered < erasure.time;
 }
 
+/// Whether a request that the erasure covers is still to come for a target that has caught up with `view`. It is
+/// staged, or has been activated since the view was opened.
+bool awaits_request(const FeedView& view, const ErasureRecord& erasure) {
+  return std::ranges::any_of(view.requests(view.feed().active_request), [&](const Request& request) {
+    return request.number <= erasure.through &&
+           (request.status == Request::Status::staged || request.status == Request::Status::green);
+  });
+}
+
 }  // namespace
 
 void Delivery::erase(const ErasureRecord& wanted, DeliveryReport& report) {
@@ -61,7 +70,7 @@ void Delivery::carry_out_erasures(DeliveryReport& report) {
                                         ? ", and remove the keys' rows from the old one yourself"
                                         : ""));
     }
-    if (view_.last_staged(erasure.through) == 0) record_.erasures = erasure.number;
+    if (!awaits_request(view_, erasure)) record_.erasures = erasure.number;
   }
 }
 
