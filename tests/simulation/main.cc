@@ -275,8 +275,9 @@ class Life {
   void hear(const std::string& command, const FeedOutcome& outcome) {
     if (command == "run --dry-run") return;
     if (command != "run g") judge_.hear(outcome);
-    // A rollback that fails before its request has changed nothing, and is a refusal.
-    if (command != "rollback" && command != "erase") health_of(command).note_outcome(outcome, disk_.attempt_file());
+    // A rollback that fails before its request has changed nothing, and is a refusal. Nor is a `resend` an attempt.
+    if (command != "rollback" && command != "erase" && !command.starts_with("resend"))
+      health_of(command).note_outcome(outcome, disk_.attempt_file());
   }
 
   /// `clean` is the command, if it met nothing in its way.
