@@ -167,6 +167,21 @@ def test_a_follower_that_was_behind_stops_rather_than_keep_the_row(project):
     assert project.image("g") == NOW
 
 
+def test_a_feed_of_changes_is_not_rolled_back_past_an_erasure(project):
+    method = 'delta = { method = "changes", mode_field = "RECORDMODE" }'
+    project.file_feed(FEED + method, source='pick = "each"', name="in-*.csv")
+    for day, change in enumerate(("N,a,10", "A,a,5", "A,a,1", "N,b,2")):
+        project.write(f"in-{day}.csv", f"RECORDMODE,id,amount\n{change}\n")
+    project.run()
+    erase(project, "--key", "id=a")
+
+    project.fails(2, ["an erasure has changed the past", "--to 3 or later"], "rollback", "f", "--to", 1)
+
+    project.cli("rollback", "f", "--to", 3)
+    project.run()
+    assert project.image() == bag([("a", "16.00"), ("b", "2.00")])
+
+
 def test_it_waits_for_a_target_that_is_down_and_then_finishes_by_itself(project):
     targets = LITE.replace("out.db", "disk/out.db") + table("h", 'mode = "history"')
     targets += table("sums", 'mode = "additive"\ngroup_by = []')

@@ -132,6 +132,11 @@ class FeedRun {
       throw_usage("it could bring back what is being erased. `anydelta erase ", settings_.name,
                   " --list` says what that waits for");
     const Inbound undo = undo_since(writer_, number);
+    // The erased rows would be missing, and the changes that are then read again would build on nothing.
+    if (const int64_t erased = writer_.feed().erased_through; number < erased && !settings_.method->can_read_all()) {
+      throw_usage("an erasure has changed the past up to request ", erased,
+                  ", and a source of changes cannot give those rows again. Use --to ", erased, " or later");
+    }
     require_same_withheld(writer_.feed(), writer_.request(number).value(), settings_.rules);
     attempt([&](Request& request) {
       request.kind = Request::Kind::rollback;

@@ -93,6 +93,8 @@ class Method {
   virtual std::unique_ptr<Read> read(const Batch& batch) const = 0;
   /// Whether most reads leave out rows that the source has, and a full read can make up for that.
   virtual bool reads_partly() const { return true; }
+  /// Whether the source can give all of its rows again, rather than only changes to them.
+  virtual bool can_read_all() const { return true; }
   /// Whether each read leaves the image just as the source's snapshot has it, so that `consistent` can be kept.
   virtual bool copies_snapshot() const { return false; }
   /// Set if the image and the change log lie in the source's cluster alone. `read` is then not called.

@@ -10,8 +10,6 @@ namespace {
 
 using namespace anydelta;
 
-std::string file_of(const Request& request) { return split(request.selection, ':').front(); }
-
 Bag image_of(const FeedView& view) {
   const Schema& columns = view.feed().layout.columns;
   Bag image;
@@ -68,17 +66,12 @@ void Judge::check_request(const Request& request, const Bag& image) const {
     return;
   }
   Truth truth = truths_.at(request.uuid);
-  int64_t state_of = request.number;
-  if (const Bag* from_file = world_.rows_after(file_of(request))) {
-    truth.rows = *from_file;
-    // A file that is read again after a rollback leads to an earlier state, which an erasure may have changed.
-    state_of = first_readers_.at(file_of(request));
-  }
+  if (const Bag* from_file = world_.rows_after(split(request.selection, ':').front())) truth.rows = *from_file;
   truth.rows = without(truth.rows, truth.ignored);
   Bag rest = without(image, truth.ignored);
   // An erasure takes its keys out of a staged request that a later one replaces.
-  truth.rows = erasures_.spared(truth.rows, state_of);
-  rest = erasures_.spared(rest, state_of);
+  truth.rows = erasures_.spared(truth.rows, request.number);
+  rest = erasures_.spared(rest, request.number);
   if (request.kind == Request::Kind::repair) {
     if (request.selection != "(erased)") check_repair(request, rest, truth);
   } else if (request.kind == Request::Kind::full || truth.unseen_deletes.empty()) {
@@ -158,7 +151,6 @@ void Judge::inspect() {
   require(feed.active_request >= acknowledged_, "promise 3: green request ", acknowledged_, " is lost");
   for (const Request& request : view.requests(std::min(active_, feed.active_request))) {
     truths_.try_emplace(request.uuid, world_.truth());
-    if (request.status == Request::Status::green) first_readers_.try_emplace(file_of(request), request.number);
     require(request.status != Request::Status::green || request.number <= feed.active_request,
             "promise 3: a green request is not active");
     if (request.status == Request::Status::green && request.reason.starts_with("the clock has gone back"))

@@ -41,8 +41,6 @@ class Judge {
   std::map<int64_t, Bag> images_{{0, {}}};
   /// By UUID: the source while the request read it.
   std::map<std::string, Truth> truths_;
-  /// By file of changes: the first green request that has read it.
-  std::map<std::string, int64_t> first_readers_;
   std::map<std::string, Condition> repairs_;
   /// By UUID: the settings of g while the request ran.
   std::map<std::string, Follower> followers_;

@@ -217,6 +217,7 @@ class ChangeFiles final : public Method {
     return std::make_unique<ChangesRead>(modes_, batch);
   }
   bool reads_partly() const override { return false; }
+  bool can_read_all() const override { return false; }
 
   void before_repair(FeedState& /*state*/) const override {
     throw_usage(
